@@ -1,0 +1,1 @@
+"""Recipes that take public corpora from download to scores."""

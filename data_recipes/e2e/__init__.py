@@ -1,0 +1,1 @@
+"""The E2E Challenge: restaurant descriptions."""

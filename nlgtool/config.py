@@ -1,0 +1,158 @@
+"""Every setting and its default. `docs/settings.md` describes them for users."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from nlgtool.errors import UserError, unknown
+from nlgtool.files import read_lines
+
+Count = Annotated[int, Meta(ge=1)]
+Natural = Annotated[int, Meta(ge=0, lt=2**32)]
+Positive = Annotated[float, Meta(gt=0, le=1e9)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Rate = Annotated[float, Meta(ge=0, le=0.99)]
+Width = Annotated[int, Meta(ge=4, le=8192, multiple_of=4)]
+Beam = Annotated[int, Meta(ge=1, le=200)]
+
+DEFAULT_DATA = Path("data")
+DEFAULT_MODEL = Path("model")
+
+
+class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class TextSettings(Section, frozen=True):
+    lowercase: bool = False
+    number_symbol: bool = False
+    pretokenized: bool = False
+    vocab_size: Count = 20_000
+    min_count: Count | None = None
+    subwords: Count | None = None
+    placeholders: bool = True
+
+
+class GroundingSettings(Section, frozen=True):
+    repair: bool = True
+    constrain: bool = True
+
+
+class ModelSettings(Section, frozen=True):
+    encoder: str = "transformer"
+    width: Width = 256
+    encoder_layers: Count = 1
+    dropout: Rate = 0.2
+    copy: bool = True
+    read_copied: bool = True
+    input_feeding: bool = False
+    confidence: bool = True
+    base_width: Width = 64
+
+
+class TrainingSettings(Section, frozen=True):
+    epochs: Positive | None = None
+    max_steps: Count | None = None
+    max_minutes: Positive | None = None
+    batch_size: Count | None = None
+    fraction: Annotated[float, Meta(gt=0, le=1)] = 1.0
+    max_records: Count | None = None
+    seed: Natural = 1
+    learning_rate: Positive = 3e-3
+    weight_decay: Share = 0.1
+    clip_norm: Positive = 1.0
+    averaging: Rate = 0.98
+    validations: Count = 10
+    patience: Count = 4
+    skip: Literal["spans", "tokens", "nothing"] = "spans"
+    skip_after: Share = 0.2
+    rho: Positive = 2.0
+    gamma: Positive = 1.0
+    samples: Count = 4
+    calibration_share: Annotated[float, Meta(gt=0, le=1)] = 0.05
+
+
+class SearchSettings(Section, frozen=True):
+    beam: Beam = 5
+    n_best: Beam = 1
+    length_penalty: Annotated[float, Meta(ge=-5, le=5)] = 1.0
+    min_length: Natural = 1
+    max_length: Annotated[int, Meta(ge=1, le=10_000)] | None = None
+    block_repeats: Natural = 0
+    sample: bool = False
+    temperature: Annotated[float, Meta(ge=0.01, le=100)] = 1.0
+    top_p: Annotated[float, Meta(gt=0, le=1)] = 1.0
+    sample_seed: Natural = 1
+    threshold: Share = 0.0
+
+
+class Settings(Section, frozen=True):
+    text: TextSettings = TextSettings()
+    grounding: GroundingSettings = GroundingSettings()
+    model: ModelSettings = ModelSettings()
+    training: TrainingSettings = TrainingSettings()
+    search: SearchSettings = SearchSettings()
+
+
+# Names are unique across sections, so `width` and `model.width` are the same setting.
+SECTION_OF = {
+    name: section.name for section in msgspec.structs.fields(Settings) for name in section.type.__struct_fields__
+}
+S = TypeVar("S", bound=Section)
+
+
+def override(settings: Settings, *layers: Mapping[str, Any]) -> Settings:
+    """Apply each layer of `name: value` in turn. A value of None leaves the setting alone."""
+    tree = msgspec.to_builtins(settings)
+    for layer in layers:
+        for key, value in layer.items():
+            section, _, name = key.replace("-", "_").rpartition(".")
+            if name not in SECTION_OF:
+                raise unknown("setting", name, SECTION_OF)
+            if section not in ("", SECTION_OF[name]):
+                raise UserError(f"the setting '{name}' belongs in [{SECTION_OF[name]}], not [{section}].")
+            if value is not None:
+                tree[SECTION_OF[name]][name] = value
+    try:
+        return msgspec.convert(tree, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+        raise UserError(f"bad value for {place.rstrip('`')}: {problem}") from error
+
+
+def changed(before: S, after: S) -> list[str]:
+    return [name for name in before.__struct_fields__ if getattr(before, name) != getattr(after, name)]
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The settings in a TOML file, with or without section headers."""
+    try:
+        layer: dict[str, Any] = {}
+        for key, value in tomllib.loads("".join(read_lines(path))).items():
+            layer |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
+        override(Settings(), layer)
+    except (tomllib.TOMLDecodeError, UserError) as error:
+        raise UserError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
+    return layer
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
+    layer = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise UserError(f"--set takes KEY=VALUE, not '{assignment}'.")
+        layer[key.strip()] = value.strip()
+    return layer
+
+
+class Hardware(Section, frozen=True):
+    """Where a job runs. It is chosen afresh each time, and never stored."""
+
+    device: str = "auto"
+    precision: str = "auto"
+    threads: int | None = None

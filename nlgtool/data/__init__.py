@@ -1,0 +1,1 @@
+"""Records, their file formats, and generated outputs."""

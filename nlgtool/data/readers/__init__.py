@@ -1,0 +1,99 @@
+"""One reader for each format. A new format is one function and one entry in `READERS`."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from nlgtool.data.readers.jsonl import read_jsonl, record_from
+from nlgtool.data.readers.options import ReadOptions, located
+from nlgtool.data.readers.rnnlg import read_rnnlg
+from nlgtool.data.readers.table import read_table
+from nlgtool.data.readers.webnlg import read_webnlg
+from nlgtool.data.readers.wikibio import read_wikibio
+from nlgtool.data.record import Record, field_name
+from nlgtool.errors import UserError, unknown
+from nlgtool.files import MANIFEST, STANDARD_STREAM, Manifest, read_manifest, suffix_of
+
+__all__ = ["READERS", "ReadOptions", "as_records", "read_records"]
+
+READERS: dict[str, Callable[[Path, ReadOptions], Iterator[Record]]] = {
+    "jsonl": read_jsonl,
+    "table": read_table,
+    "e2e": read_table,
+    "rnnlg": read_rnnlg,
+    "wikibio": read_wikibio,
+    "webnlg": read_webnlg,
+}
+_BY_SUFFIX = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".csv": "table",
+    ".tsv": "table",
+    ".xlsx": "table",
+    ".json": "rnnlg",
+    ".box": "wikibio",
+    ".xml": "webnlg",
+}
+
+
+def read_records(path: Path, options: ReadOptions | None = None) -> Iterator[Record]:
+    """The records of a file, or of one split of a prepared data folder, in order."""
+    options = options or ReadOptions()
+    if (path / MANIFEST).is_file():
+        return _finished(read_jsonl(_split_file(path, options.split), ReadOptions()), path, options)
+    if options.split:
+        raise UserError(f"{path}: --split needs a folder made by `nlgtool preprocess`")
+    return _finished(READERS[_format_of(path, options)](path, options), path, options)
+
+
+def as_records(items: Iterable[Record | Mapping[str, Any]], options: ReadOptions) -> Iterator[Record]:
+    """Records from Python objects shaped like the lines of a JSON Lines file."""
+
+    def converted() -> Iterator[Record]:
+        for number, item in enumerate(items, 1):
+            with located("input", number, "record"):
+                if not isinstance(item, Record | Mapping):
+                    raise UserError(f"expected a dict, not {type(item).__name__}")
+                record = item if isinstance(item, Record) else record_from(item, number, options)
+            yield record
+
+    return _finished(converted(), "input", options)
+
+
+def _format_of(path: Path, options: ReadOptions) -> str:
+    if options.format:
+        if options.format not in READERS:
+            raise unknown("format", options.format, READERS)
+        return options.format
+    if path == STANDARD_STREAM:
+        return "jsonl"
+    if not path.exists():
+        raise UserError(f"{path}: no such file")
+    if name := "webnlg" if path.is_dir() else _BY_SUFFIX.get(suffix_of(path)):
+        return name
+    raise UserError(f"{path}: the extension does not tell the format. Give --format {'|'.join(READERS)}.")
+
+
+def _split_file(folder: Path, split: str | None) -> Path:
+    read_manifest(folder, "data", Manifest)
+    splits = [name for name in ("train", "valid", "test") if (folder / f"{name}.jsonl").exists()]
+    if split not in splits:
+        raise UserError(f"{folder}: choose one of its splits with --split {'|'.join(splits)}")
+    return folder / f"{split}.jsonl"
+
+
+def _finished(records: Iterable[Record], source: Path | str, options: ReadOptions) -> Iterator[Record]:
+    """Drop unwanted fields and refuse repeated ids."""
+    dropped = set(map(field_name, options.drop_columns))
+    seen: set[str] = set()
+    for number, record in enumerate(records, 1):
+        id = str(record.id)
+        if id in seen:
+            raise UserError(f"{source}, record {number}: the id '{id}' is used twice")
+        seen.add(id)
+        if dropped:
+            facts = tuple(fact for fact in record.facts if field_name(fact.key) not in dropped)
+            record = msgspec.structs.replace(record, facts=facts)
+        yield record

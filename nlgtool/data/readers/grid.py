@@ -1,0 +1,159 @@
+"""Rows and a header from CSV, TSV or xlsx, as people save them."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, time
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import regex
+
+from nlgtool.data.record import field_name
+from nlgtool.errors import UserError, unknown
+from nlgtool.files import open_bytes, read_lines, suffix_of
+
+Row = tuple[int, list[str]]  # A line number and its cells.
+
+_SEPARATORS = ",\t;|"
+_SAMPLE_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Grid:
+    path: Path
+    header: list[str]
+    rows: Iterator[Row]
+
+    def find(self, name: str) -> int | None:
+        names = [field_name(cell) for cell in self.header]
+        if names.count(field_name(name)) > 1:
+            raise UserError(f"{self.path}: two columns are named '{name}'")
+        return names.index(field_name(name)) if field_name(name) in names else None
+
+    def column(self, name: str) -> int:
+        if (index := self.find(name)) is None:
+            raise UserError(f"{self.path}: {unknown('column', name, self.header)}")
+        return index
+
+
+def read_grid(path: Path, encoding: str | None) -> Grid:
+    """The table under any title lines, with blank rows and repeats of the header left out."""
+    rows = _sheet_rows(path) if suffix_of(path) == ".xlsx" else _text_rows(path, encoding)
+    rows = (row for row in rows if any(row[1]))
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    if not sample:
+        raise UserError(f"{path}: the file is empty")
+    first = _header_position([cells for _, cells in sample])
+    header = sample[first][1]
+    return Grid(path, header, _checked(path, header, chain(sample[first + 1 :], rows)))
+
+
+def _header_position(rows: list[list[str]]) -> int:
+    """The first row that names most of the columns in use; a title names few."""
+    for position, cells in enumerate(rows):
+        if "mr" in map(field_name, cells):
+            return position
+    filled = [sum(map(bool, cells)) for cells in rows]
+    usual = sorted(filled)[len(filled) * 3 // 4]
+    return next(position for position, count in enumerate(filled) if count >= min(usual, usual * 2 // 3 + 1))
+
+
+def _checked(path: Path, header: list[str], rows: Iterable[Row]) -> Iterator[Row]:
+    for number, cells in rows:
+        for index, cell in enumerate(cells):
+            if cell and (index >= len(header) or not header[index]):
+                raise UserError(
+                    f"{path}, line {number}: column {index + 1} holds '{cell[:40]}' but has no name in the "
+                    "header. Name the column, or quote the cell if it holds the separator"
+                )
+        if cells != header:
+            yield number, cells + [""] * (len(header) - len(cells))
+
+
+def _text_rows(path: Path, encoding: str | None) -> Iterator[Row]:
+    lines = read_lines(path, encoding)
+    sample = list(islice(lines, 4 * _SAMPLE_ROWS))
+    declared = regex.fullmatch(r"sep=(.)\r?\n", sample[0]) if sample else None  # Excel's own hint.
+    if declared:
+        sample[0] = "\n"
+    separator = declared[1] if declared else max(_SEPARATORS, key=lambda mark: _fit(sample, mark))
+    start = 1
+    for end, cells in _parse(path, chain(sample, lines), separator):
+        yield start, [cell.strip() for cell in cells]
+        start = end + 1
+
+
+def _parse(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
+    """Rows with the line on which each ends."""
+    consumed: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            consumed.append(line)
+            yield line
+
+    reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        consumed.clear()
+        try:
+            cells = next(reader, None)
+        except csv.Error as error:
+            if len(consumed) > 1 or "expected after" not in str(error):
+                line = reader.line_num - len(consumed) + 1
+                raise UserError(f"{path}, line {line}: a quote is not closed or a cell is too long") from error
+            # Within one line, text after a closing quote is harmless: `"Big" Mac`, or a space.
+            quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
+            cells = next(csv.reader(consumed, delimiter=separator, skipinitialspace=True, quoting=quoting))
+        if cells is None:
+            return
+        yield reader.line_num, cells
+
+
+def _fit(lines: list[str], separator: str) -> tuple[float, int]:
+    """How well a separator explains the lines: the share of rows that fit the header, and its width."""
+    try:
+        rows = [row for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if any(row)]
+    except csv.Error:
+        return 0, 0
+    if not rows:
+        return 0, 0
+    first = _header_position(rows)
+    width = len(rows[first])
+    if width == 1:
+        return 0.5 if first == 0 and all(len(row) == 1 for row in rows) else 0, 0
+    fits = sum(1 if len(row) == width else 0.6 if 1 < len(row) < width else 0 for row in rows[first:])
+    return fits / len(rows), width
+
+
+def _sheet_rows(path: Path) -> Iterator[Row]:
+    import openpyxl
+
+    with open_bytes(path) as stream:
+        content = io.BytesIO(stream.read())
+    try:
+        sheet = openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets[0]
+        sheet.reset_dimensions()  # type: ignore[attr-defined]
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            yield number, [_as_shown(cell.value, cell.number_format or "") for cell in cells]
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
+        raise UserError(f"{path}: not a readable xlsx workbook ({error})") from error
+
+
+def _as_shown(value: Any, number_format: str) -> str:
+    """A cell's value with the digits that the sheet shows: 007, 3.10, 15%."""
+    if value is None or isinstance(value, bool):
+        return "" if value is None else str(value).lower()
+    if isinstance(value, datetime):
+        return str(value.date() if value.time() == time() else value)
+    if not isinstance(value, int | float):
+        return str(value).strip()
+    digits = regex.search(r"([#,]*)(0+)(?:\.(0+))?(%?)", regex.sub(r'\[.*?\]|".*?"', "", number_format))
+    if not digits or "E+" in number_format:
+        return f"{value:.15g}"
+    grouping, whole, decimals, percent = digits.groups("")
+    width = len(whole) + len(decimals) + bool(decimals)
+    return f"{value:0{width}{',' if ',' in grouping else ''}.{len(decimals)}{percent or 'f'}}"

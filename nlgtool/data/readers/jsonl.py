@@ -1,0 +1,67 @@
+"""JSON Lines, the native format."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from nlgtool.data.readers.options import ReadOptions, located
+from nlgtool.data.record import Record, facts_from, field_name, make_record
+from nlgtool.errors import UserError
+from nlgtool.files import read_lines
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(unique := dict(pairs)) < len(pairs):
+        raise UserError("a key stands twice in one object. Give it a list of values instead")
+    return unique
+
+
+# Decimals stay as typed: 3.10 is not 3.1.
+_DECODER = json.JSONDecoder(parse_float=str, object_pairs_hook=_without_repeats)
+
+
+def json_objects(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with its line number."""
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if line.strip():
+            with located(path, number):
+                try:
+                    value = _DECODER.decode(line)
+                except (ValueError, RecursionError) as error:
+                    cause = getattr(error, "msg", "too large or too deeply nested")
+                    raise UserError(f"not JSON ({cause}). Each line must hold one whole object") from error
+                if not isinstance(value, dict):
+                    raise UserError("each line must hold one JSON object")
+            yield number, value
+
+
+def read_jsonl(path: Path, options: ReadOptions) -> Iterator[Record]:
+    for count, (number, value) in enumerate(json_objects(path, options.encoding), 1):
+        with located(path, number):
+            record = record_from(value, count, options)
+        yield record
+
+
+def record_from(value: Mapping[str, Any], number: int, options: ReadOptions) -> Record:
+    """Read an object in the native layout, or a flat one like a table's row."""
+    rest = dict(value)
+    keys = {field_name(str(key)): key for key in rest}
+
+    def take(name: str) -> Any:
+        found = rest.pop(keys.get(field_name(name), ""), None)
+        return None if found != found else found  # NaN is an empty cell.
+
+    id, act = take(options.id_column or "id"), take("act") or ""
+    texts = [*_texts(take("references")), *_texts(take(options.text_column or "text"))]
+    if not isinstance(id, str | int | None) or not isinstance(act, str):
+        raise UserError("'id' must be text or a whole number, and 'act' must be text")
+    fields = (take("fields") or {}) if "fields" in keys else rest
+    return make_record(number if id in (None, "") else id, facts_from(fields), act, texts)
+
+
+def _texts(value: object) -> list[str]:
+    texts = [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(text, str) for text in texts):
+        raise UserError("a reference must be text")
+    return texts

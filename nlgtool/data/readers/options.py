@@ -1,0 +1,42 @@
+"""The choices that every reader shares."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from nlgtool.errors import UserError
+
+
+class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
+    format: str | None = None
+    text_column: str | None = None
+    id_column: str | None = None
+    drop_columns: tuple[str, ...] = ()
+    encoding: str | None = None
+    split: str | None = None
+    # Columns chosen at training time. A file that lacks one of these is not in error.
+    remembered: tuple[str, ...] = ()
+
+    def after(self, training: "ReadOptions") -> "ReadOptions":
+        """These options, with the columns chosen at training time filling the gaps."""
+        return msgspec.structs.replace(
+            self,
+            text_column=self.text_column or training.text_column,
+            id_column=self.id_column or training.id_column,
+            drop_columns=(*self.drop_columns, *training.drop_columns),
+            remembered=tuple(training.named_columns()),
+        )
+
+    def named_columns(self) -> list[str]:
+        return [name for name in (self.text_column, self.id_column, *self.drop_columns) if name]
+
+
+@contextmanager
+def located(path: Path | str, number: int, unit: str = "line") -> Iterator[None]:
+    """Put the file and line before any error raised inside."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{path}, {unit} {number}: {error}") from error

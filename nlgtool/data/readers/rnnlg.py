@@ -1,0 +1,37 @@
+"""RNNLG's JSON list of `[dialogue act, reference, a baseline's output]`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+import regex
+
+from nlgtool.data.readers.options import ReadOptions, located
+from nlgtool.data.record import Fact, Record, make_record
+from nlgtool.errors import UserError
+from nlgtool.files import read_lines
+
+_ACT = regex.compile(r"\s*([^()]+)\((.*)\)\s*", regex.DOTALL)
+_SLOT = regex.compile(r"""([^=;]+)(?:=\s*(?:'(.*?)'(?=\s*(?:;|$))|"(.*?)"(?=\s*(?:;|$))|([^;]*)))?""")
+_SPLIT_SUFFIX = regex.compile(r" -(s|es|ly|er|est|ing|ed)\b")
+
+
+def read_rnnlg(path: Path, options: ReadOptions) -> Iterator[Record]:
+    lines = (line for line in read_lines(path, options.encoding) if not line.startswith("#"))
+    try:
+        entries = msgspec.json.decode("".join(lines), type=list[list[str]])
+    except msgspec.DecodeError as error:
+        raise UserError(
+            f"{path}: not a JSON list of [act, reference] ({error}). For JSON Lines, give --format jsonl."
+        ) from error
+    for number, entry in enumerate(entries, 1):
+        with located(path, number, "entry"):
+            if not entry or not (act := _ACT.fullmatch(entry[0])):
+                raise UserError("expected a dialogue act such as inform(name='aroma';food=thai)")
+            facts = [Fact(key, _joined("".join(value))) for key, *value in _SLOT.findall(act[2])]
+            record = make_record(number, facts, act[1], map(_joined, entry[1:2]))
+        yield record
+
+
+def _joined(text: str) -> str:
+    return _SPLIT_SUFFIX.sub(r"\1", text)

@@ -1,0 +1,122 @@
+"""The record: what every reader gives and every command takes."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from nlgtool.errors import UserError
+
+MAX_FACTS = 1_000
+MAX_RECORD_CHARACTERS = 50_000
+MAX_TEXT_CHARACTERS = 10_000
+MAX_NESTING = 8
+SUBJECT = "subject"
+
+
+class Fact(NamedTuple):
+    """One value of one field. A triple also has a subject, and a slot in an act may have no value."""
+
+    key: str
+    value: str
+    subject: str = ""
+
+
+class Slot(NamedTuple):
+    """One value that a text can state: a fact's own value, or a triple's subject."""
+
+    field: str
+    value: str
+    fact: int
+
+
+class Record(msgspec.Struct, frozen=True):
+    id: str | int
+    facts: tuple[Fact, ...]
+    act: str = ""
+    references: tuple[str, ...] = ()
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.facts and not self.act
+
+    def slots(self) -> list[Slot]:
+        slots = []
+        for index, fact in enumerate(self.facts):
+            if fact.subject:
+                slots.append(Slot(SUBJECT, fact.subject, index))
+            slots.append(Slot(field_name(fact.key), fact.value, index))
+        return slots
+
+    def describe(self) -> str:
+        facts = ", ".join(f"{fact.subject} {fact.key}[{fact.value}]".lstrip() for fact in self.facts)
+        return f"{self.act}({facts})" if self.act else facts
+
+    def to_json(self) -> dict[str, Any]:
+        """The record in the native format."""
+        fields = [[subject, key, value] if subject else [key, value] for key, value, subject in self.facts]
+        act = {"act": self.act} if self.act else {}
+        return {"id": self.id, **act, "fields": fields, "references": self.references}
+
+
+Pair = tuple[Record, str]  # A record and one of its texts.
+
+
+@lru_cache(maxsize=1 << 14)
+def field_name(key: str) -> str:
+    """Keys that differ only in case, spaces or underscores are one field."""
+    return " ".join(key.replace("_", " ").split()).lower() or key
+
+
+def make_record(
+    id: str | int, facts: Iterable[Fact], act: str = "", references: Iterable[str] = ()
+) -> Record:
+    """A record with stray spaces and empty values dropped, checked against the limits."""
+    act = act.strip()
+    stripped = (Fact(key.strip(), value.strip(), subject.strip()) for key, value, subject in facts)
+    kept = tuple(fact for fact in stripped if fact.value or act)
+    texts = tuple(filter(None, map(str.strip, references)))
+    if len(kept) > MAX_FACTS:
+        raise UserError(f"the record has {len(kept):,} values, and the limit is {MAX_FACTS:,}")
+    content = act + "".join(map("".join, kept))
+    if len(content) > MAX_RECORD_CHARACTERS:
+        raise UserError(f"the record is longer than the limit of {MAX_RECORD_CHARACTERS:,} characters")
+    if any(len(text) > MAX_TEXT_CHARACTERS for text in texts):
+        raise UserError(f"a text is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters")
+    if not all(fact.key for fact in kept):
+        raise UserError("a field has no name")
+    try:
+        f"{id}{content}{''.join(texts)}".encode()
+    except UnicodeEncodeError as error:
+        raise UserError("the record holds half of a surrogate pair, which is not a character") from error
+    return Record(id, kept, act, texts)
+
+
+def facts_from(fields: object) -> Iterator[Fact]:
+    """The facts in a JSON object, or in a list of `[key, value]` or `[subject, key, value]`."""
+    if isinstance(fields, Mapping):
+        fields = list(fields.items())
+    if not isinstance(fields, list | tuple):
+        raise UserError("'fields' must be an object or a list of [key, value] pairs")
+    for entry in fields:
+        named = isinstance(entry, list | tuple) and all(isinstance(name, str) for name in entry[:-1])
+        if not named or len(entry) not in (2, 3):
+            raise UserError("each entry of 'fields' must be [key, value] or [subject, key, value]")
+        *subject, key, value = entry
+        yield from (Fact(name, text, *subject) for name, text in _flatten(key, value, depth=0))
+
+
+def _flatten(key: str, value: object, depth: int) -> Iterator[tuple[str, str]]:
+    if depth > MAX_NESTING:
+        raise UserError(f"values are nested more than {MAX_NESTING} deep")
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            yield from _flatten(f"{key}.{name}", inner, depth + 1)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _flatten(key, item, depth + 1)
+    elif value is None or value != value:  # NaN is how data frames write an empty cell.
+        yield key, ""
+    else:
+        yield key, str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,1 @@
+"""Search, constraints and traces."""

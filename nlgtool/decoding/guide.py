@@ -1,0 +1,56 @@
+"""Steering a search by reading each unfinished text against its record."""
+
+from collections.abc import Callable, Sequence
+from heapq import heappush, heappushpop
+
+import numpy as np
+from torch import Tensor
+
+from nlgtool.decoding.search import DEAD, Beams, Extensions, Picker, most_likely
+from nlgtool.grounding.audit import Reader, Reading
+from nlgtool.text.vocabulary import END
+
+# Costs, in the same units as log probability.
+_STILL_UNSAID = 3.0  # Puts hypotheses that have stated more ahead, so that the beam keeps them.
+_LEFT_UNSAID = 30.0  # Finite, since no text at all is better than nonsense that holds the missing words.
+_REPEATED = 30.0
+_UNSUPPORTED = 1000.0
+_CANDIDATES_PER_HYPOTHESIS = 4
+
+
+def final_cost(reader: Reader, reading: Reading) -> float:
+    """What is wrong with a finished text; 0 if nothing is."""
+    unsaid = len(reader.unsaid(reading))
+    return _UNSUPPORTED * len(reading.claims) + _LEFT_UNSAID * unsaid + _REPEATED * reading.repeats
+
+
+def guide(readers: Sequence[Reader], write: Callable[[int, list[int]], str], beam: int) -> Picker:
+    """Pick the extensions with the best log probability less cost. `write` gives a record's text for ids."""
+    candidates = most_likely(_CANDIDATES_PER_HYPOTHESIS * beam)
+
+    def cost(record: int, tokens: list[int], token: int) -> float:
+        reader = readers[record]
+        if token == END:
+            return final_cost(reader, reader.read(write(record, tokens)))
+        reading = reader.read(write(record, [*tokens, token]))
+        unsaid = len(reader.unsaid(reading))
+        return _UNSUPPORTED * reader.settled_claims(reading) + _STILL_UNSAID * unsaid + _REPEATED * reading.repeats
+
+    def pick(log_probs_BKW: Tensor, beams: Beams) -> Extensions:
+        extensions = candidates(log_probs_BKW, beams)
+        costs_BN = np.full(extensions.costs_BN.shape, np.inf)
+        for row, (record, texts) in enumerate(zip(beams.records_B.tolist(), beams.tokens_BKT[..., 1:].tolist(), strict=True)):
+            best: list[float] = []  # The totals of those that would fill the beam so far.
+            lowest = np.inf
+            for column, (parent, token, log_prob, _) in enumerate(zip(*(part[row].tolist() for part in extensions), strict=True)):
+                # Reading is the slow part. Stop where stating one more field would not be enough to get in.
+                if log_prob <= DEAD or (len(best) == beam and log_prob - max(0, lowest - _STILL_UNSAID) < best[0]):
+                    break
+                costs_BN[row, column] = price = cost(record, texts[parent], token)
+                lowest = min(lowest, price)
+                if token != END:
+                    (heappush if len(best) < beam else heappushpop)(best, log_prob - price)
+        order = np.argsort(costs_BN - extensions.log_probs_BN, axis=1, kind="stable")
+        return Extensions(*(np.take_along_axis(part, order, 1) for part in extensions._replace(costs_BN=costs_BN)))
+
+    return pick

@@ -1,0 +1,121 @@
+"""The one batched beam search. Greedy search is a beam of 1, and sampling is a way to pick extensions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from nlgtool.config import SearchSettings
+from nlgtool.encoding.arrays import Ids
+from nlgtool.models.interface import IMPOSSIBLE, S, Stepper
+from nlgtool.runtime.kernels import best_candidates
+from nlgtool.text.vocabulary import END, START
+
+Floats = NDArray[np.float64]
+DEAD = IMPOSSIBLE / 2  # A score below this has taken an impossible token.
+
+
+class Hypothesis(NamedTuple):
+    rank: float  # What hypotheses are sorted by: the length-normalised score, less any guide's cost.
+    log_prob: float
+    tokens: list[int]  # Without the end mark.
+
+
+class Beams(NamedTuple):
+    """The live hypotheses of the records that are not yet done."""
+
+    records_B: Ids
+    tokens_BKT: Ids
+    log_probs_BK: Floats
+
+
+class Extensions(NamedTuple):
+    """For each record, N ways to go on, best first."""
+
+    parents_BN: Ids
+    tokens_BN: Ids
+    log_probs_BN: Floats
+    costs_BN: Floats
+
+
+class Constraint(Protocol):
+    def __call__(self, log_probs_BKW: Tensor, beams: Beams) -> None:
+        """Make some next tokens impossible, in place. The others keep their probabilities."""
+
+
+Picker = Callable[[Tensor, Beams], Extensions]
+
+
+def most_likely(count: int) -> Picker:
+    def pick(log_probs_BKW: Tensor, beams: Beams) -> Extensions:
+        so_far = torch.from_numpy(beams.log_probs_BK).to(log_probs_BKW)
+        scores, places = best_candidates(log_probs_BKW, so_far, count)
+        parents, tokens = np.divmod(places.cpu().numpy(), log_probs_BKW.size(-1))
+        return Extensions(parents, tokens, scores.cpu().numpy().astype(float), np.zeros(parents.shape))
+
+    return pick
+
+
+@dataclass(frozen=True)
+class Search:
+    settings: SearchSettings
+    max_length: int
+    constraints: Sequence[Constraint]
+    pick: Picker
+
+    def run(self, model: Stepper[S], source_BSC: Tensor) -> list[list[Hypothesis]]:
+        """Each record's finished hypotheses, best first."""
+        count, device = len(source_BSC), source_BSC.device
+        finished: list[list[Hypothesis]] = [[] for _ in range(count)]
+        to_beat = np.full(count, -np.inf)
+        beams = Beams(np.arange(count), np.full((count, 1, 1), START), np.zeros((count, 1)))
+        state = model.start(source_BSC)
+        for length in range(1, self.max_length + 2):
+            log_probs_BKW, state = model.step(torch.from_numpy(beams.tokens_BKT[..., -1]).to(device), state)
+            self._constrain(log_probs_BKW, beams, length)
+            extensions = self.pick(log_probs_BKW, beams)
+            ranks_BN = (extensions.log_probs_BN - extensions.costs_BN) / length**self.settings.length_penalty
+            self._collect(beams, extensions, ranks_BN, finished, to_beat)
+            rows, columns = self._survivors(extensions, ranks_BN, to_beat[beams.records_B])
+            if not len(rows):
+                break
+            parents, tokens, log_probs, _ = (part[rows[:, None], columns] for part in extensions)
+            kept = None if len(rows) == len(beams.records_B) else torch.from_numpy(rows).to(device)
+            state = state.select(kept, torch.from_numpy(parents).to(device))
+            texts = np.concatenate([beams.tokens_BKT[rows[:, None], parents], tokens[..., None]], -1)
+            beams = Beams(beams.records_B[rows], texts, np.where(tokens == END, IMPOSSIBLE, log_probs))
+        return [sorted(hypotheses, reverse=True) for hypotheses in finished]
+
+    def _constrain(self, log_probs_BKW: Tensor, beams: Beams, length: int) -> None:
+        ending_BK = log_probs_BKW[..., END].clone()
+        for constraint in self.constraints:
+            constraint(log_probs_BKW, beams)
+        if length > self.max_length:
+            log_probs_BKW.fill_(IMPOSSIBLE)[..., END] = ending_BK
+        elif length <= self.settings.min_length:
+            log_probs_BKW[..., END] = IMPOSSIBLE
+
+    def _collect(
+        self, beams: Beams, extensions: Extensions, ranks_BN: Floats, finished: list[list[Hypothesis]], to_beat: Floats
+    ) -> None:
+        """Keep the extensions that end a text and are good enough for the beam."""
+        ends = ((extensions.tokens_BN == END) & (extensions.log_probs_BN > DEAD))[:, : self.settings.beam]
+        for row, column in zip(*ends.nonzero(), strict=True):
+            record = beams.records_B[row]
+            tokens = beams.tokens_BKT[row, extensions.parents_BN[row, column], 1:].tolist()
+            log_prob = float(extensions.log_probs_BN[row, column])
+            finished[record].append(Hypothesis(float(ranks_BN[row, column]), log_prob, tokens))
+            if len(finished[record]) >= self.settings.n_best and not self.settings.sample:
+                to_beat[record] = sorted(h.rank for h in finished[record])[-self.settings.n_best]
+
+    def _survivors(self, extensions: Extensions, ranks_BN: Floats, to_beat_B: Floats) -> tuple[Ids, Ids]:
+        """The rows that go on, and their extensions. A record is done when none leads its finished texts."""
+        stops_BN = (extensions.tokens_BN == END) | (extensions.log_probs_BN <= DEAD)
+        rows = np.flatnonzero(np.where(stops_BN, -np.inf, ranks_BN).max(1) > to_beat_B)
+        if self.settings.sample:  # Each sample keeps its place, and so its own random numbers.
+            return rows, np.arange(stops_BN.shape[1])[None]
+        return rows, stops_BN[rows].argsort(1, kind="stable")[:, : self.settings.beam]

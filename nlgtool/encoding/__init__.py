@@ -1,0 +1,1 @@
+"""Records and texts as ids, and the prepared corpus."""

@@ -1,0 +1,89 @@
+"""Records and texts to ids, and ids back to text.
+
+With a vocabulary of V pieces, the id V + s means "the token at position s of this record". That is how
+a model copies what it has never seen.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+
+from nlgtool.data.record import Record, field_name
+from nlgtool.encoding.linearise import FEATURES, Linearised, Lineariser
+from nlgtool.encoding.placeholders import Placeholders
+from nlgtool.text.subwords import subword_splitter
+from nlgtool.text.tokens import Surface, Tokenizer, is_symbol, surface
+from nlgtool.text.vocabulary import END, Vocabulary
+
+CODEC_FILE = "codec.json"
+# The columns of an encoded record: what the model reads, the id that copies it, its field, its features.
+WORD, COPY_ID, FIELD, FIRST_FEATURE = range(4)
+SOURCE_COLUMNS = FIRST_FEATURE + len(FEATURES)
+
+
+class Encoded(NamedTuple):
+    source: Linearised
+    rows: list[tuple[int, ...]]
+    ids: dict[str, int]  # For each of the record's pieces.
+
+
+class Codec(msgspec.Struct, frozen=True, dict=True):
+    vocabulary: Vocabulary
+    fields: tuple[str, ...]
+    placeholders: Placeholders
+    pretokenized: bool
+    subwords: bytes | None
+
+    @cached_property
+    def lineariser(self) -> Lineariser:
+        return make_lineariser(self.placeholders, self.pretokenized, self.subwords)
+
+    @cached_property
+    def field_ids(self) -> dict[str, int]:
+        """Counted from 1; a field never seen has 0."""
+        return {name: index for index, name in enumerate(self.fields, 1)}
+
+    def readable(self, record: Record) -> Record:
+        """The record without fields that the model never saw: it could only misstate them."""
+        facts = tuple(fact for fact in record.facts if field_name(fact.key) in self.field_ids)
+        return record if len(facts) == len(record.facts) else msgspec.structs.replace(record, facts=facts)
+
+    def encode(self, source: Linearised) -> Encoded:
+        vocabulary, known, field_ids = self.vocabulary, self.vocabulary.ids, self.field_ids
+        size, ids, rows = len(vocabulary), dict[str, int](), []
+        for position, piece in enumerate(vocabulary.fold(source.pieces)):
+            word = known.get(piece)
+            copy_id = ids.setdefault(piece, size + position if word is None else word)
+            word = vocabulary.stand_in(piece) if word is None else word
+            rows.append((word, copy_id, field_ids.get(source.fields[position], 0), *source.features[position]))
+        return Encoded(source, rows, ids)
+
+    def target_ids(self, record: Encoded, pieces: Sequence[str]) -> list[int]:
+        vocabulary, known = self.vocabulary, self.vocabulary.ids
+        ids = [
+            known.get(piece) or record.ids.get(piece) or vocabulary.stand_in(piece)
+            for piece in vocabulary.fold(pieces)
+        ]
+        return [*ids, END]
+
+    def own_surfaces(self, record: Encoded) -> dict[int, Surface]:
+        """How to write the ids whose text depends on the record: its placeholders and unknown tokens."""
+        source, surfaces = record.source, dict[int, Surface]()
+        for piece, slot, row in zip(source.pieces, source.slot_of, record.rows, strict=True):
+            if is_symbol(piece):
+                if slot >= 0 and self.placeholders.enabled and source.slots[slot].value:
+                    surfaces.setdefault(row[COPY_ID], Surface(source.slots[slot].value))
+            elif row[COPY_ID] >= len(self.vocabulary):
+                surfaces.setdefault(row[COPY_ID], surface(piece))
+        return surfaces
+
+    def surfaces(self, own: dict[int, Surface], ids: Sequence[int]) -> list[Surface]:
+        shared = self.vocabulary.surfaces
+        written = [own[token] if token in own else shared[token] for token in ids]
+        return self.vocabulary.recase(written, (token in own for token in ids))
+
+
+def make_lineariser(placeholders: Placeholders, pretokenized: bool, subwords: bytes | None) -> Lineariser:
+    return Lineariser(Tokenizer(pretokenized, subword_splitter(subwords) if subwords else None), placeholders)

@@ -1,0 +1,210 @@
+"""Reading lines, and writing files and folders so that they appear only when whole."""
+
+import gzip
+import io
+import os
+import shutil
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeVar, cast
+
+import msgspec
+
+from nlgtool.errors import UserError
+
+T = TypeVar("T")
+PathLike = str | os.PathLike[str]
+
+STANDARD_STREAM = Path("-")
+MAX_LINE_CHARACTERS = 10_000_000
+MANIFEST = "nlgtool.json"
+FORMAT_VERSION = 1
+_LOCK = ".nlgtool-lock"
+
+
+def suffix_of(path: Path) -> str:
+    """The extension in lower case, looking through `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """Open a plain file, a gzipped one, or standard input."""
+    try:
+        if path == STANDARD_STREAM:
+            yield sys.stdin.buffer
+        else:
+            with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+                yield cast(IO[bytes], stream)
+    except (OSError, EOFError, zlib.error) as error:
+        raise UserError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
+
+
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """Lines with their ends. Only CR and LF end a line, and a byte-order mark is dropped."""
+    with open_bytes(path) as raw:
+        try:
+            stream = io.TextIOWrapper(raw, encoding or "utf-8", newline="")
+        except LookupError as error:
+            raise UserError(f"unknown encoding '{encoding}'") from error
+        number = 0
+        try:
+            while line := stream.readline(MAX_LINE_CHARACTERS + 1):
+                number += 1
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise UserError(f"{path}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters")
+                if "\0" in line:
+                    raise UserError(f"{path}, line {number}: not text. If it is UTF-16, give --encoding.")
+                yield line.removeprefix("\ufeff") if number == 1 else line
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                number += error.object[: error.start].count(b"\n")
+            raise UserError(
+                f"{path}, line {number + 1}: not {stream.encoding} text. "
+                "Name its encoding with --encoding, such as cp1252, cp932 or utf-16."
+            ) from error
+
+
+def read_json(path: Path, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode("".join(read_lines(path)), type=kind)
+    except msgspec.DecodeError as error:
+        raise UserError(f"{path}: damaged: {error}") from error
+
+
+def write_json(path: Path, value: object) -> None:
+    path.write_bytes(msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n")
+
+
+def json_line(value: object) -> bytes:
+    """One line to any reader: the characters that some take for line ends are escaped."""
+    line = msgspec.json.encode(value)
+    for separator in () if line.isascii() else "\x85\u2028\u2029":
+        line = line.replace(separator.encode(), b"\\u%04x" % ord(separator))
+    return line + b"\n"
+
+
+def write_json_lines(path: Path, values: Iterable[object]) -> None:
+    with path.open("wb") as stream:
+        stream.writelines(map(json_line, values))
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    """What every folder of ours says about itself."""
+
+    kind: str
+    format: int = FORMAT_VERSION
+
+
+M = TypeVar("M", bound=Manifest)
+
+
+def read_manifest(folder: Path, kind: str, manifest_type: type[M]) -> M:
+    path = folder / MANIFEST
+    if not path.is_file():
+        maker = "preprocess" if kind == "data" else "train-nlg"
+        raise UserError(f"{folder}: no {kind} folder here. `nlgtool {maker}` makes one.")
+    header = read_json(path, Manifest)
+    if header.format > FORMAT_VERSION:
+        raise UserError(f"{folder}: made by a newer nlgtool (format {header.format}). Upgrade to open it.")
+    if header.kind != kind:
+        raise UserError(f"{folder}: this is a {header.kind} folder, and a {kind} folder is needed.")
+    return read_json(path, manifest_type)
+
+
+def partial_path(out: Path) -> Path:
+    out = Path(os.path.abspath(out))  # noqa: PTH100 (`resolve` would follow links)
+    return out.parent / f"{out.name}.partial"
+
+
+def check_output(out: Path, inputs: Iterable[Path], overwrite: bool) -> None:
+    """Refuse an output that would destroy an input, or anything else unasked."""
+    for path in inputs:
+        if path != STANDARD_STREAM and path.resolve().is_relative_to(out.resolve()):
+            raise UserError(f"{out}: writing here would replace the input {path}. Choose another --out.")
+    if out.exists() and not overwrite and not (out.is_dir() and not any(out.iterdir())):
+        raise UserError(f"{out} already exists. Give --overwrite to replace it.")
+
+
+@contextmanager
+def whole_file(out: Path) -> Iterator[IO[bytes]]:
+    """Write to `OUT.partial`, and rename it on success."""
+    if out.is_dir():
+        raise UserError(f"{out} is a folder, and the output is a file.")
+    if out.exists() and not out.is_file():  # A pipe or device must be written to, never replaced.
+        with out.open("wb") as device:
+            yield device
+        return
+    out = out.resolve()
+    partial = partial_path(out)
+    partial.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with partial.open("wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(out)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+class _Contents(msgspec.Struct):
+    kind: str
+    files: list[str]
+
+
+@contextmanager
+def whole_folder(out: Path, kind: str, keep: str | None = None) -> Iterator[Path]:
+    """Fill `OUT.partial` under a lock, and swap it in on success.
+
+    The working file named by `keep` survives a failure, with its folder, and is dropped on success.
+    """
+    from filelock import FileLock, Timeout
+
+    out = out.resolve()
+    partial = partial_path(out)
+    _check_replaceable(out, kind)
+    if partial.exists() and not (partial / _LOCK).exists() and (partial.is_file() or any(partial.iterdir())):
+        raise UserError(f"{partial} is in the way, and nlgtool did not make it. Move it first.")
+    partial.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(partial / _LOCK).acquire(timeout=0)
+    except Timeout as error:
+        raise UserError(f"{out}: another run is writing this folder.") from error
+    try:
+        with lock:
+            yield partial
+            _seal(partial, keep)
+            _check_replaceable(out, kind)
+    except BaseException:
+        if keep and (partial / keep).exists():
+            (partial / _LOCK).touch()  # Some versions of filelock delete it, and it marks the folder as ours.
+        else:
+            shutil.rmtree(partial)
+        raise
+    if out.exists():
+        shutil.rmtree(out)
+    partial.rename(out)
+    for name in filter(None, (_LOCK, keep)):
+        (out / name).unlink(missing_ok=True)
+    os.utime(out)
+
+
+def _seal(folder: Path, keep: str | None) -> None:
+    """List the folder's files in its manifest, so that `--overwrite` can tell them from the user's."""
+    manifest = read_json(folder / MANIFEST, dict[str, Any])
+    names = sorted(path.name for path in folder.iterdir() if path.name not in (_LOCK, keep))
+    write_json(folder / MANIFEST, manifest | {"files": names})
+
+
+def _check_replaceable(out: Path, kind: str) -> None:
+    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+        return
+    contents = read_json(out / MANIFEST, _Contents) if (out / MANIFEST).is_file() else None
+    if contents is None or contents.kind != kind:
+        raise UserError(f"{out} is not a {kind} folder made by nlgtool, so it is never replaced.")
+    if foreign := sorted({path.name for path in out.iterdir()} - {*contents.files, _LOCK, ".DS_Store"}):
+        raise UserError(f"{out} holds {foreign[0]}, which nlgtool did not make. Move it out first.")

@@ -1,0 +1,60 @@
+"""The lexicon: what was learned about each field, in a form that users can read and edit."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from nlgtool.data.record import field_name
+from nlgtool.errors import unknown
+from nlgtool.files import read_json
+from nlgtool.text.words import Words, phrase_of
+
+LEXICON_FILE = "lexicon.json"
+Category = tuple[str, str]  # A field, and the key of one of its usual values.
+
+
+class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    required: bool = False
+    stated: float = 0.0  # The share of its values that the training texts state.
+    names: bool = False  # Many values, nearly always written as they stand.
+    closed: bool = False  # A few values make up nearly all.
+    flag: bool = False  # Closed, and stated in other words than its values, as yes and no are.
+    phrases: dict[str, list[str]] = {}  # For each usual value, commonest first, the phrases that state it.
+    negators: list[str] = []  # Words that turn a flag's phrase into one for its other value.
+
+
+class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    complete: bool = True  # Whether texts state most of a record, or pick from it.
+    fields: dict[str, Field] = {}
+    ignored_phrases: list[str] = []  # They state nothing, whatever phrases they hold.
+    value_words: list[str] = []  # They come from records, so a text may use one only if its record does.
+    implied_words: dict[str, list[str]] = {}  # For a word of a record, others that it supports.
+    common_words: list[str] = []  # Too common to show that a value was stated.
+    plain_words: list[str] = []  # Not names, even with a capital.
+
+    def with_required(self, require: Iterable[str], optional: Iterable[str]) -> "Lexicon":
+        fields = dict(self.fields)
+        for names, required in ((require, True), (optional, False)):
+            for name in map(field_name, names):
+                if name not in fields:
+                    raise unknown("field", name, fields)
+                fields[name] = msgspec.structs.replace(fields[name], required=required)
+        return msgspec.structs.replace(self, fields=fields)
+
+
+@lru_cache(maxsize=1 << 16)
+def value_key(value: str) -> str:
+    """Values that differ only in case or spacing are one category."""
+    return " ".join(value.casefold().split())
+
+
+def read_lexicon(folder: Path) -> Lexicon:
+    lexicon = read_json(folder / LEXICON_FILE, Lexicon)
+    lexicon.fields = {field_name(name): field for name, field in lexicon.fields.items()}
+    return lexicon
+
+
+def as_phrases(written: Iterable[str]) -> list[Words]:
+    return [phrase for phrase in map(phrase_of, written) if phrase]

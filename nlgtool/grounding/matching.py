@@ -1,0 +1,102 @@
+"""Finding the lexicon's phrases and a record's own values in a text."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from nlgtool.grounding.lexicon import Category, Lexicon, as_phrases, value_key
+from nlgtool.text.words import BREAK, Words
+
+NEGATION_REACH = 3  # Words that may stand between a negator and its phrase.
+
+
+class Match(NamedTuple):
+    start: int
+    end: int
+    own: tuple[int, ...]  # The record's slots whose value this is.
+    meaning: tuple[Category, ...]  # What the lexicon says that it may state.
+    negated: bool = False
+
+
+@dataclass(slots=True)
+class _Node:
+    children: dict[str, "_Node"] = field(default_factory=dict)
+    meaning: tuple[Category, ...] | None = None
+
+
+class Matcher:
+    def __init__(self, lexicon: Lexicon):
+        self._root = _Node()
+        self._opposite: dict[Category, Category] = {}
+        self._negators: dict[str, frozenset[str]] = {}
+        self.words_for: dict[Category, set[str]] = {}
+        for name, learned in lexicon.fields.items():
+            categories = [(name, value_key(value)) for value in learned.phrases]
+            for category, written in zip(categories, learned.phrases.values(), strict=True):
+                for phrase in as_phrases(written):
+                    node = self._node(phrase)
+                    node.meaning = (*(node.meaning or ()), category)
+                    self.words_for.setdefault(category, set()).update(phrase)
+            if learned.negators and len(categories) > 1:
+                self._opposite |= {categories[0]: categories[1], categories[1]: categories[0]}
+                self._negators[name] = frozenset(phrase[-1] for phrase in as_phrases(learned.negators))
+        for category, opposite in self._opposite.items():
+            self.words_for.setdefault(category, set()).update(self.words_for.get(opposite, ()))
+        for phrase in as_phrases(lexicon.ignored_phrases):
+            self._node(phrase).meaning = ()
+
+    def _node(self, phrase: Words) -> _Node:
+        node = self._root
+        for word in phrase:
+            node = node.children.setdefault(word, _Node())
+        return node
+
+    def matches(self, words: Words, values: Mapping[str, list[tuple[Words, tuple[int, ...]]]]) -> Iterator[Match]:
+        """Every match that is not inside a longer one. `values` is indexed by first word, longest first."""
+        roots, reach = self._root.children, 0
+        for start, word in enumerate(words):
+            if word not in roots and word not in values:
+                continue
+            end, meaning = self._longest_phrase(words, start)
+            own: tuple[int, ...] = ()
+            for phrase, slots in values.get(word, ()):
+                if (value_end := start + len(phrase)) >= end and words[start:value_end] == phrase:
+                    end, own, meaning = value_end, slots, meaning if value_end == end else ()
+                    break
+            if end > max(start, reach):
+                if meaning and self._is_negated(meaning[0], words, start, reach):
+                    yield Match(start, end, own, (self._opposite[meaning[0]],), True)
+                else:
+                    yield Match(start, end, own, meaning)
+                reach = end
+
+    def may_grow(self, words: Words, start: int) -> bool:
+        """Whether more words could turn `words[start:]` into the opening of a longer phrase."""
+        node: _Node | None = self._root
+        for word in words[start:]:
+            node = node and node.children.get(word)
+        return bool(node and node.children)
+
+    def _longest_phrase(self, words: Words, start: int) -> tuple[int, tuple[Category, ...]]:
+        found: tuple[int, tuple[Category, ...]] = (start, ())
+        node = self._root
+        for position in range(start, len(words)):
+            if (child := node.children.get(words[position])) is None:
+                break
+            node = child
+            if node.meaning is not None:
+                found = (position + 1, node.meaning)
+        return found
+
+    def _is_negated(self, category: Category, words: Words, start: int, reach: int) -> bool:
+        if category not in self._opposite:
+            return False
+        return not self._negators[category[0]].isdisjoint(words_before(words, start, reach))
+
+
+def words_before(words: Words, start: int, reach: int) -> Words:
+    """The words that could negate a phrase at `start`: near, in its clause, and after the last match."""
+    window = words[max(reach, start - NEGATION_REACH - 1) : start]
+    while BREAK in window:
+        window = window[window.index(BREAK) + 1 :]
+    return window

@@ -1,0 +1,231 @@
+"""Learning which phrases state which values.
+
+Values start out as their own phrases. Each round then adds the n-grams that best explain values which
+records hold and no words state so far. Counting only those keeps out phrases that merely go with a
+value, and a longer phrase overrides one inside it ("average price" over "average").
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nlgtool.data.record import Pair
+from nlgtool.grounding.evidence import MIN_COUNT, Array, Evidence
+from nlgtool.grounding.lexicon import Category, Lexicon
+from nlgtool.grounding.matching import words_before
+from nlgtool.text.words import BREAK, Words, contains, is_number, phrase_of
+
+_MAX_ROUNDS = 14
+_MIN_PRECISION = 0.5
+_MIN_LIFT = 0.4  # How far from chance towards certainty a phrase must take us, at the least.
+
+
+Meanings = dict[Words, tuple[Category, ...]]
+
+
+class _Cue(NamedTuple):
+    phrase: Words
+    meaning: tuple[Category, ...]
+
+
+def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
+    """Fill in the phrases and negators of the lexicon's fields."""
+    evidence = Evidence(pairs, lexicon)
+    if not evidence.categories or not evidence.ngrams:
+        return
+    seeds = _own_phrases(evidence, lexicon)
+    meanings = dict(seeds)
+    _write(meanings, lexicon)
+    evidence.reread(lexicon, range(len(pairs)))
+    for number in range(_MAX_ROUNDS):
+        # Early choices shape the later ones, so they are made one at a time.
+        cues = list(_best_cues(evidence, lexicon, meanings, per_field=1 + number * number // 2))
+        meanings.update(cues)
+        _update(evidence, lexicon, meanings, [cue.phrase for cue in cues] + _share_with_synonyms(evidence, seeds, meanings))
+        negators = _add_negators(evidence, lexicon, meanings)
+        _update(evidence, lexicon, meanings, negators)
+        if not cues and not negators:
+            break
+    for phrase in _unreliable(evidence, meanings) - set(seeds):
+        del meanings[phrase]
+    _write(meanings, lexicon)
+    lexicon.ignored_phrases = sorted(" ".join(phrase) for phrase in _other_senses(evidence, seeds))
+
+
+def _own_phrases(evidence: Evidence, lexicon: Lexicon) -> Meanings:
+    """Values that texts often use as they stand. One that two fields share goes to the field it fits best."""
+    total = len(evidence.pairs)
+    best: dict[Words, tuple[int, Category]] = {}
+    for name, value in evidence.categories:
+        phrase, field = phrase_of(value), lexicon.fields[name]
+        holders, users = evidence.holders((name, value)), evidence.pairs_with(phrase)
+        both = len(np.intersect1d(holders, users, assume_unique=True))
+        recall, otherwise = both / max(1, len(holders)), (len(users) - both) / max(1, total - len(holders))
+        telling = not field.flag and not all(map(is_number, phrase)) and len(holders) < total
+        if telling and recall >= max(0.2 if field.closed else 0.5, 2 * otherwise):
+            best[phrase] = max(best.get(phrase, (0, ("", ""))), (both, (name, value)))
+    return {phrase: (category,) for phrase, (_, category) in best.items()}
+
+
+def _best_cues(
+    evidence: Evidence, lexicon: Lexicon, meanings: Meanings, per_field: int
+) -> Iterator[_Cue]:
+    chosen: list[_Cue] = []
+    for flags in sorted({field.flag for field in lexicon.fields.values()}):
+        taken: Counter[str] = Counter()
+        covered: dict[Category, set[int]] = defaultdict(set)
+        for cue in _ranked_cues(evidence, lexicon, flags):
+            name = cue.meaning[0][0]
+            if taken[name] >= per_field or cue.phrase in meanings:
+                continue
+            if any(contains(cue.phrase, other) or contains(other, cue.phrase) for other, _ in chosen):
+                continue
+            pairs = set(evidence.pairs_with(cue.phrase).tolist())
+            if len(pairs & covered[cue.meaning[0]]) > 0.2 * len(pairs):
+                continue  # It may be explaining the same texts as a better one.
+            if len({id(evidence.pairs[pair][0]) for pair in pairs}) < MIN_COUNT:
+                continue
+            for category in cue.meaning:
+                covered[category] |= pairs
+            taken[name] += 1
+            chosen.append(cue)
+            yield cue
+
+
+def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[_Cue]:
+    counts = evidence.counts(flags)
+    fields = list(lexicon.fields.values())
+    ngram, category, explained = counts.explains.row, counts.explains.col, counts.explains.data
+    field = evidence.field_of[category]
+    share = explained / counts.uses[ngram]
+    # A phrase may state several values of a closed field ("cheap"), if each is well above chance.
+    several = np.array([f.closed and not f.flag for f in fields])[field]
+    surely = _lower_bound(explained, counts.uses[ngram])
+    above_chance = (share >= 0.2) & (surely >= 2 * counts.unexplained[category] / len(evidence.pairs))
+    kept = (np.array([f.flag for f in fields])[field] == flags) & (explained >= MIN_COUNT)
+    kept &= (share >= _MIN_PRECISION) | (several & above_chance)
+    if not kept.any():
+        return
+    ngram, category, explained, field = ngram[kept], category[kept], explained[kept], field[kept]
+    _, first, group = np.unique(ngram.astype(np.int64) * len(fields) + field, return_index=True, return_inverse=True)
+    ngram, field = ngram[first], field[first]
+    hits, chance = np.bincount(group, explained), np.bincount(group, counts.unexplained[category])
+    uses = counts.uses[ngram]
+    lift = _lift(hits, uses, chance / len(evidence.pairs))
+    # Texts may state a field whether or not records hold it, and then only its value tells.
+    among_holders = _lift(hits, counts.uses_with_field[ngram, field], chance / counts.with_field[field])
+    lift = np.maximum(lift, among_holders - 0.15) if flags else lift
+    score = hits * np.maximum(lift, 0) ** 2
+    passing = np.flatnonzero((hits >= _MIN_PRECISION * uses) & (lift >= _MIN_LIFT))
+    meanings = defaultdict(list)
+    for index, member in zip(group.tolist(), category.tolist(), strict=True):
+        meanings[index].append(evidence.categories[member])
+    for index in passing[np.argsort(-score[passing], kind="stable")].tolist():
+        yield _Cue(evidence.ngrams[ngram[index]], tuple(sorted(meanings[index])))
+
+
+def _lift(hits: Array, trials: Array, chance: Array) -> Array:
+    return np.asarray((_lower_bound(hits, trials) - chance) / np.maximum(1 - chance, 1e-9))
+
+
+def _lower_bound(hits: Array | int, trials: Array | int, z: float = 2.5) -> Array:
+    """The lower end of Wilson's interval for a proportion."""
+    spread = z * np.sqrt(np.maximum(hits * (trials - hits) / trials, 0) + z * z / 4)
+    return np.asarray((hits + z * z / 2 - spread) / (trials + z * z))
+
+
+def _add_negators(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> list[Words]:
+    """For each flag, the word before its phrases that most surely means the other value."""
+    flags = {name for name, field in lexicon.fields.items() if field.flag and len(field.phrases) > 1}
+    seen: dict[str, Counter[str]] = defaultdict(Counter)
+    wrong: dict[str, Counter[str]] = defaultdict(Counter)
+    for pair, reading in evidence.readings.items() if flags else ():
+        for match in reading.matches:
+            if match.meaning and not match.negated and (name := match.meaning[0][0]) in flags:
+                held = [value for field, value in evidence.readers[pair].categories if field == name]
+                if len(held) == 1 and held[0] in list(lexicon.fields[name].phrases)[:2]:
+                    before = set(words_before(reading.words, match.start, 0)) - set(lexicon.fields[name].negators)
+                    seen[name].update(before)
+                    wrong[name].update(before if held[0] != match.meaning[0][1] else ())
+    added: list[Words] = []
+    for name in sorted(wrong):
+        sure = [word for word, count in wrong[name].items() if _lower_bound(count, seen[name][word]) >= 0.5]
+        if sure := [word for word in sure if not is_number(word)]:
+            word = max(sorted(sure), key=lambda word: 2 * wrong[name][word] - seen[name][word])
+            lexicon.fields[name].negators = [*lexicon.fields[name].negators, word]
+            for phrase in [p for p, meaning in meanings.items() if word in p and meaning[0][0] == name]:
+                del meanings[phrase]
+            added.append((word,))
+    return added
+
+
+def _share_with_synonyms(evidence: Evidence, seeds: Meanings, meanings: Meanings) -> list[Words]:
+    """Values that share most of their paraphrases, as "cheap" and "under $20" may, can state each other."""
+    paraphrases: dict[Category, set[Words]] = defaultdict(set)
+    alike: dict[Category, set[Category]] = defaultdict(set)
+    for phrase, meaning in meanings.items():
+        for category in () if phrase in seeds else meaning:
+            paraphrases[category].add(phrase)
+            alike[category].update(set(meaning) - {category})
+
+    def also_states(phrase: Words, own: Category, other: Category) -> bool:
+        fewer = min(len(paraphrases[own]), len(paraphrases[other]))
+        if len(paraphrases[own] & paraphrases[other]) < max(3, 0.4 * fewer):
+            return False
+        return bool(np.isin(evidence.holders(other), evidence.pairs_with(phrase)).mean() >= 0.03)
+
+    shared = {
+        phrase: (own, *sorted(other for other in alike[own] if also_states(phrase, own, other)))
+        for phrase, (own,) in seeds.items()
+    }
+    changed = [phrase for phrase in shared if shared[phrase] != meanings[phrase]]
+    meanings.update(shared)
+    return changed
+
+
+def _other_senses(evidence: Evidence, seeds: Meanings) -> set[Words]:
+    """Where a value is also an everyday word, the two-word phrases in which it is only that."""
+    uses: dict[Words, list[tuple[set[Words], bool]]] = defaultdict(list)
+    for reading in evidence.readings.values():
+        wrong = {claim.start for claim in reading.claims}
+        for start, end, *_ in reading.matches:
+            if (phrase := reading.words[start:end]) in seeds:
+                around = {reading.words[max(0, start - 1) : end], reading.words[start : end + 1]} - {phrase}
+                uses[phrase].append(({words for words in around if BREAK not in words}, start in wrong))
+    senses: set[Words] = set()
+    for found in uses.values():
+        seen = Counter(words for around, _ in found for words in around)
+        misused = Counter(words for around, is_wrong in found if is_wrong for words in around)
+        other = {words for words, count in misused.items() if _lower_bound(count, seen[words]) >= 0.65}
+        rest = [is_wrong for around, is_wrong in found if other.isdisjoint(around)]
+        if len(rest) >= 0.25 * len(found) and sum(rest) <= 0.25 * len(rest):
+            senses |= other
+    return senses
+
+
+def _unreliable(evidence: Evidence, meanings: Meanings) -> set[Words]:
+    """Phrases that are mostly wrong, or unused, now that longer ones have taken their good uses."""
+    balance: Counter[Words] = Counter()
+    for reading in evidence.readings.values():
+        wrong = {claim.start for claim in reading.claims if claim.meaning}
+        for match in reading.matches:
+            balance[reading.words[match.start : match.end]] += -1 if match.start in wrong else 1
+    return {phrase for phrase in meanings if balance[phrase] <= 0}
+
+
+def _update(
+    evidence: Evidence, lexicon: Lexicon, meanings: Meanings, changed: list[Words]
+) -> None:
+    if changed:
+        _write(meanings, lexicon)
+        evidence.reread(lexicon, np.unique(np.concatenate(list(map(evidence.pairs_with, changed)))).tolist())
+
+
+def _write(meanings: Meanings, lexicon: Lexicon) -> None:
+    for field in lexicon.fields.values():
+        field.phrases = {value: [] for value in field.phrases}
+    for phrase, meaning in meanings.items():
+        for name, value in meaning:
+            lexicon.fields[name].phrases[value].append(" ".join(phrase))

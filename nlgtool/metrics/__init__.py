@@ -1,0 +1,22 @@
+"""Metrics that match the official scorers. A new one is one function and one entry in `METRICS`."""
+
+from collections.abc import Callable
+
+from nlgtool.metrics.bleu import bleu
+from nlgtool.metrics.cider import cider
+from nlgtool.metrics.nist import nist
+from nlgtool.metrics.parent import parent, parent_auto
+from nlgtool.metrics.rouge import rouge_l
+from nlgtool.metrics.texts import References, Result, System
+
+__all__ = ["DEFAULT_METRICS", "METRICS", "References", "Result", "System"]
+
+METRICS: dict[str, Callable[[System], Result]] = {
+    "bleu": bleu,
+    "nist": nist,
+    "rouge_l": rouge_l,
+    "cider": cider,
+    "parent": parent,
+    "parent_auto": parent_auto,
+}
+DEFAULT_METRICS = ("bleu", "nist", "rouge_l", "cider", "parent")

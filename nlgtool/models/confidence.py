@@ -1,0 +1,52 @@
+"""The confident decoder's own parts (Tian et al., 2020, section 3)."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from nlgtool.config import ModelSettings
+from nlgtool.models.core import Cell, Core
+from nlgtool.runtime.kernels import dropout
+
+_TINY = 1e-30
+
+
+class BaseLanguageModel(nn.Module):
+    """P(y_t | y_<t): it reads the text so far and never the record."""
+
+    def __init__(self, vocabulary_size: int, settings: ModelSettings):
+        super().__init__()
+        width = settings.base_width
+        self.rate = settings.dropout / 2
+        self.words = nn.Embedding(vocabulary_size, width)
+        nn.init.normal_(self.words.weight, std=width**-0.5)
+        self.core = Core(width, width)
+        self.bias = nn.Parameter(torch.zeros(vocabulary_size))
+
+    def start(self, records: int) -> Cell:
+        return Cell(*self.bias.new_zeros(2, records, 1, self.core.width))
+
+    def embed(self, words: Tensor) -> Tensor:
+        return dropout(self.words(words) * self.core.width**0.5, self.rate, self.training)
+
+
+def attention_score(attention_BNH: Tensor, hidden_BNH: Tensor, log_gate_BN: Tensor) -> Tensor:
+    """Ã = p_gen · A + 1 - p_gen, where A = |a| / (|a| + |h|)."""
+    attention, hidden = attention_BNH.norm(dim=-1).float(), hidden_BNH.norm(dim=-1).float()
+    return 1 - log_gate_BN.exp() * hidden / (attention + hidden + 1e-6)
+
+
+def log_confidence(score: Tensor, log_prob: Tensor, base_log_prob: Tensor) -> Tensor:
+    """log C, where C = Ã · P + (1 - Ã) · P_base."""
+    return torch.lerp(base_log_prob.exp(), log_prob.exp(), score).clamp_min(_TINY).log()
+
+
+def calibrate(log_probs_BNW: Tensor, log_confidence_BNW: Tensor, kappa: Tensor) -> Tensor:
+    """log P_κ, where P_κ ∝ C^κ · P (section 3.1). Only κ takes a gradient."""
+    return torch.addcmul(log_probs_BNW.detach(), log_confidence_BNW.detach(), kappa).log_softmax(-1)
+
+
+def keep_logit(log_confidence: Tensor, rho: float, gamma: float) -> Tensor:
+    """The log odds of keeping a token, where Q(keep) ∝ C^ρ and Q(skip) ∝ γ^ρ (section 3.2)."""
+    return rho * (log_confidence - math.log(gamma))

@@ -1,0 +1,68 @@
+"""The model folder: settings, codec, lexicon and weights, with no code and no paths in it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from nlgtool.config import ModelSettings, Settings
+from nlgtool.data.readers import ReadOptions
+from nlgtool.encoding.codec import CODEC_FILE, Codec
+from nlgtool.errors import UserError
+from nlgtool.files import MANIFEST, Manifest, read_json, read_manifest, write_json
+from nlgtool.grounding.lexicon import LEXICON_FILE, Lexicon, read_lexicon
+from nlgtool.models.recurrent import RecurrentGenerator
+
+WEIGHTS_FILE = "weights.safetensors"
+
+
+class ModelManifest(Manifest, frozen=True, kw_only=True):
+    settings: Settings
+    columns: ReadOptions
+    longest_text: int  # In tokens, among the training texts.
+    data_fingerprint: str
+    steps: int
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    manifest: ModelManifest
+    codec: Codec
+    lexicon: Lexicon
+    network: RecurrentGenerator
+
+    @classmethod
+    def load(cls, folder: Path) -> "StoredModel":
+        manifest = read_manifest(folder, "model", ModelManifest)
+        codec = read_json(folder / CODEC_FILE, Codec)
+        network = build_network(manifest.settings.model, codec)
+        try:
+            network.load_state_dict(read_tensors(folder / WEIGHTS_FILE)[0])
+        except RuntimeError as error:
+            raise UserError(f"{folder}: damaged: its weights do not fit its settings and vocabulary.") from error
+        return cls(manifest, codec, read_lexicon(folder), network.eval())
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / MANIFEST, self.manifest)
+        write_json(folder / CODEC_FILE, self.codec)
+        write_json(folder / LEXICON_FILE, self.lexicon)
+        (folder / WEIGHTS_FILE).write_bytes(tensor_bytes(self.network.state_dict()))
+
+
+def build_network(settings: ModelSettings, codec: Codec) -> RecurrentGenerator:
+    return RecurrentGenerator(settings, len(codec.vocabulary), len(codec.fields))
+
+
+def tensor_bytes(tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> bytes:
+    return safetensors.torch.save({name: part.cpu().contiguous() for name, part in tensors.items()}, metadata)
+
+
+def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            return {name: file.get_tensor(name).clone() for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
+    except (OSError, safetensors.SafetensorError) as error:
+        raise UserError(f"{path}: missing or damaged ({error})") from error

@@ -1,0 +1,75 @@
+"""Choosing the device, precision and threads."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+
+import regex
+import torch
+
+from nlgtool.config import Hardware
+from nlgtool.errors import UserError, unknown
+
+_PRECISIONS = ("auto", "fp32", "bf16")
+
+
+@dataclass(frozen=True)
+class Runtime:
+    device: torch.device
+    bf16: bool
+    automatic: bool
+    threads: int | None
+
+    @classmethod
+    def choose(cls, hardware: Hardware) -> "Runtime":
+        if hardware.precision not in _PRECISIONS:
+            raise unknown("precision", hardware.precision, _PRECISIONS)
+        if hardware.threads is not None and not 1 <= hardware.threads <= 1024:
+            raise UserError("--threads must be between 1 and 1024.")
+        device, automatic = _device(hardware.device), hardware.precision == "auto"
+        return cls(device, _has_bf16(device) if automatic else hardware.precision == "bf16", automatic, hardware.threads)
+
+    def autocast(self, small: bool = False) -> AbstractContextManager[object]:
+        """Products in bf16 where chosen. For `small` work, casting the weights costs more than it saves."""
+        return torch.autocast(self.device.type, torch.bfloat16, self.bf16 and not (small and self.automatic))
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        """Use the chosen threads, and leave the host program's own as they were."""
+        before = torch.get_num_threads()
+        torch.set_num_threads(self.threads or before)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
+
+    @contextmanager
+    def own_random_state(self) -> Iterator[None]:
+        devices = [] if self.device.type == "cpu" else [self.device]
+        with torch.random.fork_rng(devices, device_type=self.device.type):
+            yield
+
+    def __str__(self) -> str:
+        threads = f", {self.threads or torch.get_num_threads()} threads" if self.device.type == "cpu" else ""
+        return f"{self.device}, {'bf16' if self.bf16 else 'fp32'}{threads}"
+
+
+def _device(name: str) -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if not (parts := regex.fullmatch(r"cpu|mps|cuda(?::(0|[1-9]\d{0,2}))?", name)):
+        raise unknown("device", name, ("auto", "cpu", "cuda", "cuda:N", "mps"))
+    if name.startswith("cuda") and int(parts[1] or 0) >= torch.cuda.device_count():
+        raise UserError(f"--device {name}: this machine has {torch.cuda.device_count()} CUDA devices.")
+    if name == "mps" and not torch.backends.mps.is_available():
+        raise UserError("--device mps: this machine has no Metal device.")
+    return torch.device(name)
+
+
+def _has_bf16(device: torch.device) -> bool:
+    """Whether bf16 runs in hardware; emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        with torch.cuda.device(device):
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    return device.type == "cpu" and any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))

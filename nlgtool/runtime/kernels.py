@@ -1,0 +1,52 @@
+"""Fast kernels. Each docstring names the plain expression that it stands for, and the tests compare them."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+BLOCK = 32
+
+
+def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
+    """`F.dropout`, with the rate rounded to 1/256. On a CPU one random word serves eight elements."""
+    if not training or not rate or values.device.type != "cpu":
+        return torch.nn.functional.dropout(values, rate, training)
+    cut = round(rate * 256)
+    words = torch.empty(values.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
+    kept = words.view(torch.uint8)[: values.numel()].view(values.shape).ge_(cut)
+    return values * kept.to(values.dtype).mul_(256 / (256 - cut))
+
+
+def target_log_probs(logits: Tensor, targets: Tensor) -> Tensor:
+    """`logits.float().log_softmax(-1)` at `targets`, with no fp32 copy of the logits."""
+    return _TargetLogProbs.apply(logits, targets.unsqueeze(-1)).squeeze(-1)  # type: ignore[no-any-return]
+
+
+class _TargetLogProbs(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, logits: Tensor, targets: Tensor) -> Tensor:
+        log_probs = logits.log_softmax(-1)
+        context.save_for_backward(log_probs, targets)
+        return log_probs.gather(-1, targets).to(torch.promote_types(logits.dtype, torch.float32))
+
+    @staticmethod
+    def backward(context: Any, upstream: Tensor) -> tuple[Tensor, None]:
+        log_probs, targets = context.saved_tensors
+        gradient = log_probs.exp().mul_(-upstream.to(log_probs.dtype))
+        # 1 - p would round to 0 in bf16 when p is near 1.
+        at_targets = -upstream * log_probs.gather(-1, targets).to(upstream.dtype).expm1()
+        return gradient.scatter_(-1, targets, at_targets.to(gradient.dtype)), None
+
+
+def best_candidates(log_probs_BKW: Tensor, scores_BK: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`(log_probs + scores[..., None]).flatten(1).topk(count)`, looking only inside the best blocks."""
+    records, beam, width = log_probs_BKW.shape
+    if width % BLOCK or beam * width <= BLOCK * count:
+        return (log_probs_BKW + scores_BK[..., None]).flatten(1).topk(min(count, beam * width))
+    blocks = log_probs_BKW.reshape(records, -1, BLOCK)
+    offsets = scores_BK.repeat_interleave(width // BLOCK, 1)
+    chosen = (blocks.amax(-1) + offsets).topk(count, sorted=False).indices
+    inside = blocks.gather(1, chosen[..., None].expand(-1, -1, BLOCK)) + offsets.gather(1, chosen)[..., None]
+    scores, places = inside.flatten(1).topk(count)
+    return scores, chosen.gather(1, places // BLOCK) * BLOCK + places % BLOCK

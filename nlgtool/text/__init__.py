@@ -1,0 +1,1 @@
+"""Reversible tokens, words for matching, and vocabularies."""

@@ -1,0 +1,139 @@
+"""Reversible tokens: `join` of the pieces of `Tokenizer.split(text)` is `text`, for any text.
+
+Tokens are joined by one space unless a piece says otherwise. Punctuation carries a glue mark on the
+side where it touches a neighbour, so a word or number is the same piece wherever it stands and can be
+copied from a record. Unspaced scripts and unusual whitespace glue on both sides without a mark.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import IntEnum
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+import regex
+
+from nlgtool.text.scripts import LETTERS, NUMBER, UNSPACED
+
+GLUE = "\x1f"  # Counts as whitespace, so it never occurs inside a piece of text.
+_VISIBLE = r"[^\s\x1c-\x1f]"
+_UNIT = regex.compile(rf"{LETTERS}|{NUMBER}|{_VISIBLE}\p{{M}}*", regex.V1)
+_UNIT_WITH_RUNS = regex.compile(rf"{LETTERS}|{NUMBER}|{UNSPACED}+|{_VISIBLE}\p{{M}}*", regex.V1)
+_SPACED_UNIT = regex.compile(rf"{_VISIBLE}+")
+_UNSPACED = regex.compile(UNSPACED)
+
+
+class Token(NamedTuple):
+    piece: str
+    start: int
+    end: int
+
+
+class _Kind(IntEnum):
+    """Of two tokens that touch, the higher kind carries the glue mark."""
+
+    FIXED = 0
+    WORD = 1
+    PUNCTUATION = 2
+    SELF_GLUING = 3
+
+
+def symbol(name: str) -> str:
+    """A piece that no text can give, since it holds a space."""
+    return f"< {name}>"
+
+
+def is_symbol(piece: str) -> bool:
+    return piece.startswith("< ")
+
+
+@lru_cache(maxsize=1 << 16)
+def _kind(unit: str) -> _Kind:
+    if not unit or unit.isspace() or _UNSPACED.match(unit):
+        return _Kind.SELF_GLUING
+    if unit[0].isdecimal() or is_symbol(unit):
+        return _Kind.FIXED
+    return _Kind.WORD if unit[0].isalpha() else _Kind.PUNCTUATION
+
+
+class Tokenizer:
+    def __init__(self, pretokenized: bool = False, subwords: Callable[[str], list[str]] | None = None):
+        self._pattern = _SPACED_UNIT if pretokenized else _UNIT_WITH_RUNS if subwords else _UNIT
+        self._subwords = subwords
+
+    def units(self, text: str, start: int = 0, end: int | None = None) -> list[Token]:
+        """The tokens of a stretch of text, without whitespace or glue marks."""
+        found = [Token(match[0], *match.span()) for match in self._pattern.finditer(text, start, end)]
+        return [part for unit in found for part in self._parts(unit)] if self._subwords else found
+
+    def split(self, text: str, symbols: Sequence[Token] = ()) -> list[Token]:
+        """Tokens with offsets. Each of `symbols`, given in order, stands for the span that it covers."""
+        units, position = [], 0
+        for placed in symbols:
+            units += [*self.units(text, position, placed.start), placed]
+            position = placed.end
+        return _with_spacing(text, units + self.units(text, position))
+
+    def _parts(self, unit: Token) -> Iterator[Token]:
+        assert self._subwords
+        start = unit.start
+        for part in [unit.piece] if unit.piece[0].isdecimal() else self._subwords(unit.piece):
+            yield Token(part, start, start + len(part))
+            start += len(part)
+
+
+def _with_spacing(text: str, units: list[Token]) -> list[Token]:
+    tokens: list[Token] = []
+    position, left = 0, _Kind.SELF_GLUING
+    for unit in units:
+        right, gap = _kind(unit.piece), text[position : unit.start]
+        if left is _Kind.SELF_GLUING or right is _Kind.SELF_GLUING:
+            if gap:
+                tokens.append(Token(gap, position, unit.start))
+        elif gap == " ":
+            pass
+        elif gap or left is right is _Kind.FIXED:
+            tokens.append(Token(gap, position, unit.start))
+        elif right >= left:
+            unit = Token(GLUE + unit.piece, unit.start, unit.end)
+        else:
+            tokens[-1] = tokens[-1]._replace(piece=tokens[-1].piece + GLUE)
+        tokens.append(unit)
+        position, left = unit.end, right
+    if position < len(text):
+        tokens.append(Token(text[position:], position, len(text)))
+    return tokens
+
+
+class Surface(NamedTuple):
+    """How a token is written, and whether it touches its neighbours."""
+
+    text: str
+    glues_left: bool = False
+    glues_right: bool = False
+
+
+@lru_cache(maxsize=1 << 16)
+def surface(piece: str) -> Surface:
+    bare = piece if piece.isspace() else piece.strip(GLUE)
+    if _kind(bare) is _Kind.SELF_GLUING:
+        return Surface(bare, True, True)
+    return Surface(bare, piece[0] == GLUE, piece[-1] == GLUE)
+
+
+def join(surfaces: Iterable[Surface]) -> str:
+    return "".join(_spaced(surfaces))
+
+
+def join_with_spans(surfaces: Sequence[Surface]) -> tuple[str, list[tuple[int, int]]]:
+    parts = _spaced(surfaces)
+    ends = accumulate(map(len, parts))
+    return "".join(parts), [(end - len(token.text), end) for token, end in zip(surfaces, ends, strict=True)]
+
+
+def _spaced(surfaces: Iterable[Surface]) -> list[str]:
+    parts, glued = [], True
+    for text, glues_left, glues_right in surfaces:
+        parts.append(text if glued or glues_left else " " + text)
+        glued = glues_right
+    return parts

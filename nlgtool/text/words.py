@@ -1,0 +1,69 @@
+"""Words for matching: what is left of a text when case, accents, spacing and number style are ignored."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import regex
+
+from nlgtool.text.scripts import LETTERS, NUMBER, UNSPACED
+
+Words = tuple[str, ...]
+Span = tuple[int, int]
+
+BREAK = "."  # Any punctuation that ends a phrase.
+_BREAKS = ".,;:!?()。、，；：！？（）\n"
+_WORD = regex.compile(rf"{LETTERS}|{NUMBER}|{UNSPACED}\p{{M}}*|[\p{{Sc}}\p{{So}}\p{{No}}%{_BREAKS}]", regex.V1)
+_THOUSANDS = regex.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+_ACCENT = regex.compile(r"[\u0300-\u036f]")
+
+
+@lru_cache(maxsize=1 << 17)
+def normalise(word: str) -> str:
+    if word in _BREAKS:
+        return BREAK
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", word))
+    word = unicodedata.normalize("NFC", plain).casefold() or word
+    if not is_number(word):
+        return word
+    whole, _, decimals = word.replace(",", "" if _THOUSANDS.fullmatch(word) else ".").partition(".")
+    if "." in decimals:  # A date or a version.
+        return word
+    return f"{whole.lstrip('0') or '0'}.{decimals}".rstrip("0").rstrip(".")
+
+
+def is_number(word: str) -> bool:
+    return word[:1].isdecimal()
+
+
+def written_words(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def words_of(text: str) -> Words:
+    return tuple(map(normalise, written_words(text)))
+
+
+def word_spans(text: str) -> list[Span]:
+    """Where each of `words_of(text)` stands."""
+    return [match.span() for match in _WORD.finditer(text)]
+
+
+@lru_cache(maxsize=1 << 16)
+def phrase_of(value: str) -> Words:
+    """A value's words, without the punctuation at its ends."""
+    words = words_of(value)
+    inner = [index for index, word in enumerate(words) if word != BREAK]
+    return words[inner[0] : inner[-1] + 1] if inner else ()
+
+
+def occurrences(phrase: Words, words: Sequence[str]) -> Iterator[int]:
+    """Where `phrase` starts in `words`."""
+    if phrase and phrase[0] in words:
+        for start, word in enumerate(words):
+            if word == phrase[0] and words[start : start + len(phrase)] == phrase:
+                yield start
+
+
+def contains(words: Words, phrase: Words) -> bool:
+    return next(occurrences(phrase, words), None) is not None

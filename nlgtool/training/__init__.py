@@ -1,0 +1,1 @@
+"""One trainer, its objectives, batches and checkpoints."""

@@ -1,0 +1,66 @@
+"""A run's whole state in one file, replaced atomically."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+from torch import Tensor
+
+from nlgtool.config import Settings
+from nlgtool.errors import UserError
+from nlgtool.files import whole_file
+from nlgtool.models.folder import read_tensors, tensor_bytes
+from nlgtool.training.schedule import Schedule
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+HISTORY_FILE = "history.jsonl"
+TensorGroups = Mapping[str, Mapping[str, Tensor]]
+
+
+class Sample(msgspec.Struct, frozen=True):
+    record: str
+    text: str
+
+
+class Validation(msgspec.Struct, frozen=True):
+    """One line of the history. Losses are negative log likelihoods for each token."""
+
+    step: int
+    epoch: float
+    seconds: float
+    train_loss: float
+    valid_loss: float
+    kept: float  # The share of tokens that were not skipped.
+    tokens_per_second: float
+    refused_steps: int  # Their gradient was not finite.
+    best: bool
+    samples: list[Sample]
+
+
+class RunState(msgspec.Struct):
+    settings: Settings
+    data_fingerprint: str
+    schedule: Schedule
+    step: int = 0
+    seconds: float = 0.0
+    history: list[Validation] = []
+    # Since the last validation.
+    totals: list[float] = msgspec.field(default_factory=lambda: [0.0] * 5)
+
+
+def save_checkpoint(path: Path, state: RunState, groups: TensorGroups) -> None:
+    tensors = {f"{group}/{name}": part for group, parts in groups.items() for name, part in parts.items()}
+    with whole_file(path) as stream:
+        stream.write(tensor_bytes(tensors, {"state": msgspec.json.encode(state).decode()}))
+
+
+def load_checkpoint(path: Path) -> tuple[RunState, TensorGroups]:
+    tensors, metadata = read_tensors(path)
+    groups: dict[str, dict[str, Tensor]] = {}
+    for key, part in tensors.items():
+        group, _, name = key.partition("/")
+        groups.setdefault(group, {})[name] = part
+    try:
+        return msgspec.json.decode(metadata.get("state", ""), type=RunState), groups
+    except msgspec.DecodeError as error:
+        raise UserError(f"{path}: damaged ({error}). Give --overwrite without --resume to start again.") from error

@@ -1,0 +1,19 @@
+"""How a job tells its caller what is happening."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from nlgtool.training.checkpoint import Validation
+
+
+class Observer:
+    """Hears nothing. Subclass it to follow a job."""
+
+    def note(self, message: str) -> None:
+        """Something that the user should know."""
+
+    def stepped(self, step: int, last: int | None) -> None:
+        """A training step has ended. `last` is None until the run's length is known."""
+
+    def validated(self, validation: "Validation") -> None:
+        """A line has been added to the history."""

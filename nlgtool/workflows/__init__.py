@@ -1,0 +1,1 @@
+"""One function for each job: the Python API."""
