@@ -1,0 +1,56 @@
+"""Turn records into text that says what the record says and nothing else.
+
+Names are imported on first use, so that `import nlgtool` does not import torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nlgtool.config import Hardware as Hardware
+    from nlgtool.data.outputs import Output as Output
+    from nlgtool.data.readers import ReadOptions as ReadOptions
+    from nlgtool.data.readers import read_records as read_records
+    from nlgtool.data.record import Fact as Fact
+    from nlgtool.data.record import Record as Record
+    from nlgtool.errors import UserError as UserError
+    from nlgtool.runtime.allocator import tune_process as tune_process
+    from nlgtool.training.observer import Observer as Observer
+    from nlgtool.workflows.demo import demo as demo
+    from nlgtool.workflows.evaluate import evaluate as evaluate
+    from nlgtool.workflows.generate import Generator as Generator
+    from nlgtool.workflows.generate import generate as generate
+    from nlgtool.workflows.generate import load as load
+    from nlgtool.workflows.preprocess import preprocess as preprocess
+    from nlgtool.workflows.train import train_nlg as train_nlg
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Fact": "data.record",
+    "Generator": "workflows.generate",
+    "Hardware": "config",
+    "Observer": "training.observer",
+    "Output": "data.outputs",
+    "ReadOptions": "data.readers",
+    "Record": "data.record",
+    "UserError": "errors",
+    "demo": "workflows.demo",
+    "evaluate": "workflows.evaluate",
+    "generate": "workflows.generate",
+    "load": "workflows.generate",
+    "preprocess": "workflows.preprocess",
+    "read_records": "data.readers",
+    "train_nlg": "workflows.train",
+    "tune_process": "runtime.allocator",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nlgtool' has no attribute '{name}'")
+    return getattr(import_module(f"nlgtool.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -100,7 +100,9 @@ class Settings(Section, frozen=True):
 
 # Names are unique across sections, so `width` and `model.width` are the same setting.
 SECTION_OF = {
-    name: section.name for section in msgspec.structs.fields(Settings) for name in section.type.__struct_fields__
+    name: section.name
+    for section in msgspec.structs.fields(Settings)
+    for name in section.type.__struct_fields__
 }
 S = TypeVar("S", bound=Section)
 
@@ -146,7 +148,8 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
         key, equals, value = assignment.partition("=")
         if not equals:
             raise UserError(f"--set takes KEY=VALUE, not '{assignment}'.")
-        layer[key.strip()] = value.strip()
+        override(Settings(), {key.strip(): value.strip()})
+        layer[key.strip().replace("-", "_").rpartition(".")[2]] = value.strip()
     return layer
 
 

@@ -88,7 +88,7 @@ def json_line(value: object) -> bytes:
 
 
 def write_json_lines(path: Path, values: Iterable[object]) -> None:
-    with path.open("wb") as stream:
+    with whole_file(path) as stream:
         stream.writelines(map(json_line, values))
 
 

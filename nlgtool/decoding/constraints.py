@@ -35,7 +35,9 @@ class Bans:
                 self._banned[token] = True
                 self._ids_of.setdefault(words[0], []).append(token)
 
-    def for_records(self, own: Sequence[Own], readers: Sequence[Reader], width: int, device: torch.device) -> Constraint:
+    def for_records(
+        self, own: Sequence[Own], readers: Sequence[Reader], width: int, device: torch.device
+    ) -> Constraint:
         """`width` is the number of ids, counting those that copy."""
         banned_BW = np.ones((len(own), width), bool)
         banned_BW[:, : len(self._banned)] = self._banned
@@ -54,7 +56,9 @@ class Bans:
         if not self._ids_of:
             return []
         # A paraphrase may bring its own words, but never a number.
-        paraphrases = (reader.auditor.matcher.words_for.get(category, set()) for category in reader.categories)
+        paraphrases = (
+            reader.auditor.matcher.words_for.get(category, set()) for category in reader.categories
+        )
         words = set[str]().union(*(self._ids_of.keys() & words for words in paraphrases))
         words = {word for word in words if not is_number(word)} | (self._ids_of.keys() & reader.words)
         return [token for word in words for token in self._ids_of[word]]
@@ -67,7 +71,9 @@ def block_repeats(size: int) -> Constraint:
         tokens, length = beams.tokens_BKT, beams.tokens_BKT.shape[-1]
         if length > size:
             runs = sliding_window_view(tokens, size, axis=-1)
-            rows, hypotheses, starts = (runs[..., :-1] == tokens[:, :, None, length - size + 1 :]).all(-1).nonzero()
+            rows, hypotheses, starts = (
+                (runs[..., :-1] == tokens[:, :, None, length - size + 1 :]).all(-1).nonzero()
+            )
             log_probs_BKW[rows, hypotheses, runs[rows, hypotheses, starts, -1]] = IMPOSSIBLE
 
     return constrain

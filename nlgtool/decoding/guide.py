@@ -34,23 +34,33 @@ def guide(readers: Sequence[Reader], write: Callable[[int, list[int]], str], bea
             return final_cost(reader, reader.read(write(record, tokens)))
         reading = reader.read(write(record, [*tokens, token]))
         unsaid = len(reader.unsaid(reading))
-        return _UNSUPPORTED * reader.settled_claims(reading) + _STILL_UNSAID * unsaid + _REPEATED * reading.repeats
+        return (
+            _UNSUPPORTED * reader.settled_claims(reading)
+            + _STILL_UNSAID * unsaid
+            + _REPEATED * reading.repeats
+        )
 
     def pick(log_probs_BKW: Tensor, beams: Beams) -> Extensions:
         extensions = candidates(log_probs_BKW, beams)
         costs_BN = np.full(extensions.costs_BN.shape, np.inf)
-        for row, (record, texts) in enumerate(zip(beams.records_B.tolist(), beams.tokens_BKT[..., 1:].tolist(), strict=True)):
+        for row, (record, texts) in enumerate(
+            zip(beams.records_B.tolist(), beams.tokens_BKT[..., 1:].tolist(), strict=True)
+        ):
             best: list[float] = []  # The totals of those that would fill the beam so far.
             lowest = np.inf
-            for column, (parent, token, log_prob, _) in enumerate(zip(*(part[row].tolist() for part in extensions), strict=True)):
+            for column, (parent, token, log_prob, _) in enumerate(
+                zip(*(part[row].tolist() for part in extensions), strict=True)
+            ):
                 # Reading is the slow part. Stop where stating one more field would not be enough to get in.
-                if log_prob <= DEAD or (len(best) == beam and log_prob - max(0, lowest - _STILL_UNSAID) < best[0]):
+                if log_prob <= DEAD or (
+                    len(best) == beam and log_prob - max(0, lowest - _STILL_UNSAID) < best[0]
+                ):
                     break
                 costs_BN[row, column] = price = cost(record, texts[parent], token)
                 lowest = min(lowest, price)
                 if token != END:
                     (heappush if len(best) < beam else heappushpop)(best, log_prob - price)
         order = np.argsort(costs_BN - extensions.log_probs_BN, axis=1, kind="stable")
-        return Extensions(*(np.take_along_axis(part, order, 1) for part in extensions._replace(costs_BN=costs_BN)))
+        return extensions._replace(costs_BN=costs_BN).at(np.arange(len(order)), order)
 
     return pick

@@ -22,8 +22,12 @@ def sampler(settings: SearchSettings, ids: Sequence[str | int]) -> Picker:
         in_nucleus = probabilities.cumsum(-1) - probabilities < settings.top_p
         cumulative = (probabilities * in_nucleus).cumsum(-1).expand(-1, settings.beam, -1).contiguous()
         uniform = np.stack([streams[record].random((settings.beam, 1)) for record in beams.records_B])
-        drawn = torch.searchsorted(cumulative, torch.from_numpy(uniform).to(cumulative) * cumulative[..., -1:])
-        token, log_prob = (part.expand_as(cumulative).gather(-1, drawn)[..., 0].cpu().numpy() for part in (tokens, ordered))
+        drawn = torch.searchsorted(
+            cumulative, torch.from_numpy(uniform).to(cumulative) * cumulative[..., -1:]
+        )
+        token, log_prob = (
+            part.expand_as(cumulative).gather(-1, drawn)[..., 0].cpu().numpy() for part in (tokens, ordered)
+        )
         parents = np.broadcast_to(np.arange(log_probs_BKW.size(1)), token.shape)
         return Extensions(parents, token, beams.log_probs_BK + log_prob, np.zeros(token.shape))
 

@@ -41,6 +41,9 @@ class Extensions(NamedTuple):
     log_probs_BN: Floats
     costs_BN: Floats
 
+    def at(self, rows_B: Ids, columns_BN: Ids) -> "Extensions":
+        return Extensions._make(np.asarray(part)[rows_B[:, None], columns_BN] for part in self)
+
 
 class Constraint(Protocol):
     def __call__(self, log_probs_BKW: Tensor, beams: Beams) -> None:
@@ -83,7 +86,7 @@ class Search:
             rows, columns = self._survivors(extensions, ranks_BN, to_beat[beams.records_B])
             if not len(rows):
                 break
-            parents, tokens, log_probs, _ = (part[rows[:, None], columns] for part in extensions)
+            parents, tokens, log_probs, _ = extensions.at(rows, columns)
             kept = None if len(rows) == len(beams.records_B) else torch.from_numpy(rows).to(device)
             state = state.select(kept, torch.from_numpy(parents).to(device))
             texts = np.concatenate([beams.tokens_BKT[rows[:, None], parents], tokens[..., None]], -1)
@@ -100,7 +103,12 @@ class Search:
             log_probs_BKW[..., END] = IMPOSSIBLE
 
     def _collect(
-        self, beams: Beams, extensions: Extensions, ranks_BN: Floats, finished: list[list[Hypothesis]], to_beat: Floats
+        self,
+        beams: Beams,
+        extensions: Extensions,
+        ranks_BN: Floats,
+        finished: list[list[Hypothesis]],
+        to_beat: Floats,
     ) -> None:
         """Keep the extensions that end a text and are good enough for the beam."""
         ends = ((extensions.tokens_BN == END) & (extensions.log_probs_BN > DEAD))[:, : self.settings.beam]

@@ -4,12 +4,16 @@ import math
 from collections.abc import Sequence
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
+from nlgtool.config import TrainingSettings
 from nlgtool.data.outputs import TokenTrace
-from nlgtool.data.record import Record
+from nlgtool.data.record import Pair, Record
 from nlgtool.encoding.arrays import Ragged
+from nlgtool.encoding.codec import SOURCE_COLUMNS, Codec, Encoded
 from nlgtool.encoding.linearise import Linearised
+from nlgtool.models.confidence import keep_logit
 from nlgtool.models.interface import Scores
 from nlgtool.models.recurrent import RecurrentGenerator
 from nlgtool.text.words import Span
@@ -17,13 +21,45 @@ from nlgtool.text.words import Span
 Row = dict[str, list[float]]  # One text's share of each part of `Scores` that the model has.
 
 
-def force(model: RecurrentGenerator, source_BSC: Tensor, texts: Sequence[Sequence[int]], whole: bool) -> list[Row]:
+def force(
+    model: RecurrentGenerator, source_BSC: Tensor, texts: Sequence[Sequence[int]], whole: bool
+) -> list[Row]:
     """Score texts that end in the end mark. Unless `whole`, only their confidence is given."""
     targets = Ragged.of([[(token,) for token in text] for text in texts], columns=1).padded()[..., 0]
     scores = model.score(source_BSC, torch.from_numpy(targets).to(source_BSC.device), None if whole else 0)
-    names = [name for name in Scores._fields if getattr(scores, name) is not None] if whole else ["log_confidence"]
+    names = (
+        [name for name in Scores._fields if getattr(scores, name) is not None]
+        if whole
+        else ["log_confidence"]
+    )
     parts = {name: getattr(scores, name).tolist() for name in names}
     return [{name: part[row][: len(text)] for name, part in parts.items()} for row, text in enumerate(texts)]
+
+
+def source_tensor(records: Sequence[Encoded], device: torch.device) -> Tensor:
+    return torch.from_numpy(Ragged.of([record.rows for record in records], SOURCE_COLUMNS).padded()).to(
+        device
+    )
+
+
+@torch.inference_mode()
+def trace_given(
+    model: RecurrentGenerator, codec: Codec, pairs: Sequence[Pair], training: TrainingSettings
+) -> list[list[TokenTrace]]:
+    records = [codec.readable(record) for record, _ in pairs]
+    encoded = [codec.encode(codec.lineariser.source(record)) for record in records]
+    tokens = [codec.lineariser.target(e.source, text) for e, (_, text) in zip(encoded, pairs, strict=True)]
+    ids = [
+        codec.target_ids(e, [token.piece for token in text]) for e, text in zip(encoded, tokens, strict=True)
+    ]
+    traces = []
+    for index, row in enumerate(force(model, source_tensor(encoded, model.bias.device), ids, whole=True)):
+        if model.settings.confidence:
+            logits = keep_logit(torch.tensor(row["log_confidence"]), training.rho, training.gamma)
+            row["log_keep"] = F.logsigmoid(logits).tolist()
+        spans = [(token.start, token.end) for token in tokens[index]]
+        traces.append(trace(records[index], encoded[index].source, pairs[index][1], spans, row))
+    return traces
 
 
 def text_confidence(log_confidences: Sequence[float]) -> float:

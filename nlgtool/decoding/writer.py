@@ -20,9 +20,8 @@ from nlgtool.decoding.constraints import Bans, block_repeats
 from nlgtool.decoding.guide import final_cost, guide
 from nlgtool.decoding.sampling import sampler
 from nlgtool.decoding.search import Hypothesis, Picker, Search, most_likely
-from nlgtool.decoding.trace import Row, force, text_confidence, trace
-from nlgtool.encoding.arrays import Ragged
-from nlgtool.encoding.codec import SOURCE_COLUMNS, Codec, Encoded
+from nlgtool.decoding.trace import Row, force, source_tensor, text_confidence, trace
+from nlgtool.encoding.codec import Codec, Encoded
 from nlgtool.grounding.audit import Auditor, Reader, Reading
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.models.recurrent import RecurrentGenerator
@@ -62,7 +61,9 @@ class Writer:
         }
 
     @torch.inference_mode()
-    def write(self, records: Sequence[Record], settings: SearchSettings, grounded: bool, traced: bool) -> list[Output]:
+    def write(
+        self, records: Sequence[Record], settings: SearchSettings, grounded: bool, traced: bool
+    ) -> list[Output]:
         """One output for each record. A record with nothing that the model can read gets empty text."""
         items = [self._item(record) for record in records]
         live = [item for item in items if not item.reader.record.is_blank]
@@ -79,7 +80,9 @@ class Writer:
         encoded = self.codec.encode(self.codec.lineariser.source(readable))
         return _Item(record, encoded, self.codec.own_surfaces(encoded), Reader(self.auditor, readable))
 
-    def _outputs(self, items: list[_Item], settings: SearchSettings, grounded: bool, traced: bool) -> list[Output]:
+    def _outputs(
+        self, items: list[_Item], settings: SearchSettings, grounded: bool, traced: bool
+    ) -> list[Output]:
         settings = msgspec.structs.replace(
             settings,
             beam=max(settings.beam, settings.n_best) if grounded or not settings.sample else settings.n_best,
@@ -91,7 +94,9 @@ class Writer:
             with self.runtime.autocast(small=len(items) < _SMALL_BATCH):
                 rows = force(self.network, self._source(items), winners, whole=traced)
         else:  # Confidence is then the probability, which the search has already summed.
-            means = (found[0].hypothesis.log_prob / len(ids) for found, ids in zip(drafts, winners, strict=True))
+            means = (
+                found[0].hypothesis.log_prob / len(ids) for found, ids in zip(drafts, winners, strict=True)
+            )
             rows = [{"log_confidence": [mean]} for mean in means]
         return [self._output(*parts, settings, traced) for parts in zip(items, drafts, rows, strict=True)]
 
@@ -103,13 +108,17 @@ class Writer:
         if faulty:
             retried = [items[index] for index in faulty]
             wider = msgspec.structs.replace(settings, beam=max(settings.beam, _GUIDED_BEAM), sample=False)
-            pick = guide([item.reader for item in retried], lambda i, ids: self._text(retried[i], ids), wider.beam)
+            pick = guide(
+                [item.reader for item in retried], lambda i, ids: self._text(retried[i], ids), wider.beam
+            )
             for index, found in zip(faulty, self._search(retried, wider, grounded, pick), strict=True):
                 both = sorted(drafts[index] + found, key=lambda draft: _rank(draft, settings), reverse=True)
                 drafts[index] = _distinct(both)[: settings.n_best]
         return drafts
 
-    def _search(self, items: list[_Item], settings: SearchSettings, grounded: bool, pick: Picker) -> list[list[_Draft]]:
+    def _search(
+        self, items: list[_Item], settings: SearchSettings, grounded: bool, pick: Picker
+    ) -> list[list[_Draft]]:
         source = self._source(items)
         width = len(self.codec.vocabulary) + source.size(1)
         own, readers = [list(item.own) for item in items], [item.reader for item in items]
@@ -119,19 +128,25 @@ class Writer:
             found = Search(settings, settings.max_length or 0, constraints, pick).run(self.network, source)
         return [self._best(*pair, settings, grounded) for pair in zip(items, found, strict=True)]
 
-    def _best(self, item: _Item, found: list[Hypothesis], settings: SearchSettings, grounded: bool) -> list[_Draft]:
+    def _best(
+        self, item: _Item, found: list[Hypothesis], settings: SearchSettings, grounded: bool
+    ) -> list[_Draft]:
         """The `n_best` least faulty texts. Only as many are read as it takes to find faultless ones."""
         drafts: list[_Draft] = []
         for hypothesis in found or [Hypothesis(0.0, 0.0, [])]:
             text = self._text(item, hypothesis.tokens)
             if settings.sample or all(text != draft.text for draft in drafts):
                 reading = item.reader.read(text)
-                drafts.append(_Draft(final_cost(item.reader, reading) if grounded else 0, hypothesis, text, reading))
+                drafts.append(
+                    _Draft(final_cost(item.reader, reading) if grounded else 0, hypothesis, text, reading)
+                )
             if sum(not draft.cost for draft in drafts) == settings.n_best:
                 break
         return sorted(drafts, key=lambda draft: draft.cost)[: settings.n_best]
 
-    def _output(self, item: _Item, drafts: list[_Draft], row: Row, settings: SearchSettings, traced: bool) -> Output:
+    def _output(
+        self, item: _Item, drafts: list[_Draft], row: Row, settings: SearchSettings, traced: bool
+    ) -> Output:
         best = drafts[0]
         text, tokens = best.text, None
         if traced or settings.threshold:
@@ -144,15 +159,31 @@ class Writer:
         candidates = None
         if settings.n_best > 1:
             candidates = [
-                Candidate(draft.text, draft.hypothesis.log_prob, *self.auditor.verdict(item.record, draft.text))
+                Candidate(
+                    draft.text, draft.hypothesis.log_prob, *self.auditor.verdict(item.record, draft.text)
+                )
                 for draft in drafts
             ]
         truncated = len(best.hypothesis.tokens) == settings.max_length
-        return Output(item.record.id, text, text_confidence(row["log_confidence"]), *verdict, truncated, candidates, tokens)
+        return Output(
+            item.record.id,
+            text,
+            text_confidence(row["log_confidence"]),
+            *verdict,
+            truncated,
+            candidates,
+            tokens,
+        )
 
-    def _thresholded(self, item: _Item, ids: list[int], row: Row, threshold: float) -> tuple[str, list[Span | None]]:
+    def _thresholded(
+        self, item: _Item, ids: list[int], row: Row, threshold: float
+    ) -> tuple[str, list[Span | None]]:
         """The text without tokens whose confidence is at most `threshold`, and where each token stands."""
-        kept = [index for index in range(len(ids)) if not threshold or math.exp(row["log_confidence"][index]) > threshold]
+        kept = [
+            index
+            for index in range(len(ids))
+            if not threshold or math.exp(row["log_confidence"][index]) > threshold
+        ]
         text, spans = join_with_spans(self.codec.surfaces(item.own, [ids[index] for index in kept]))
         placed = dict(zip(kept, spans, strict=True))
         return text, [placed.get(index) for index in range(len(ids))]
@@ -161,13 +192,14 @@ class Writer:
         return join(self.codec.surfaces(item.own, ids))
 
     def _source(self, items: Sequence[_Item]) -> Tensor:
-        padded = Ragged.of([item.encoded.rows for item in items], SOURCE_COLUMNS).padded()
-        return torch.from_numpy(padded).to(self.runtime.device)
+        return source_tensor([item.encoded for item in items], self.runtime.device)
 
 
 def _rank(draft: _Draft, settings: SearchSettings) -> float:
     length = len(draft.hypothesis.tokens) + 1
-    return float((draft.hypothesis.log_prob - draft.cost) / length**settings.length_penalty) - 1e6 * bool(draft.cost)
+    return float((draft.hypothesis.log_prob - draft.cost) / length**settings.length_penalty) - 1e6 * bool(
+        draft.cost
+    )
 
 
 def _distinct(drafts: list[_Draft]) -> list[_Draft]:

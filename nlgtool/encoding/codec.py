@@ -52,12 +52,14 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
 
     def encode(self, source: Linearised) -> Encoded:
         vocabulary, known, field_ids = self.vocabulary, self.vocabulary.ids, self.field_ids
-        size, ids, rows = len(vocabulary), dict[str, int](), []
+        size, ids, rows = len(vocabulary), dict[str, int](), list[tuple[int, ...]]()
         for position, piece in enumerate(vocabulary.fold(source.pieces)):
             word = known.get(piece)
             copy_id = ids.setdefault(piece, size + position if word is None else word)
             word = vocabulary.stand_in(piece) if word is None else word
-            rows.append((word, copy_id, field_ids.get(source.fields[position], 0), *source.features[position]))
+            rows.append(
+                (word, copy_id, field_ids.get(source.fields[position], 0), *source.features[position])
+            )
         return Encoded(source, rows, ids)
 
     def target_ids(self, record: Encoded, pieces: Sequence[str]) -> list[int]:

@@ -57,7 +57,9 @@ def build_corpus(
     vocabulary = build_vocabulary(pieces, (example.pieces for example in examples), settings)
     fields = tuple(sorted(set[str]().union(*(example.source.fields for example in examples))))
     codec = Codec(vocabulary, fields, placeholders, settings.pretokenized, subwords)
-    held_out = [example_of(pair, lineariser, lineariser.source(codec.readable(pair.record))) for pair in pairs[size:]]
+    held_out = [
+        example_of(pair, lineariser, lineariser.source(codec.readable(pair.record))) for pair in pairs[size:]
+    ]
     repairs = [pair.repair for pair in pairs[:size] if pair.repair]
     return Corpus(codec, encode_examples(examples, codec), encode_examples(held_out, codec), repairs)
 
@@ -99,7 +101,9 @@ def _doubt_of(token: Token, doubts: Sequence[Doubt]) -> tuple[int, int]:
 def encode_examples(examples: Sequence[Example], codec: Codec) -> Pairs:
     starts = range(0, max(1, len(examples)), _CHUNK)
     chunks = [_encode_chunk(examples[start : start + _CHUNK], codec) for start in starts]
-    return Pairs(Ragged.joined([chunk.sources for chunk in chunks]), Ragged.joined([c.targets for c in chunks]))
+    return Pairs(
+        Ragged.joined([chunk.sources for chunk in chunks]), Ragged.joined([c.targets for c in chunks])
+    )
 
 
 def _encode_chunk(examples: Sequence[Example], codec: Codec) -> Pairs:

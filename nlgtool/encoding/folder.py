@@ -13,7 +13,15 @@ from nlgtool.data.record import Record
 from nlgtool.encoding.arrays import Pairs, Ragged
 from nlgtool.encoding.codec import CODEC_FILE, Codec
 from nlgtool.encoding.corpus import Corpus
-from nlgtool.files import MANIFEST, Manifest, open_bytes, read_json, read_manifest, write_json, write_json_lines
+from nlgtool.files import (
+    MANIFEST,
+    Manifest,
+    open_bytes,
+    read_json,
+    read_manifest,
+    write_json,
+    write_json_lines,
+)
 from nlgtool.grounding.lexicon import LEXICON_FILE, Lexicon, read_lexicon
 from nlgtool.grounding.repair import REPAIRS_FILE, Repair
 
@@ -63,7 +71,9 @@ def write_data(
     write_json(folder / CODEC_FILE, corpus.codec)
     write_json_lines(folder / REPAIRS_FILE, corpus.repairs)
     fingerprint = _fingerprint(folder, lexicon, text, repair)
-    write_json(folder / MANIFEST, DataManifest(kind="data", text=text, columns=columns, encoded_from=fingerprint))
+    write_json(
+        folder / MANIFEST, DataManifest(kind="data", text=text, columns=columns, encoded_from=fingerprint)
+    )
 
 
 def _fingerprint(folder: Path, lexicon: Lexicon, text: TextSettings, repair: bool) -> str:

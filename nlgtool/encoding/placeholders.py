@@ -42,7 +42,9 @@ class Placeholders(msgspec.Struct, frozen=True):
                 continue
             usual = None if index == disguised else self.spellings.get(field, {}).get(value_key(value))
             # One common word is better learned as a word, with its case and its article.
-            replaces = bool(value) and field not in self.flags and (usual is None or len(phrase_of(value)) > 1)
+            replaces = (
+                bool(value) and field not in self.flags and (usual is None or len(phrase_of(value)) > 1)
+            )
             if not replaces or value not in keys:
                 counts[field] += 1
                 key = symbol(field if counts[field] == 1 else f"{field} #{counts[field]}")

@@ -90,12 +90,16 @@ class Reader:
         self.slots = record.slots()
         self.fields = [auditor.lexicon.fields.get(slot.field, auditor.unseen_field) for slot in self.slots]
         self.phrases = [phrase_of(slot.value) for slot in self.slots]
-        self.words = set(_key_words(record.act)).union(*self.phrases, *(_key_words(f.key) for f in record.facts))
+        self.words = set(_key_words(record.act)).union(
+            *self.phrases, *(_key_words(f.key) for f in record.facts)
+        )
         self.words.update(*(auditor.implied_words.get(word, ()) for word in tuple(self.words)))
         self.categories: dict[Category, tuple[int, ...]] = {}
         by_phrase: dict[Words, tuple[int, ...]] = {}
         self.required: list[int] = []
-        for index, (slot, field, phrase) in enumerate(zip(self.slots, self.fields, self.phrases, strict=True)):
+        for index, (slot, field, phrase) in enumerate(
+            zip(self.slots, self.fields, self.phrases, strict=True)
+        ):
             category = (slot.field, value_key(slot.value))
             self.categories[category] = (*self.categories.get(category, ()), index)
             if phrase and not field.flag:
@@ -144,7 +148,8 @@ class Reader:
         words = reading.words
         for start in range(max(0, len(words) - _LONGEST_LOOKAHEAD), len(words)) if reading.claims else ():
             opens_value = any(
-                phrase[: len(words) - start] == words[start:] for phrase, _ in self._values.get(words[start], ())
+                phrase[: len(words) - start] == words[start:]
+                for phrase, _ in self._values.get(words[start], ())
             )
             if opens_value or self.auditor.matcher.may_grow(words, start):
                 return sum(claim.start < start for claim in reading.claims)

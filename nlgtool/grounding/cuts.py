@@ -55,8 +55,12 @@ class Cutter:
 
     def doubts(self, reader: Reader, text: str, reading: Reading) -> list[Doubt]:
         claims = claim_spans(text, reading.claims)
-        worth_cutting = [claim for claim in reading.claims if claim.meaning and claim.meaning[0][0] in self._fields]
-        cuts = list(self._cuts(reader, text, reading, claim_spans(text, worth_cutting))) if worth_cutting else []
+        worth_cutting = [
+            claim for claim in reading.claims if claim.meaning and claim.meaning[0][0] in self._fields
+        ]
+        cuts = (
+            list(self._cuts(reader, text, reading, claim_spans(text, worth_cutting))) if worth_cutting else []
+        )
         inside = {cut: tuple((a, b) for a, b in claims if a < cut[1] and cut[0] < b) for cut in cuts}
         doubts = [Doubt(*cut, spans, removable=True) for cut, spans in inside.items()]
         rest = set(claims).difference(*inside.values())

@@ -107,7 +107,11 @@ class Evidence:
         stated = set(reading.stated)
         for start, end, slot, verbatim in reading.mentions:
             field = reader.fields[slot]
-            if field.closed and slots.count(slot) == 1 and _other_field(meanings.get(start), reader.slots[slot]):
+            if (
+                field.closed
+                and slots.count(slot) == 1
+                and _other_field(meanings.get(start), reader.slots[slot])
+            ):
                 stated.discard(slot)  # A value that two fields share needs phrases that tell them apart.
             elif slots.count(slot) <= 1:
                 self._needed[offset + start : offset + end] = True
@@ -143,7 +147,7 @@ class Evidence:
 
     def _overlaps(self, marked: NDArray[np.bool_]) -> NDArray[np.bool_]:
         before = np.concatenate([[0], np.cumsum(marked, dtype=np.int32)], dtype=np.int32)
-        return np.greater(before[self._end], before[self._start])
+        return np.asarray(before[self._end] > before[self._start])
 
     def _uses(self, chosen: NDArray[np.bool_]) -> sparse.csr_array:
         rows = np.concatenate([[0], np.cumsum(chosen)])[self._first_use]
@@ -160,4 +164,6 @@ def _other_field(meaning: tuple[Category, ...] | None, slot: Slot) -> bool:
 
 def _incidence(rows: Sequence[set[int]], width: int) -> sparse.csr_array:
     columns = np.array([column for row in rows for column in row], dtype=np.int64)
-    return sparse.csr_array((np.ones(len(columns)), columns, np.cumsum([0, *map(len, rows)])), (len(rows), width))
+    return sparse.csr_array(
+        (np.ones(len(columns)), columns, np.cumsum([0, *map(len, rows)])), (len(rows), width)
+    )

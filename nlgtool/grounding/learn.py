@@ -54,7 +54,9 @@ def _profile(counts: Counter[str], verbatim: Counter[str]) -> Field:
     reworded = {value for value in usual if verbatim[value] < 0.1 * counts[value]}
     others = sum(count for value, count in counts.items() if value not in reworded)
     names = len(counts) > _MANY_VALUES and verbatim.total() >= _NEARLY_ALL * others > counts.total() / 2
-    closed = sum(counts[value] for value in usual[:_MANY_VALUES]) >= _NEARLY_ALL * counts.total() and not names
+    closed = (
+        sum(counts[value] for value in usual[:_MANY_VALUES]) >= _NEARLY_ALL * counts.total() and not names
+    )
     flag = closed and len(usual) <= 4 and verbatim.total() < 0.2 * counts.total()
     phrases: dict[str, list[str]] = {value: [] for value in usual if value in reworded or not names}
     return Field(names=names, closed=closed, flag=flag, phrases=phrases)
@@ -138,9 +140,11 @@ def _classify_words(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
         return supported > 0.6 + 0.4 * chance and unsupported[word] < 0.02 * len(pairs) + 1
 
     def is_also_a_plain_word(word: str) -> bool:  # "House" in a name, and "house".
-        return 3 <= min(lower_case[word], unsupported[word]) and lower_case[word] < used[word] / 2
+        return min(lower_case[word], unsupported[word]) >= 3 and lower_case[word] < used[word] / 2
 
-    from_records = {word for word in used if word != BREAK and not is_number(word) and comes_from_records(word)}
+    from_records = {
+        word for word in used if word != BREAK and not is_number(word) and comes_from_records(word)
+    }
     lexicon.value_words = sorted(word for word in from_records if not is_also_a_plain_word(word))
     enough = max(3, 0.02 * len({id(record) for record, _ in pairs}))
     habitual = {word for word, records in capitalised.items() if len(records) >= enough}

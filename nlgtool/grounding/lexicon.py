@@ -34,13 +34,17 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     common_words: list[str] = []  # Too common to show that a value was stated.
     plain_words: list[str] = []  # Not names, even with a capital.
 
+    def field(self, key: str) -> Field:
+        if field_name(key) not in self.fields:
+            raise unknown("field", key, self.fields)
+        return self.fields[field_name(key)]
+
     def with_required(self, require: Iterable[str], optional: Iterable[str]) -> "Lexicon":
         fields = dict(self.fields)
-        for names, required in ((require, True), (optional, False)):
-            for name in map(field_name, names):
-                if name not in fields:
-                    raise unknown("field", name, fields)
-                fields[name] = msgspec.structs.replace(fields[name], required=required)
+        for keys, required in ((require, True), (optional, False)):
+            fields |= {
+                field_name(key): msgspec.structs.replace(self.field(key), required=required) for key in keys
+            }
         return msgspec.structs.replace(self, fields=fields)
 
 

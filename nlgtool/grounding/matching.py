@@ -51,7 +51,9 @@ class Matcher:
             node = node.children.setdefault(word, _Node())
         return node
 
-    def matches(self, words: Words, values: Mapping[str, list[tuple[Words, tuple[int, ...]]]]) -> Iterator[Match]:
+    def matches(
+        self, words: Words, values: Mapping[str, list[tuple[Words, tuple[int, ...]]]]
+    ) -> Iterator[Match]:
         """Every match that is not inside a longer one. `values` is indexed by first word, longest first."""
         roots, reach = self._root.children, 0
         for start, word in enumerate(words):

@@ -43,7 +43,12 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
         # Early choices shape the later ones, so they are made one at a time.
         cues = list(_best_cues(evidence, lexicon, meanings, per_field=1 + number * number // 2))
         meanings.update(cues)
-        _update(evidence, lexicon, meanings, [cue.phrase for cue in cues] + _share_with_synonyms(evidence, seeds, meanings))
+        _update(
+            evidence,
+            lexicon,
+            meanings,
+            [cue.phrase for cue in cues] + _share_with_synonyms(evidence, seeds, meanings),
+        )
         negators = _add_negators(evidence, lexicon, meanings)
         _update(evidence, lexicon, meanings, negators)
         if not cues and not negators:
@@ -69,9 +74,7 @@ def _own_phrases(evidence: Evidence, lexicon: Lexicon) -> Meanings:
     return {phrase: (category,) for phrase, (_, category) in best.items()}
 
 
-def _best_cues(
-    evidence: Evidence, lexicon: Lexicon, meanings: Meanings, per_field: int
-) -> Iterator[_Cue]:
+def _best_cues(evidence: Evidence, lexicon: Lexicon, meanings: Meanings, per_field: int) -> Iterator[_Cue]:
     chosen: list[_Cue] = []
     for flags in sorted({field.flag for field in lexicon.fields.values()}):
         taken: Counter[str] = Counter()
@@ -109,7 +112,9 @@ def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[
     if not kept.any():
         return
     ngram, category, explained, field = ngram[kept], category[kept], explained[kept], field[kept]
-    _, first, group = np.unique(ngram.astype(np.int64) * len(fields) + field, return_index=True, return_inverse=True)
+    _, first, group = np.unique(
+        ngram.astype(np.int64) * len(fields) + field, return_index=True, return_inverse=True
+    )
     ngram, field = ngram[first], field[first]
     hits, chance = np.bincount(group, explained), np.bincount(group, counts.unexplained[category])
     uses = counts.uses[ngram]
@@ -146,7 +151,9 @@ def _add_negators(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> l
             if match.meaning and not match.negated and (name := match.meaning[0][0]) in flags:
                 held = [value for field, value in evidence.readers[pair].categories if field == name]
                 if len(held) == 1 and held[0] in list(lexicon.fields[name].phrases)[:2]:
-                    before = set(words_before(reading.words, match.start, 0)) - set(lexicon.fields[name].negators)
+                    before = set(words_before(reading.words, match.start, 0)) - set(
+                        lexicon.fields[name].negators
+                    )
                     seen[name].update(before)
                     wrong[name].update(before if held[0] != match.meaning[0][1] else ())
     added: list[Words] = []
@@ -215,9 +222,7 @@ def _unreliable(evidence: Evidence, meanings: Meanings) -> set[Words]:
     return {phrase for phrase in meanings if balance[phrase] <= 0}
 
 
-def _update(
-    evidence: Evidence, lexicon: Lexicon, meanings: Meanings, changed: list[Words]
-) -> None:
+def _update(evidence: Evidence, lexicon: Lexicon, meanings: Meanings, changed: list[Words]) -> None:
     if changed:
         _write(meanings, lexicon)
         evidence.reread(lexicon, np.unique(np.concatenate(list(map(evidence.pairs_with, changed)))).tolist())

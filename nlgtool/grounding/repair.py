@@ -91,7 +91,9 @@ class _Mender:
         else:
             new_reader = Reader(reader.auditor, repaired)
             doubts = self._cutter.doubts(new_reader, new_text, new_reader.read(new_text))
-        return TrainingPair(repaired, new_text, doubts, Repair(record.id, text, changes, new_text if cuts else None))
+        return TrainingPair(
+            repaired, new_text, doubts, Repair(record.id, text, changes, new_text if cuts else None)
+        )
 
     def _unsaid_facts(self, reader: Reader, reading: Reading) -> list[int]:
         """A triple is unsaid when its object is, since its subject may be a pronoun."""

@@ -33,7 +33,9 @@ def cider(system: System) -> Result:
                 min(output[ngram], held[ngram]) * held[ngram] * squared_idf[ngram] / scale[len(ngram) - 1]
                 for ngram in output.keys() & held.keys()
             )
-            total += similarity * math.exp(-((max(1, len(tokens)) - max(1, len(reference))) ** 2) / (2 * _SIGMA**2))
+            total += similarity * math.exp(
+                -((max(1, len(tokens)) - max(1, len(reference))) ** 2) / (2 * _SIGMA**2)
+            )
         return 10 * total / _ORDERS / len(references)
 
     score = fmean(map(item, system.captions, captions, counts))

@@ -35,7 +35,9 @@ def _corpus(system: System, name: str, weight: float | None) -> Result:
         raise UserError("PARENT needs records with values, and the references have none. Choose --metrics.")
     means = (100 * fmean(column) for column in zip(*items, strict=True))
     signature = system.references.signature("tok:13a", f"lambda:{weight or 'auto'}", f"records:{len(items)}")
-    return Result(dict(zip((f"{name}_precision", f"{name}_recall", f"{name}_f"), means, strict=True)), signature)
+    return Result(
+        dict(zip((f"{name}_precision", f"{name}_recall", f"{name}_f"), means, strict=True)), signature
+    )
 
 
 def parent_item(
@@ -55,7 +57,9 @@ def parent_item(
             recalled[len(ngram) - 1] += matched * share[ngram]
         precision = _smoothed_mean([part / max(1, len(output) - order) for order, part in enumerate(right)])
         possible = _entailed(reference, in_record)
-        recall = _smoothed_mean([part / whole if whole else 1 for part, whole in zip(recalled, possible, strict=True)])
+        recall = _smoothed_mean(
+            [part / whole if whole else 1 for part, whole in zip(recalled, possible, strict=True)]
+        )
         table_weight = 1 - _coverage(values, reference) if weight is None else weight
         recall = (recall or _SMOOTHING) ** (1 - table_weight) * record_recall**table_weight
         scores.append((precision, recall, 2 * precision * recall / (precision + recall + 1e-8)))

@@ -70,7 +70,9 @@ def _caption_chunk(chunk: str) -> Words:
     for part in re.sub(rf"(?<={_ALNUM})(?={_CLITIC})", " ", chunk).split():
         position = 0
         while position < len(part):
-            end = max(match.end() for pattern in _CAPTION_PATTERNS if (match := pattern.match(part, position)))
+            end = max(
+                match.end() for pattern in _CAPTION_PATTERNS if (match := pattern.match(part, position))
+            )
             tokens.append(part[position:end])
             position = end
     kept = (token for token in tokens if token.strip("-") and token not in _CAPTION_DROPPED)

@@ -28,13 +28,13 @@ class BaseLanguageModel(nn.Module):
         return Cell(*self.bias.new_zeros(2, records, 1, self.core.width))
 
     def embed(self, words: Tensor) -> Tensor:
-        return dropout(self.words(words) * self.core.width**0.5, self.rate, self.training)
+        return dropout(self.words(words) * math.sqrt(self.core.width), self.rate, self.training)
 
 
 def attention_score(attention_BNH: Tensor, hidden_BNH: Tensor, log_gate_BN: Tensor) -> Tensor:
     """Ã = p_gen · A + 1 - p_gen, where A = |a| / (|a| + |h|)."""
     attention, hidden = attention_BNH.norm(dim=-1).float(), hidden_BNH.norm(dim=-1).float()
-    return 1 - log_gate_BN.exp() * hidden / (attention + hidden + 1e-6)
+    return 1 - log_gate_BN.exp() * torch.div(hidden, attention + hidden + 1e-6)
 
 
 def log_confidence(score: Tensor, log_prob: Tensor, base_log_prob: Tensor) -> Tensor:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from nlgtool.config import ModelSettings
+from nlgtool.models.interface import IMPOSSIBLE
 from nlgtool.runtime.kernels import dropout
 
 _HEADS = 4
@@ -38,9 +38,15 @@ class _Layer(nn.Module):
     def forward(self, states_BSH: Tensor, real_BS: Tensor) -> Tensor:
         projected = self.query_key_value(self.attention_norm(states_BSH))
         query, key, value = projected.unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(query, key, value, real_BS[:, None, None])
-        states_BSH = states_BSH + dropout(self.merge(attended.transpose(1, 2).flatten(2)), self.rate, self.training)
-        return states_BSH + dropout(self.feed_forward(self.feed_forward_norm(states_BSH)), self.rate, self.training)
+        # Written out, since at these lengths the fused kernel's backward pass is several times slower.
+        scores = query @ key.mT * query.size(-1) ** -0.5
+        attended = scores.masked_fill(~real_BS[:, None, None], IMPOSSIBLE).softmax(-1) @ value
+        states_BSH = states_BSH + dropout(
+            self.merge(attended.transpose(1, 2).flatten(2)), self.rate, self.training
+        )
+        return states_BSH + dropout(
+            self.feed_forward(self.feed_forward_norm(states_BSH)), self.rate, self.training
+        )
 
 
 class LstmEncoder(nn.Module):
@@ -52,8 +58,13 @@ class LstmEncoder(nn.Module):
         self.lstm = nn.LSTM(width, width // 2, settings.encoder_layers, batch_first=True, bidirectional=True)
 
     def forward(self, states_BSH: Tensor, real_BS: Tensor) -> Tensor:
-        packed = pack_padded_sequence(states_BSH, real_BS.sum(1).cpu(), batch_first=True, enforce_sorted=False)
+        packed = pack_padded_sequence(
+            states_BSH, real_BS.sum(1).cpu(), batch_first=True, enforce_sorted=False
+        )
         return pad_packed_sequence(self.lstm(packed)[0], batch_first=True, total_length=real_BS.size(1))[0]
 
 
-ENCODERS: dict[str, Callable[[ModelSettings], nn.Module]] = {"transformer": TransformerEncoder, "lstm": LstmEncoder}
+ENCODERS: dict[str, Callable[[ModelSettings], nn.Module]] = {
+    "transformer": TransformerEncoder,
+    "lstm": LstmEncoder,
+}

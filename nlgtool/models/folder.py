@@ -42,7 +42,9 @@ class StoredModel:
         try:
             network.load_state_dict(read_tensors(folder / WEIGHTS_FILE)[0])
         except RuntimeError as error:
-            raise UserError(f"{folder}: damaged: its weights do not fit its settings and vocabulary.") from error
+            raise UserError(
+                f"{folder}: damaged: its weights do not fit its settings and vocabulary."
+            ) from error
         return cls(manifest, codec, read_lexicon(folder), network.eval())
 
     def save(self, folder: Path) -> None:

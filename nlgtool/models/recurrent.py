@@ -47,7 +47,9 @@ class RecurrentState(NamedTuple):
 
     def where(self, chosen_BK: Tensor, other: Self) -> Self:
         """This state where `chosen`, and the other elsewhere."""
-        carried = {name: part.where(chosen_BK[..., None], other.carried[name]) for name, part in self.carried.items()}
+        carried = {
+            name: part.where(chosen_BK[..., None], other.carried[name]) for name, part in self.carried.items()
+        }
         return type(self)(self.memory, carried)
 
 
@@ -96,10 +98,13 @@ class RecurrentGenerator(nn.Module):
         if self.settings.input_feeding:
             carried["attention"] = torch.zeros_like(hidden)
         if self.base:
-            carried["base_hidden"], carried["base_memory"] = (part.to(hidden) for part in self.base.start(len(hidden)))
+            carried["base_hidden"], carried["base_memory"] = (
+                part.to(hidden) for part in self.base.start(len(hidden))
+            )
         padding_BS = torch.where(real_BS, 0, IMPOSSIBLE)
         return RecurrentState(
-            Memory(states_BSH.to(keys_BSH.dtype), keys_BSH, padding_BS, words_BS, source_BSC[..., COPY_ID]), carried
+            Memory(states_BSH.to(keys_BSH.dtype), keys_BSH, padding_BS, words_BS, source_BSC[..., COPY_ID]),
+            carried,
         )
 
     def step(self, tokens_BK: Tensor, state: RecurrentState) -> tuple[Tensor, RecurrentState]:
@@ -158,11 +163,16 @@ class RecurrentGenerator(nn.Module):
         attended = readout.weights_BNS.argmax(-1)
         if not self.base:
             return Scores(log_prob, score, attended, copy_share, None, log_prob, log_prob[:calibrated_rows])
-        base_log_prob = target_log_probs(F.linear(readout.base_BNH, self.base.words.weight, self.base.bias), words_BN)
+        base_log_prob = target_log_probs(
+            F.linear(readout.base_BNH, self.base.words.weight, self.base.bias), words_BN
+        )
         rows = slice(calibrated_rows)
         calibrated = log_prob[rows]
         if calibrated_rows != 0:
-            leading = Readout(*(part[rows].detach() for part in readout)), Memory(*(part[rows] for part in memory))
+            leading = (
+                Readout(*(part[rows].detach() for part in readout)),
+                Memory(*(part[rows] for part in memory)),
+            )
             outputs = (targets_BN if self.gate else words_BN)[rows, :, None]
             calibrated = self._distribution(*leading).gather(-1, outputs)[..., 0]
         confidence = log_confidence(score, log_prob, base_log_prob)
@@ -180,12 +190,19 @@ class RecurrentGenerator(nn.Module):
                 with torch.autocast(same_BSS.device.type, enabled=False):
                     copied = _safe_log(readout.weights_BNS @ same_BSS.float()) + log_copy_gate[..., None]
                 log_probs += log_gate[..., None]
-                log_probs.scatter_(-1, copy_ids_BNS, torch.logaddexp(log_probs.gather(-1, copy_ids_BNS), copied))
+                log_probs.scatter_(
+                    -1, copy_ids_BNS, torch.logaddexp(log_probs.gather(-1, copy_ids_BNS), copied)
+                )
             if not self.base or self.kappa is None:
                 return log_probs
             base = F.linear(readout.base_BNH, self.base.words.weight, self.base.bias).float().log_softmax(-1)
             # A token outside the vocabulary has the base probability of the symbol that stands in for it.
-            own = base.gather(-1, F.pad(memory.words_BS, (0, extra - copy_ids_BNS.size(-1)))[:, None].expand(-1, base.size(1), -1))
+            own = base.gather(
+                -1,
+                F.pad(memory.words_BS, (0, extra - copy_ids_BNS.size(-1)))[:, None].expand(
+                    -1, base.size(1), -1
+                ),
+            )
             score = attention_score(readout.attention_BNH, readout.hidden_BNH, log_gate)
             confidence = log_confidence(score[..., None], log_probs, torch.cat([base, own], -1))
         return calibrate(log_probs, confidence, self.kappa)
@@ -200,7 +217,9 @@ class RecurrentGenerator(nn.Module):
         return self._drop(inputs), words_BN
 
     def _locate(self, tokens_BN: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
-        own = memory.words_BS.gather(1, (tokens_BN - self.vocabulary_size).clamp(0, memory.words_BS.size(1) - 1))
+        own = memory.words_BS.gather(
+            1, (tokens_BN - self.vocabulary_size).clamp(0, memory.words_BS.size(1) - 1)
+        )
         words_BN = tokens_BN.where(tokens_BN < self.vocabulary_size, own)
         return tokens_BN[..., None] == memory.copy_ids_BS[:, None], words_BN
 

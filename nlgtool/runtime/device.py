@@ -27,7 +27,12 @@ class Runtime:
         if hardware.threads is not None and not 1 <= hardware.threads <= 1024:
             raise UserError("--threads must be between 1 and 1024.")
         device, automatic = _device(hardware.device), hardware.precision == "auto"
-        return cls(device, _has_bf16(device) if automatic else hardware.precision == "bf16", automatic, hardware.threads)
+        return cls(
+            device,
+            _has_bf16(device) if automatic else hardware.precision == "bf16",
+            automatic,
+            hardware.threads,
+        )
 
     def autocast(self, small: bool = False) -> AbstractContextManager[object]:
         """Products in bf16 where chosen. For `small` work, casting the weights costs more than it saves."""
@@ -70,6 +75,8 @@ def _has_bf16(device: torch.device) -> bool:
     """Whether bf16 runs in hardware; emulated, it is slower than fp32."""
     if device.type == "cuda":
         with torch.cuda.device(device):
-            return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
-    return device.type == "cpu" and any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
+    return device.type == "cpu" and any(
+        capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16")
+    )

@@ -20,7 +20,7 @@ def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
 
 def target_log_probs(logits: Tensor, targets: Tensor) -> Tensor:
     """`logits.float().log_softmax(-1)` at `targets`, with no fp32 copy of the logits."""
-    return _TargetLogProbs.apply(logits, targets.unsqueeze(-1)).squeeze(-1)  # type: ignore[no-any-return]
+    return _TargetLogProbs.apply(logits, targets.unsqueeze(-1)).squeeze(-1)  # type: ignore[no-any-return, no-untyped-call]
 
 
 class _TargetLogProbs(torch.autograd.Function):

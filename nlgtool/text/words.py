@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 import regex
 
@@ -13,7 +14,9 @@ Span = tuple[int, int]
 
 BREAK = "."  # Any punctuation that ends a phrase.
 _BREAKS = ".,;:!?()。、，；：！？（）\n"
-_WORD = regex.compile(rf"{LETTERS}|{NUMBER}|{UNSPACED}\p{{M}}*|[\p{{Sc}}\p{{So}}\p{{No}}%{_BREAKS}]", regex.V1)
+_WORD = regex.compile(
+    rf"{LETTERS}|{NUMBER}|{UNSPACED}\p{{M}}*|[\p{{Sc}}\p{{So}}\p{{No}}%{_BREAKS}]", regex.V1
+)
 _THOUSANDS = regex.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _ACCENT = regex.compile(r"[\u0300-\u036f]")
 
@@ -37,7 +40,12 @@ def is_number(word: str) -> bool:
 
 
 def written_words(text: str) -> list[str]:
-    return _WORD.findall(text)
+    return list(chain.from_iterable(map(_chunk_words, text.split(" "))))
+
+
+@lru_cache(maxsize=1 << 16)
+def _chunk_words(chunk: str) -> list[str]:
+    return _WORD.findall(chunk)
 
 
 def words_of(text: str) -> Words:

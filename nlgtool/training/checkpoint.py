@@ -63,4 +63,6 @@ def load_checkpoint(path: Path) -> tuple[RunState, TensorGroups]:
     try:
         return msgspec.json.decode(metadata.get("state", ""), type=RunState), groups
     except msgspec.DecodeError as error:
-        raise UserError(f"{path}: damaged ({error}). Give --overwrite without --resume to start again.") from error
+        raise UserError(
+            f"{path}: damaged ({error}). Give --overwrite without --resume to start again."
+        ) from error

@@ -37,7 +37,9 @@ class Likelihood(nn.Module):
     def _whole_texts(self, source_BSC: Tensor, targets_BT: Tensor, tokens: Tensor) -> Sums:
         rows = math.ceil(self.settings.calibration_share * len(targets_BT)) if self.training else 0
         scores, real_BT = self.model.score(source_BSC, targets_BT, rows), targets_BT != PAD
-        return Sums(joint_loss(scores, real_BT), tokens, real_BT.sum(), -(scores.log_prob.detach() * real_BT).sum())
+        return Sums(
+            joint_loss(scores, real_BT), tokens, real_BT.sum(), -(scores.log_prob.detach() * real_BT).sum()
+        )
 
 
 def joint_loss(scores: Scores, counted_BT: Tensor) -> Tensor:
@@ -75,7 +77,9 @@ class SkipTokens(Likelihood):
             return super().forward(batch, progress)
         samples = self.settings.samples
         source_BSC, targets_BT = (part.repeat_interleave(samples, 0) for part in batch[:2])
-        return self.surrogate(source_BSC, targets_BT, sample_tokens(self.model, source_BSC, targets_BT, self.settings))
+        return self.surrogate(
+            source_BSC, targets_BT, sample_tokens(self.model, source_BSC, targets_BT, self.settings)
+        )
 
     def surrogate(self, source_BSC: Tensor, targets_BT: Tensor, kept_BT: Tensor) -> Sums:
         """A loss whose gradient estimates E[∇H + H ∇log Q], where H = log Q - log P_κ.
@@ -88,7 +92,11 @@ class SkipTokens(Likelihood):
         readout = self.model.read(compact(targets_BT, kept_BT), state).at(kept_BT.cumsum(1) - kept_BT.long())
         scores = self.model.score_readout(readout, state.memory, targets_BT)
         log_q_B = log_q(scores.log_confidence, targets_BT, kept_BT, self.settings)
-        costs = (log_q_B - (scores.calibrated * kept_BT).sum(1)).detach().view(-1, samples := self.settings.samples)
+        costs = (
+            (log_q_B - (scores.calibrated * kept_BT).sum(1))
+            .detach()
+            .view(-1, samples := self.settings.samples)
+        )
         baselines = (costs.sum(1, keepdim=True) - costs) / max(1, samples - 1)
         loss = joint_loss(scores, kept_BT) + torch.dot((costs - baselines).flatten(), log_q_B)
         nll = -(scores.log_prob.detach() * kept_BT).sum()

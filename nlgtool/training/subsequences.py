@@ -33,14 +33,18 @@ def sample_tokens(
     return torch.cat(kept, 1)
 
 
-def log_q(log_confidence_BT: Tensor, targets_BT: Tensor, kept_BT: Tensor, settings: TrainingSettings) -> Tensor:
+def log_q(
+    log_confidence_BT: Tensor, targets_BT: Tensor, kept_BT: Tensor, settings: TrainingSettings
+) -> Tensor:
     """log Q of each row's choices. The end mark is never skipped, so it is no choice."""
     logits = keep_logit(log_confidence_BT, settings.rho, settings.gamma)
     return (F.logsigmoid(logits.where(kept_BT, -logits)) * (targets_BT != PAD) * (targets_BT != END)).sum(1)
 
 
 @torch.no_grad()
-def sample_spans(model: RecurrentGenerator, batch: Batch, settings: TrainingSettings, certain: bool) -> Tensor:
+def sample_spans(
+    model: RecurrentGenerator, batch: Batch, settings: TrainingSettings, certain: bool
+) -> Tensor:
     """The references with doubtful stretches skipped by the confidence of their least sure claim.
 
     A stretch that cannot be removed leaves one unknown symbol. Search never writes that symbol, so it

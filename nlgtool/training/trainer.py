@@ -47,7 +47,13 @@ class Task:
 
 class Trainer:
     def __init__(self, task: Task, state: RunState, folder: Path, runtime: Runtime, observer: Observer):
-        self.task, self.state, self.folder, self.runtime, self.observer = task, state, folder, runtime, observer
+        self.task, self.state, self.folder, self.runtime, self.observer = (
+            task,
+            state,
+            folder,
+            runtime,
+            observer,
+        )
         self.settings = state.settings.training
         self.weights = Weights(task.objective, self.settings)
         self._step_seconds: list[float] = []
@@ -107,7 +113,9 @@ class Trainer:
         # The first steps are slow while kernels are chosen, and later phases of an objective cost more.
         seconds_per_step = statistics.fmean(self._step_seconds[len(self._step_seconds) // 2 :])
         relative_cost = getattr(self.task.objective, "relative_cost", 1.0)
-        self.state.schedule.settle(self.state.step, limit - self.state.seconds, seconds_per_step * relative_cost)
+        self.state.schedule.settle(
+            self.state.step, limit - self.state.seconds, seconds_per_step * relative_cost
+        )
 
     def _is_validation_step(self) -> bool:
         """A long schedule is still checked every few epochs, so that a small corpus can stop early."""
@@ -146,7 +154,11 @@ class Trainer:
         self.observer.validated(entry)
 
     def _has_stalled(self) -> bool:
-        recent = [entry for entry in self.state.history[-self.settings.patience :] if entry.step > self.state.schedule.first]
+        recent = [
+            entry
+            for entry in self.state.history[-self.settings.patience :]
+            if entry.step > self.state.schedule.first
+        ]
         return len(recent) == self.settings.patience and not any(entry.best for entry in recent)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -19,8 +20,9 @@ class Weights:
         self._average, self._best = _copy(self._live), _copy(self._live)
         matrices = [weight for weight in self._live.values() if weight.dim() > 1]
         others = [weight for weight in self._live.values() if weight.dim() <= 1]
+        groups: list[dict[str, Any]] = [{"params": matrices}, {"params": others, "weight_decay": 0.0}]
         self._optimiser = torch.optim.AdamW(
-            [{"params": matrices}, {"params": others, "weight_decay": 0.0}],
+            groups,
             betas=(0.9, 0.98),
             weight_decay=settings.weight_decay,
             fused=True,
@@ -61,8 +63,15 @@ class Weights:
 
     def tensors(self) -> TensorGroups:
         moments = self._optimiser.state_dict()["state"]
-        optimiser = {f"{index}.{name}": part for index, state in moments.items() for name, part in state.items()}
-        return {"live": _copy(self._live), "average": self._average, "best": self._best, "optimiser": optimiser}
+        optimiser = {
+            f"{index}.{name}": part for index, state in moments.items() for name, part in state.items()
+        }
+        return {
+            "live": _copy(self._live),
+            "average": self._average,
+            "best": self._best,
+            "optimiser": optimiser,
+        }
 
     def restore(self, groups: TensorGroups) -> None:
         for name, weights in (("live", self._live), ("average", self._average), ("best", self._best)):

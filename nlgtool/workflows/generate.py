@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from nlgtool.config import DEFAULT_MODEL, SECTION_OF, Hardware, SearchSettings
-from nlgtool.data.outputs import TABLE_SUFFIXES, Output
+from nlgtool.data.outputs import TABLE_SUFFIXES, Output, TokenTrace
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.record import Record, field_name
+from nlgtool.decoding.trace import trace_given
 from nlgtool.decoding.writer import Writer
 from nlgtool.errors import UserError, unknown
 from nlgtool.files import STANDARD_STREAM, PathLike, check_output, json_line, suffix_of, whole_file
@@ -24,6 +25,7 @@ from nlgtool.training.observer import Observer
 from nlgtool.workflows.inputs import Records, path_of, records_from
 
 _HYPOTHESES_PER_BATCH = 1280
+_TEXTS_PER_BATCH = 64
 _REMEMBERED_TEXTS = 1000
 _LOOP = 4  # A text loops if a run of this many words stands in it three times.
 
@@ -98,6 +100,19 @@ class Generator:
                 outputs = self.writer.write(batch, settings.search, settings.grounding.constrain, trace)
             yield from outputs
 
+    def trace(self, records: Records, texts: Sequence[str]) -> list[list[TokenTrace]]:
+        """What the model makes of each token of given texts, with the chance that training would keep it."""
+        pairs = list(zip(records_from(records, self.manifest.columns), texts, strict=True))
+        writer, training = self.writer, self.manifest.settings.training
+        with writer.runtime.active():
+            return [
+                tokens
+                for start in range(0, len(pairs), _TEXTS_PER_BATCH)
+                for tokens in trace_given(
+                    writer.network, writer.codec, pairs[start : start + _TEXTS_PER_BATCH], training
+                )
+            ]
+
     def _noting_unknown_fields(self, records: Iterable[Record], observer: Observer) -> Iterator[Record]:
         known = set(self.writer.codec.fields)
         for record in records:
@@ -133,13 +148,16 @@ def generate(
     overwrite: bool = False,
     **options: Any,
 ) -> GenerationSummary:
-    """Write one JSON line for each record, to `out` or standard output. `options` go to `Generator.stream`."""
+    """Write a JSON line for each record, to `out` or standard output. See `Generator.stream` for options."""
     out = STANDARD_STREAM if out is None else Path(out)
     if suffix_of(out) in TABLE_SUFFIXES or out.suffix == ".gz":
         raise UserError(f"{out}: outputs are plain JSON Lines. Choose a name that ends in .jsonl.")
     if out != STANDARD_STREAM:
         check_output(out, filter(None, (path_of(input), *Path(model).glob("*"))), overwrite)
-    generator, summary = load(model, require=require, optional=optional, hardware=hardware), GenerationSummary()
+    generator, summary = (
+        load(model, require=require, optional=optional, hardware=hardware),
+        GenerationSummary(),
+    )
     with nullcontext(sys.stdout.buffer) if out == STANDARD_STREAM else whole_file(out) as stream:
         for output in generator.stream(input, **options):
             stream.write(json_line(output))

@@ -68,7 +68,9 @@ def preprocess(
     splits = {"train": _with_texts(train, read, "train", observer)}
     if valid is None:
         splits["train"], splits["valid"] = _hold_out(splits["train"])
-        observer.note(f"No validation set was given, so {len(splits['valid']):,} records are held out for it.")
+        observer.note(
+            f"No validation set was given, so {len(splits['valid']):,} records are held out for it."
+        )
     else:
         splits["valid"] = _with_texts(valid, read.after(read), "valid", observer)
     if test is not None:
@@ -76,7 +78,9 @@ def preprocess(
     with whole_folder(Path(out), "data") as folder:
         lexicon = learn_lexicon(splits["train"]).with_required(require, optional)
         corpus = build_corpus(splits["train"], splits["valid"], lexicon, chosen.text, chosen.grounding.repair)
-        columns = ReadOptions(text_column=read.text_column, id_column=read.id_column, drop_columns=read.drop_columns)
+        columns = ReadOptions(
+            text_column=read.text_column, id_column=read.id_column, drop_columns=read.drop_columns
+        )
         write_data(folder, splits, lexicon, corpus, chosen.text, chosen.grounding.repair, columns)
     return DataSummary(
         splits={name: _summarise(splits[name], getattr(corpus, name)) for name in ("train", "valid")},
@@ -96,7 +100,9 @@ def _with_texts(source: Records, read: ReadOptions, split: str, observer: Observ
             "name it with --text-column."
         )
     if len(usable) < len(records):
-        observer.note(f"{name}: {len(records) - len(usable):,} records have no text or no fields, and are left out.")
+        observer.note(
+            f"{name}: {len(records) - len(usable):,} records have no text or no fields, and are left out."
+        )
     return usable
 
 

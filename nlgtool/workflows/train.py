@@ -55,9 +55,15 @@ def train_nlg(
     chosen = resolve(Settings(text=folder.manifest.text), preset, Path(config) if config else None, settings)
     check_output(out, [folder.path], overwrite or resume)
     if (partial_path(out.resolve()) / CHECKPOINT_FILE).exists() and not resume and not overwrite:
-        raise UserError(f"{partial_path(out)} holds an unfinished run. Give --resume, or --overwrite to drop it.")
+        raise UserError(
+            f"{partial_path(out)} holds an unfinished run. Give --resume, or --overwrite to drop it."
+        )
     fingerprint = folder.fingerprint(chosen.text, chosen.grounding.repair)
-    with whole_folder(out, "model", keep=CHECKPOINT_FILE) as work, runtime.active(), runtime.own_random_state():
+    with (
+        whole_folder(out, "model", keep=CHECKPOINT_FILE) as work,
+        runtime.active(),
+        runtime.own_random_state(),
+    ):
         earlier = _earlier_run(work, out, chosen, fingerprint, overwrite) if resume else None
         corpus = _corpus(folder, chosen, fingerprint, observer)
         torch.manual_seed(chosen.training.seed)
@@ -66,7 +72,9 @@ def train_nlg(
         task = _task(corpus, folder, chosen, Writer(network, corpus.codec, folder.lexicon, longest, runtime))
         state, tensors = earlier or (None, None)
         if state is None or changed(state.settings.training, chosen.training):
-            schedule = Schedule.plan(chosen.training, len(corpus.train), len(task.train), state.step if state else 0)
+            schedule = Schedule.plan(
+                chosen.training, len(corpus.train), len(task.train), state.step if state else 0
+            )
             state = state or RunState(chosen, fingerprint, schedule)
             state.settings, state.schedule = chosen, schedule
         weights = sum(weight.numel() for weight in network.parameters())
@@ -95,7 +103,9 @@ def _corpus(folder: DataFolder, settings: Settings, fingerprint: str, observer: 
     order = random.Random(0).sample(range(len(records)), len(records))  # One order, so that fractions nest.
     count = min(math.ceil(training.fraction * len(records)), training.max_records or len(records))
     records = [records[index] for index in sorted(order[:count])]
-    return build_corpus(records, folder.records("valid"), folder.lexicon, settings.text, settings.grounding.repair)
+    return build_corpus(
+        records, folder.records("valid"), folder.lexicon, settings.text, settings.grounding.repair
+    )
 
 
 def _task(corpus: Corpus, folder: DataFolder, settings: Settings, writer: Writer) -> Task:
@@ -107,7 +117,9 @@ def _task(corpus: Corpus, folder: DataFolder, settings: Settings, writer: Writer
         return [Sample(record.describe(), output.text) for record, output in zip(shown, outputs, strict=True)]
 
     size, seed = batch_size_for(len(corpus.train), settings.training), settings.training.seed
-    train, held_out = (Batches(pairs, size, seed, writer.runtime.device) for pairs in (corpus.train, corpus.valid))
+    train, held_out = (
+        Batches(pairs, size, seed, writer.runtime.device) for pairs in (corpus.train, corpus.valid)
+    )
     return Task(objective_for(writer.network, settings.training), train, held_out, samples)
 
 
@@ -128,20 +140,29 @@ def _earlier_run(
         if name not in LIMITS or _is_lower(settings.training, state.settings.training, name)
     ]
     if differences:
-        raise UserError(f"{out}: cannot resume with other settings: {', '.join(differences)}. Limits may only grow.")
+        raise UserError(
+            f"{out}: cannot resume with other settings: {', '.join(differences)}. Limits may only grow."
+        )
     if fingerprint != state.data_fingerprint:
         raise UserError(f"{out}: cannot resume, because the data or its lexicon has changed.")
     return state, tensors
 
 
 def _is_lower(new: TrainingSettings, old: TrainingSettings, limit: str) -> bool:
-    return None not in (getattr(new, limit), getattr(old, limit)) and getattr(new, limit) < getattr(old, limit)
+    return None not in (getattr(new, limit), getattr(old, limit)) and getattr(new, limit) < getattr(
+        old, limit
+    )
 
 
 def _finished_run(out: Path) -> tuple[RunState, TensorGroups]:
     model = StoredModel.load(out)
-    steps, weights = model.manifest.steps, {f"model.{name}": w for name, w in model.network.named_parameters()}
+    steps, weights = (
+        model.manifest.steps,
+        {f"model.{name}": w for name, w in model.network.named_parameters()},
+    )
     history = [msgspec.convert(line, Validation) for _, line in json_objects(out / HISTORY_FILE, None)]
     schedule, seconds = Schedule(steps, steps, settled=True, warmup=1), history[-1].seconds if history else 0
-    state = RunState(model.manifest.settings, model.manifest.data_fingerprint, schedule, steps, seconds, history)
+    state = RunState(
+        model.manifest.settings, model.manifest.data_fingerprint, schedule, steps, seconds, history
+    )
     return state, dict.fromkeys(("live", "average", "best"), weights)

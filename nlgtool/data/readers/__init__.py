@@ -14,7 +14,7 @@ from nlgtool.data.readers.webnlg import read_webnlg
 from nlgtool.data.readers.wikibio import read_wikibio
 from nlgtool.data.record import Record, field_name
 from nlgtool.errors import UserError, unknown
-from nlgtool.files import MANIFEST, STANDARD_STREAM, Manifest, read_manifest, suffix_of
+from nlgtool.files import MANIFEST, STANDARD_STREAM, Manifest, PathLike, read_manifest, suffix_of
 
 __all__ = ["READERS", "ReadOptions", "as_records", "read_records"]
 
@@ -38,9 +38,9 @@ _BY_SUFFIX = {
 }
 
 
-def read_records(path: Path, options: ReadOptions | None = None) -> Iterator[Record]:
+def read_records(path: PathLike, options: ReadOptions | None = None) -> Iterator[Record]:
     """The records of a file, or of one split of a prepared data folder, in order."""
-    options = options or ReadOptions()
+    path, options = Path(path), options or ReadOptions()
     if (path / MANIFEST).is_file():
         return _finished(read_jsonl(_split_file(path, options.split), ReadOptions()), path, options)
     if options.split:

@@ -104,10 +104,12 @@ def _parse(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
         except csv.Error as error:
             if len(consumed) > 1 or "expected after" not in str(error):
                 line = reader.line_num - len(consumed) + 1
-                raise UserError(f"{path}, line {line}: a quote is not closed or a cell is too long") from error
+                raise UserError(
+                    f"{path}, line {line}: a quote is not closed or a cell is too long"
+                ) from error
             # Within one line, text after a closing quote is harmless: `"Big" Mac`, or a space.
-            quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-            cells = next(csv.reader(consumed, delimiter=separator, skipinitialspace=True, quoting=quoting))
+            lenient = csv.reader(consumed, delimiter=separator, skipinitialspace=True)
+            cells = consumed[0].split("\t") if separator == "\t" else next(lenient)
         if cells is None:
             return
         yield reader.line_num, cells
@@ -136,7 +138,7 @@ def _sheet_rows(path: Path) -> Iterator[Row]:
         content = io.BytesIO(stream.read())
     try:
         sheet = openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets[0]
-        sheet.reset_dimensions()  # type: ignore[attr-defined]
+        sheet.reset_dimensions()
         for number, cells in enumerate(sheet.iter_rows(), 1):
             yield number, [_as_shown(cell.value, cell.number_format or "") for cell in cells]
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:

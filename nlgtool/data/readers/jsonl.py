@@ -61,7 +61,7 @@ def record_from(value: Mapping[str, Any], number: int, options: ReadOptions) -> 
 
 
 def _texts(value: object) -> list[str]:
-    texts = [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+    texts: list[Any] = [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
     if not all(isinstance(text, str) for text in texts):
         raise UserError("a reference must be text")
     return texts

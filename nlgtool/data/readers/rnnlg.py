@@ -13,7 +13,7 @@ from nlgtool.files import read_lines
 
 _ACT = regex.compile(r"\s*([^()]+)\((.*)\)\s*", regex.DOTALL)
 _SLOT = regex.compile(r"""([^=;]+)(?:=\s*(?:'(.*?)'(?=\s*(?:;|$))|"(.*?)"(?=\s*(?:;|$))|([^;]*)))?""")
-_SPLIT_SUFFIX = regex.compile(r" -(s|es|ly|er|est|ing|ed)\b")
+_SPLIT_SUFFIX = regex.compile(r"(\w+) -(s|ly|er)\b")
 
 
 def read_rnnlg(path: Path, options: ReadOptions) -> Iterator[Record]:
@@ -34,4 +34,10 @@ def read_rnnlg(path: Path, options: ReadOptions) -> Iterator[Record]:
 
 
 def _joined(text: str) -> str:
-    return _SPLIT_SUFFIX.sub(r"\1", text)
+    return _SPLIT_SUFFIX.sub(lambda match: _inflected(*match.groups()), text)
+
+
+def _inflected(stem: str, suffix: str) -> str:
+    if suffix == "s" and regex.search(r"[^aeiou]y$", stem):
+        return f"{stem[:-1]}ies"
+    return f"{stem}es" if suffix == "s" and stem.endswith(("ch", "sh", "s", "x")) else stem + suffix

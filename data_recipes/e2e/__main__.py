@@ -1,0 +1,72 @@
+import random
+from collections.abc import Sequence
+
+import msgspec
+
+from data_recipes.e2e.corpus import load
+from data_recipes.experiment import Experiment, run, scores
+from nlgtool import Record
+
+_NAMED = ("name", "near")
+_PARTS = (
+    "Zqxwv",
+    "Plorth",
+    "McB's",
+    "Łódź",
+    "Ærø",
+    "São",
+    "Jürgen",
+    "24/7",
+    "No. 9",
+    "河原町",
+    "３丁目",
+    "らーめん",
+    "&",
+)
+
+
+def e2e(experiment: Experiment) -> None:
+    """E2E from download to scores, with the share of unseen names that come out exactly."""
+    splits, scorer = load(experiment.source, experiment.work)
+    data, records = experiment.data(splits["train"], splits["valid"]), splits[experiment.split]
+
+    def score(texts: list[str]) -> dict[str, float]:
+        return scores(texts, records, "bleu", "nist", "rouge_l", "cider") | {
+            "slot error %": scorer.rate(records, texts)
+        }
+
+    rows, renamed = experiment.compare(data, records, score), with_unseen_names(records)
+    for system in experiment.systems:
+        for seed in experiment.seeds:
+            model, row = experiment.model(data, system, seed), rows[f"{system}, seed {seed}"]
+            texts = [output.text for output in experiment.generate(model, renamed)]
+            row["unseen names %"] = names_copied(renamed, texts)
+            if system in ("confident", "pointer"):
+                texts = [output.text for output in experiment.generate(model, records, grounding=False)]
+                rows[f"{system}, seed {seed}, repair only"] = score(texts)
+    experiment.report("e2e", rows)
+
+
+def with_unseen_names(records: Sequence[Record]) -> list[Record]:
+    rng = random.Random(0)
+
+    def renamed(record: Record) -> Record:
+        facts = (
+            fact._replace(value=" ".join(rng.sample(_PARTS, rng.randint(2, 4))))
+            if fact.key in _NAMED
+            else fact
+            for fact in record.facts
+        )
+        return msgspec.structs.replace(record, facts=tuple(facts))
+
+    return list(map(renamed, records))
+
+
+def names_copied(records: Sequence[Record], texts: Sequence[str]) -> float:
+    pairs = zip(records, texts, strict=True)
+    copied = [fact.value in text for record, text in pairs for fact in record.facts if fact.key in _NAMED]
+    return 100 * sum(copied) / len(copied)
+
+
+if __name__ == "__main__":
+    run(e2e, "e2e", ["confident"])

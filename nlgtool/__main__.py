@@ -1,0 +1,3 @@
+from nlgtool.cli import main
+
+main()

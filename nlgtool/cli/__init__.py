@@ -1,0 +1,53 @@
+"""The command line. Each command is a thin file that imports its workflow only when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import nlgtool
+from nlgtool.cli import demo, evaluate, generate, lexicon, preprocess, train_nlg
+from nlgtool.errors import UserError
+from nlgtool.runtime.allocator import tune_process
+
+app = typer.Typer(
+    help="Turn records into text that says what the record says and nothing else.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    demo.demo,
+    preprocess.preprocess,
+    train_nlg.train_nlg,
+    generate.generate,
+    evaluate.evaluate,
+    lexicon.lexicon,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"nlgtool {nlgtool.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    tune_process()
+    try:
+        app(prog_name="nlgtool")
+    except (UserError, OSError) as error:
+        from nlgtool.reports.terminal import say
+
+        say(f"Error: {error}", "red")
+        sys.exit(2)

@@ -1,0 +1,100 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import nlgtool
+from nlgtool.cli import options as shared
+from nlgtool.cli.options import option
+from nlgtool.config import DEFAULT_MODEL, Hardware
+
+if TYPE_CHECKING:
+    from nlgtool.workflows.generate import GenerationSummary
+
+
+def generate(
+    input: Annotated[Path, option(None, "Records, a data folder with --split, or - for standard input.")],
+    model: shared.Model = DEFAULT_MODEL,
+    out: Annotated[Path | None, option(None, "A JSON Lines file. Without it, standard output.")] = None,
+    trace: Annotated[bool, option(None, "Add what the model made of each token.", "--trace")] = False,
+    strict: Annotated[
+        bool, option(None, "Write everything, then exit 1 if an output is flagged.", "--strict")
+    ] = False,
+    assignments: shared.Assignments = None,
+    overwrite: shared.Overwrite = False,
+    beam: Annotated[int | None, option("Search", "Hypotheses kept at each step; 1 is greedy.")] = None,
+    n_best: Annotated[int | None, option("Search", "Also list this many candidates.")] = None,
+    sample: Annotated[bool | None, option("Search", "Draw texts at random.", "--sample")] = None,
+    temperature: Annotated[float | None, option("Search", "For --sample: lower is safer.")] = None,
+    top_p: Annotated[float | None, option("Search", "For --sample: keep this much probability.")] = None,
+    seed: Annotated[int | None, option("Search", "For --sample: the random seed.")] = None,
+    min_length: Annotated[int | None, option("Search", "The fewest tokens in a text.")] = None,
+    max_length: Annotated[int | None, option("Search", "The most tokens in a text.")] = None,
+    length_penalty: Annotated[float | None, option("Search", "Higher favours longer texts.")] = None,
+    block_repeats: Annotated[int | None, option("Search", "No run of this many tokens occurs twice.")] = None,
+    threshold: Annotated[
+        float | None, option("Search", "Delete tokens with at most this confidence.")
+    ] = None,
+    batch_size: Annotated[int | None, option("Search", "Records searched together.")] = None,
+    grounding: shared.Grounding = None,
+    require: shared.Require = None,
+    optional: shared.Optional = None,
+    format: shared.Format = None,
+    text_column: shared.TextColumn = None,
+    id_column: shared.IdColumn = None,
+    drop_column: shared.DropColumn = None,
+    encoding: shared.Encoding = None,
+    split: shared.Split = None,
+    device: shared.Device = "auto",
+    precision: shared.Precision = "auto",
+    threads: shared.Threads = None,
+) -> None:
+    """Write a text for each record, with a verdict on it."""
+    from nlgtool.reports.terminal import TerminalObserver, say
+
+    summary = nlgtool.generate(
+        model,
+        input,
+        out,
+        require=require or (),
+        optional=optional or (),
+        hardware=Hardware(device=device, precision=precision, threads=threads),
+        overwrite=overwrite,
+        read=shared.read_options(format, text_column, id_column, drop_column, encoding, split),
+        grounding=grounding,
+        trace=trace,
+        batch_size=batch_size,
+        observer=TerminalObserver(),
+        **shared.settings_from(
+            assignments,
+            beam=beam,
+            n_best=n_best,
+            sample=sample,
+            temperature=temperature,
+            top_p=top_p,
+            sample_seed=seed,
+            min_length=min_length,
+            max_length=max_length,
+            length_penalty=length_penalty,
+            block_repeats=block_repeats,
+            threshold=threshold,
+        ),
+    )
+    say(_describe(summary), "yellow" if summary.flagged else "")
+    if strict and summary.flagged:
+        raise typer.Exit(1)
+
+
+def _describe(summary: "GenerationSummary") -> str:
+    confidence = summary.total_confidence / max(1, summary.records)
+    faults = {
+        "leave out a required field": summary.missing,
+        "state something that the record lacks": summary.unsupported,
+        "reached the length limit": summary.truncated,
+        "are empty, as when a record has no field that the model knows": summary.empty,
+        "go round in a loop": summary.looping,
+    }
+    lines = [f"{summary.records:,} texts, {summary.flagged:,} flagged, mean confidence {confidence:.2f}."]
+    lines += [f"  {count:,} {fault}." for fault, count in faults.items() if count]
+    lines += ["  Most records got the same text. The model may need more training."] * summary.collapsed
+    return "\n".join(lines)

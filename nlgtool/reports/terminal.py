@@ -1,0 +1,106 @@
+"""Tables, coloured texts and progress. Users' text is never read as markup or as control codes."""
+
+from collections.abc import Iterable, Sequence
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+import regex
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+from nlgtool.data.outputs import TokenTrace
+from nlgtool.training.observer import Observer
+
+if TYPE_CHECKING:
+    from nlgtool.training.checkpoint import Validation
+
+_CONTROL = regex.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SHADES = ((0.8, "green"), (0.4, "yellow"), (0.0, "red"))
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Control characters are replaced one for one, so offsets still hold."""
+    return Text(_CONTROL.sub("\ufffd", text), style)
+
+
+def say(message: str | Text, style: str = "") -> None:
+    """A note on standard error."""
+    Console(stderr=True).print(plain(message, style) if isinstance(message, str) else message, soft_wrap=True)
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]], numeric: bool = True) -> None:
+    """A result on standard output. With `numeric`, all columns but the first are figures."""
+    table = Table(box=box.SIMPLE_HEAD if numeric else box.HORIZONTALS, show_lines=not numeric, pad_edge=False)
+    for index, name in enumerate(header):
+        table.add_column(plain(name), justify="right" if numeric and index else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(plain(cell) if isinstance(cell, str) else cell for cell in row))
+    console = Console()
+    Console(width=None if console.is_terminal or not numeric else 200).print(table)
+
+
+def shaded(text: str, tokens: Sequence[TokenTrace]) -> Text:
+    coloured = plain(text)
+    for token in tokens:
+        colour = next(colour for floor, colour in _SHADES if token.confidence >= floor)
+        coloured.stylize(colour, token.start, token.end)
+    return coloured
+
+
+def shading_legend() -> Text:
+    return Text("Confidence: ").append(
+        Text(", ").join(Text(f"{floor} or more", colour) for floor, colour in _SHADES)
+    )
+
+
+class TerminalObserver(Observer):
+    """Notes, a progress bar and validation samples, on standard error."""
+
+    def __init__(self) -> None:
+        console = Console(stderr=True)
+        columns = (
+            BarColumn(),
+            MofNCompleteColumn(),
+            TextColumn("steps,"),
+            TimeRemainingColumn(),
+            TextColumn("left"),
+        )
+        self._progress = Progress(
+            *columns, console=console, transient=True, refresh_per_second=2, disable=not console.is_terminal
+        )
+        self._task = self._progress.add_task("", total=None, visible=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        if self._progress.live.is_started:
+            self._progress.stop()
+
+    def note(self, message: str) -> None:
+        self._print(message)
+
+    def stepped(self, step: int, last: int | None) -> None:
+        self._progress.start()
+        self._progress.update(self._task, completed=step, total=last, visible=True)
+        if step == last:
+            self._progress.stop()
+
+    def validated(self, validation: "Validation") -> None:
+        self._print(
+            f"step {validation.step:,}, epoch {validation.epoch:.1f}, {validation.seconds:.0f} s: "
+            f"loss {validation.train_loss:.3f}, validation {validation.valid_loss:.3f}"
+            f"{' (best)' if validation.best else ''}, {validation.tokens_per_second:,.0f} tokens/s",
+            "bold",
+        )
+        for sample in validation.samples:
+            self._print(f"  {sample.record[:150]}{'…' if len(sample.record) > 150 else ''}", "dim")
+            self._print(f"    {sample.text}")
+
+    def _print(self, message: str, style: str = "") -> None:
+        self._progress.console.print(plain(message, style), soft_wrap=True)

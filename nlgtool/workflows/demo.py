@@ -1,0 +1,64 @@
+"""The four steps on a small made-up corpus."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from nlgtool.config import Hardware
+from nlgtool.data.outputs import Output
+from nlgtool.data.record import Record
+from nlgtool.data.synthetic import lodgings
+from nlgtool.files import PathLike, check_output, write_json_lines
+from nlgtool.training.observer import Observer
+from nlgtool.workflows.evaluate import Evaluation, evaluate
+from nlgtool.workflows.generate import load
+from nlgtool.workflows.preprocess import preprocess
+from nlgtool.workflows.train import train_nlg
+
+_TRAINING_RECORDS, _TEST_RECORDS, _NOISE, _STEPS = 2000, 200, 0.2, 500
+
+
+class Demo(NamedTuple):
+    records: list[Record]
+    outputs: list[Output]
+    evaluation: Evaluation
+
+
+def demo(
+    out: PathLike | None = None,
+    *,
+    overwrite: bool = False,
+    hardware: Hardware | None = None,
+    observer: Observer | None = None,
+) -> Demo:
+    """Train on noisy pairs and describe unseen records. The files are kept if `out` names a folder."""
+    observer = observer or Observer()
+    with nullcontext(out) if out else TemporaryDirectory() as name:
+        folder = Path(name)
+        train, test, outputs_path = (folder / f"{stem}.jsonl" for stem in ("train", "test", "outputs"))
+        for path in (train, test, outputs_path, folder / "data", folder / "model"):
+            check_output(path, [], overwrite)
+        records = lodgings(_TEST_RECORDS, seed=2)
+        write_json_lines(
+            train, (record.to_json() for record in lodgings(_TRAINING_RECORDS, seed=1, noise=_NOISE))
+        )
+        write_json_lines(test, (record.to_json() for record in records))
+        observer.note(
+            f"1. preprocess: {_TRAINING_RECORDS:,} made-up lodgings; {_NOISE:.0%} of the texts are wrong."
+        )
+        summary = preprocess(train, out=folder / "data", overwrite=overwrite)
+        observer.note(f"   {summary.repaired} pairs were repaired.\n2. train-nlg")
+        train_nlg(
+            folder / "data",
+            folder / "model",
+            max_steps=_STEPS,
+            validations=3,
+            hardware=hardware,
+            overwrite=overwrite,
+            observer=observer,
+        )
+        observer.note(f"3. generate: {_TEST_RECORDS} new records.\n4. evaluate")
+        outputs = load(folder / "model", hardware=hardware).generate(test, trace=True)
+        write_json_lines(outputs_path, outputs)
+        return Demo(records, outputs, evaluate({"demo": outputs}, test, model=folder / "model")[0])
