@@ -49,6 +49,7 @@ class ModelSettings(Section, frozen=True):
     dropout: Rate = 0.2
     copy: bool = True
     read_copied: bool = True
+    mixer: bool = True
     input_feeding: bool = False
     confidence: bool = True
     base_width: Width = 64
@@ -79,7 +80,7 @@ class TrainingSettings(Section, frozen=True):
 class SearchSettings(Section, frozen=True):
     beam: Beam = 5
     n_best: Beam = 1
-    length_penalty: Annotated[float, Meta(ge=-5, le=5)] = 1.0
+    length_penalty: Annotated[float, Meta(ge=-5, le=5)] = 0.0
     min_length: Natural = 1
     max_length: Annotated[int, Meta(ge=1, le=10_000)] | None = None
     block_repeats: Natural = 0

@@ -20,6 +20,7 @@ _TIAN = {
     "encoder": "lstm",
     "input_feeding": True,
     "read_copied": False,
+    "mixer": False,
     "averaging": 0.0,
 }
 _TIAN_CONFIDENT = _TIAN | {

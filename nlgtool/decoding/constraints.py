@@ -25,7 +25,6 @@ class Bans:
 
     def __init__(self, vocabulary: Vocabulary, auditor: Auditor | None, whole_words: bool):
         self._banned = np.array([is_symbol(piece) for piece in vocabulary.pieces])
-        self._banned[END] = False
         self._ids_of: dict[str, list[int]] = {}
         for token, surface in enumerate(vocabulary.surfaces if auditor else ()):
             words = words_of(surface.text)
@@ -34,6 +33,14 @@ class Bans:
             if is_number(words[0]) or (whole_words and auditor.needs_support(words[0], capital=False)):
                 self._banned[token] = True
                 self._ids_of.setdefault(words[0], []).append(token)
+        self._banned[END] = False
+        # A paraphrase may bring its own words, but never a number.
+        self._paraphrases = {
+            category: {
+                word for phrase in phrases for word in phrase if word in self._ids_of and not is_number(word)
+            }
+            for category, phrases in (auditor.matcher.phrases_for.items() if auditor else ())
+        }
 
     def for_records(
         self, own: Sequence[Own], readers: Sequence[Reader], width: int, device: torch.device
@@ -53,14 +60,8 @@ class Bans:
         return constrain
 
     def _supported(self, reader: Reader) -> list[int]:
-        if not self._ids_of:
-            return []
-        # A paraphrase may bring its own words, but never a number.
-        paraphrases = (
-            reader.auditor.matcher.words_for.get(category, set()) for category in reader.categories
-        )
-        words = set[str]().union(*(self._ids_of.keys() & words for words in paraphrases))
-        words = {word for word in words if not is_number(word)} | (self._ids_of.keys() & reader.words)
+        words = self._ids_of.keys() & reader.words
+        words.update(*(self._paraphrases.get(category, ()) for category in reader.categories))
         return [token for word in words for token in self._ids_of[word]]
 
 

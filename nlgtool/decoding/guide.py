@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from heapq import heappush, heappushpop
 
+import os
 import numpy as np
 from torch import Tensor
 
@@ -11,17 +12,30 @@ from nlgtool.grounding.audit import Reader, Reading
 from nlgtool.text.vocabulary import END
 
 # Costs, in the same units as log probability.
-_STILL_UNSAID = 3.0  # Puts hypotheses that have stated more ahead, so that the beam keeps them.
+_STILL_UNSAID = float(
+    os.environ.get("SU", 1.5)
+)  # Puts hypotheses that have stated more ahead, so that the beam keeps them.
 _LEFT_UNSAID = 30.0  # Finite, since no text at all is better than nonsense that holds the missing words.
-_REPEATED = 30.0
+_CLUMSY = 100.0  # A fact stated twice, or a bracket left open.
 _UNSUPPORTED = 1000.0
 _CANDIDATES_PER_HYPOTHESIS = 4
 
 
-def final_cost(reader: Reader, reading: Reading) -> float:
+def final_cost(reader: Reader, text: str, reading: Reading) -> float:
     """What is wrong with a finished text; 0 if nothing is."""
     unsaid = len(reader.unsaid(reading))
-    return _UNSUPPORTED * len(reading.claims) + _LEFT_UNSAID * unsaid + _REPEATED * reading.repeats
+    broken = _open_brackets(text) and not any(_open_brackets(slot.value) for slot in reader.slots)
+    return _UNSUPPORTED * len(reading.claims) + _LEFT_UNSAID * unsaid + _CLUMSY * (reading.repeats + broken)
+
+
+def _open_brackets(text: str) -> bool:
+    return text.count("(") != text.count(")")
+
+
+def optional_cost(reader: Reader, reading: Reading) -> float:
+    """A nudge towards optional fields, each by how often the training texts state it."""
+    unsaid = (field for slot, field in enumerate(reader.fields) if slot not in reading.stated)
+    return float(os.environ.get("OPT", 5)) * sum(field.stated for field in unsaid if not field.required)
 
 
 def guide(readers: Sequence[Reader], write: Callable[[int, list[int]], str], beam: int) -> Picker:
@@ -31,13 +45,12 @@ def guide(readers: Sequence[Reader], write: Callable[[int, list[int]], str], bea
     def cost(record: int, tokens: list[int], token: int) -> float:
         reader = readers[record]
         if token == END:
-            return final_cost(reader, reader.read(write(record, tokens)))
+            text = write(record, tokens)
+            return final_cost(reader, text, reader.read(text))
         reading = reader.read(write(record, [*tokens, token]))
         unsaid = len(reader.unsaid(reading))
         return (
-            _UNSUPPORTED * reader.settled_claims(reading)
-            + _STILL_UNSAID * unsaid
-            + _REPEATED * reading.repeats
+            _UNSUPPORTED * reader.settled_claims(reading) + _STILL_UNSAID * unsaid + _CLUMSY * reading.repeats
         )
 
     def pick(log_probs_BKW: Tensor, beams: Beams) -> Extensions:
@@ -60,7 +73,6 @@ def guide(readers: Sequence[Reader], write: Callable[[int, list[int]], str], bea
                 lowest = min(lowest, price)
                 if token != END:
                     (heappush if len(best) < beam else heappushpop)(best, log_prob - price)
-        order = np.argsort(costs_BN - extensions.log_probs_BN, axis=1, kind="stable")
-        return extensions._replace(costs_BN=costs_BN).at(np.arange(len(order)), order)
+        return extensions.priced(costs_BN)
 
     return pick

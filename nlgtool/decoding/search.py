@@ -20,7 +20,8 @@ DEAD = IMPOSSIBLE / 2  # A score below this has taken an impossible token.
 
 
 class Hypothesis(NamedTuple):
-    rank: float  # What hypotheses are sorted by: the length-normalised score, less any guide's cost.
+    rank: float  # What hypotheses are sorted by: the log probability, normalised for length.
+    cost: float  # What the picker held against it.
     log_prob: float
     tokens: list[int]  # Without the end mark.
 
@@ -43,6 +44,11 @@ class Extensions(NamedTuple):
 
     def at(self, rows_B: Ids, columns_BN: Ids) -> "Extensions":
         return Extensions._make(np.asarray(part)[rows_B[:, None], columns_BN] for part in self)
+
+    def priced(self, costs_BN: Floats) -> "Extensions":
+        """With these costs, and best first again."""
+        order = np.argsort(costs_BN - self.log_probs_BN, axis=1, kind="stable")
+        return self._replace(costs_BN=costs_BN).at(np.arange(len(order)), order)
 
 
 class Constraint(Protocol):
@@ -81,8 +87,8 @@ class Search:
             log_probs_BKW, state = model.step(torch.from_numpy(beams.tokens_BKT[..., -1]).to(device), state)
             self._constrain(log_probs_BKW, beams, length)
             extensions = self.pick(log_probs_BKW, beams)
-            ranks_BN = (extensions.log_probs_BN - extensions.costs_BN) / length**self.settings.length_penalty
-            self._collect(beams, extensions, ranks_BN, finished, to_beat)
+            ranks_BN = extensions.log_probs_BN / length**self.settings.length_penalty - extensions.costs_BN
+            self._collect(beams, extensions, finished, to_beat)
             rows, columns = self._survivors(extensions, ranks_BN, to_beat[beams.records_B])
             if not len(rows):
                 break
@@ -106,19 +112,23 @@ class Search:
         self,
         beams: Beams,
         extensions: Extensions,
-        ranks_BN: Floats,
         finished: list[list[Hypothesis]],
         to_beat: Floats,
     ) -> None:
-        """Keep the extensions that end a text and are good enough for the beam."""
-        ends = ((extensions.tokens_BN == END) & (extensions.log_probs_BN > DEAD))[:, : self.settings.beam]
+        """Keep the extensions that end a text and are good enough for the beam, with their cost or without."""
+        likeliest_BN = (-extensions.log_probs_BN).argsort(1, kind="stable").argsort(1) < self.settings.beam
+        likeliest_BN[:, : self.settings.beam] = True
+        ends = likeliest_BN & (extensions.tokens_BN == END) & (extensions.log_probs_BN > DEAD)
         for row, column in zip(*ends.nonzero(), strict=True):
             record = beams.records_B[row]
             tokens = beams.tokens_BKT[row, extensions.parents_BN[row, column], 1:].tolist()
             log_prob = float(extensions.log_probs_BN[row, column])
-            finished[record].append(Hypothesis(float(ranks_BN[row, column]), log_prob, tokens))
+            rank = log_prob / (len(tokens) + 1) ** self.settings.length_penalty
+            finished[record].append(
+                Hypothesis(rank, float(extensions.costs_BN[row, column]), log_prob, tokens)
+            )
             if len(finished[record]) >= self.settings.n_best and not self.settings.sample:
-                to_beat[record] = sorted(h.rank for h in finished[record])[-self.settings.n_best]
+                to_beat[record] = sorted(h.rank - h.cost for h in finished[record])[-self.settings.n_best]
 
     def _survivors(self, extensions: Extensions, ranks_BN: Floats, to_beat_B: Floats) -> tuple[Ids, Ids]:
         """The rows that go on, and their extensions. A record is done when none leads its finished texts."""

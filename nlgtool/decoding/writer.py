@@ -5,7 +5,7 @@ against the record in order; the first faultless one wins. Only a record with no
 with the guide, which reads every unfinished text and is many times slower.
 """
 
-import math
+import math, os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,7 +17,8 @@ from nlgtool.config import SearchSettings
 from nlgtool.data.outputs import Candidate, Output
 from nlgtool.data.record import Record
 from nlgtool.decoding.constraints import Bans, block_repeats
-from nlgtool.decoding.guide import final_cost, guide
+from nlgtool.decoding.coverage import Coverage
+from nlgtool.decoding.guide import final_cost, guide, optional_cost
 from nlgtool.decoding.sampling import sampler
 from nlgtool.decoding.search import Hypothesis, Picker, Search, most_likely
 from nlgtool.decoding.trace import Row, force, source_tensor, text_confidence, trace
@@ -42,7 +43,8 @@ class _Item(NamedTuple):
 
 
 class _Draft(NamedTuple):
-    cost: float
+    faults: float
+    merit: float
     hypothesis: Hypothesis
     text: str
     reading: Reading
@@ -54,6 +56,7 @@ class Writer:
     ):
         self.network, self.codec, self.runtime = network, codec, runtime
         self.auditor = Auditor(lexicon)
+        self._coverage = Coverage(codec.vocabulary, self.auditor)
         self._usual_max_length = longest_text * 3 // 2 + 10
         self._bans = {
             grounded: Bans(codec.vocabulary, self.auditor if grounded else None, codec.subwords is None)
@@ -101,10 +104,16 @@ class Writer:
         return [self._output(*parts, settings, traced) for parts in zip(items, drafts, rows, strict=True)]
 
     def _drafts(self, items: list[_Item], settings: SearchSettings, grounded: bool) -> list[list[_Draft]]:
-        ids = [item.record.id for item in items]
-        pick = sampler(settings, ids) if settings.sample else most_likely(2 * settings.beam)
+        if settings.sample:
+            pick = sampler(settings, [item.record.id for item in items])
+        elif grounded:
+            pick = self._coverage.picker([(item.encoded, item.reader) for item in items], settings.beam)
+        else:
+            pick = most_likely(2 * settings.beam)
         drafts = self._search(items, settings, grounded, pick)
-        faulty = [index for index, found in enumerate(drafts) if found[0].cost]
+        faulty = [index for index, found in enumerate(drafts) if found[0].faults]
+        if os.environ.get("DBG"):
+            print("retry", len(faulty), end=" ")
         if faulty:
             retried = [items[index] for index in faulty]
             wider = msgspec.structs.replace(settings, beam=max(settings.beam, _GUIDED_BEAM), sample=False)
@@ -112,8 +121,7 @@ class Writer:
                 [item.reader for item in retried], lambda i, ids: self._text(retried[i], ids), wider.beam
             )
             for index, found in zip(faulty, self._search(retried, wider, grounded, pick), strict=True):
-                both = sorted(drafts[index] + found, key=lambda draft: _rank(draft, settings), reverse=True)
-                drafts[index] = _distinct(both)[: settings.n_best]
+                drafts[index] = _ranked(drafts[index] + found, settings)
         return drafts
 
     def _search(
@@ -124,25 +132,28 @@ class Writer:
         own, readers = [list(item.own) for item in items], [item.reader for item in items]
         constraints = [self._bans[grounded].for_records(own, readers, width, source.device)]
         constraints += [block_repeats(settings.block_repeats)] if settings.block_repeats else []
+        # Where fields are optional, a fuller text may win, so the search must finish more than the likeliest.
+        has_choice = grounded and not self.auditor.lexicon.complete
+        searched = msgspec.structs.replace(settings, n_best=settings.beam) if has_choice else settings
         with self.runtime.autocast(small=len(items) * settings.beam < _SMALL_BATCH):
-            found = Search(settings, settings.max_length or 0, constraints, pick).run(self.network, source)
+            found = Search(searched, settings.max_length or 0, constraints, pick).run(self.network, source)
         return [self._best(*pair, settings, grounded) for pair in zip(items, found, strict=True)]
 
     def _best(
         self, item: _Item, found: list[Hypothesis], settings: SearchSettings, grounded: bool
     ) -> list[_Draft]:
-        """The `n_best` least faulty texts. Only as many are read as it takes to find faultless ones."""
+        """The `n_best` best texts. Only as many are read as it takes to be sure of them."""
         drafts: list[_Draft] = []
-        for hypothesis in found or [Hypothesis(0.0, 0.0, [])]:
-            text = self._text(item, hypothesis.tokens)
-            if settings.sample or all(text != draft.text for draft in drafts):
-                reading = item.reader.read(text)
-                drafts.append(
-                    _Draft(final_cost(item.reader, reading) if grounded else 0, hypothesis, text, reading)
-                )
-            if sum(not draft.cost for draft in drafts) == settings.n_best:
+        for hypothesis in found or [Hypothesis(0.0, 0.0, 0.0, [])]:
+            rank = hypothesis.rank
+            if sum(not draft.faults and draft.merit >= rank for draft in drafts) >= settings.n_best:
                 break
-        return sorted(drafts, key=lambda draft: draft.cost)[: settings.n_best]
+            text = self._text(item, hypothesis.tokens)
+            reading = item.reader.read(text)
+            faults = final_cost(item.reader, text, reading) if grounded else 0
+            merit = rank - faults - (optional_cost(item.reader, reading) if grounded else 0)
+            drafts.append(_Draft(faults, merit, hypothesis, text, reading))
+        return _ranked(drafts, settings)
 
     def _output(
         self, item: _Item, drafts: list[_Draft], row: Row, settings: SearchSettings, traced: bool
@@ -195,15 +206,9 @@ class Writer:
         return source_tensor([item.encoded for item in items], self.runtime.device)
 
 
-def _rank(draft: _Draft, settings: SearchSettings) -> float:
-    length = len(draft.hypothesis.tokens) + 1
-    return float((draft.hypothesis.log_prob - draft.cost) / length**settings.length_penalty) - 1e6 * bool(
-        draft.cost
-    )
-
-
-def _distinct(drafts: list[_Draft]) -> list[_Draft]:
-    first: dict[str, _Draft] = {}
-    for draft in drafts:
-        first.setdefault(draft.text, draft)
-    return list(first.values())
+def _ranked(drafts: list[_Draft], settings: SearchSettings) -> list[_Draft]:
+    """The best `n_best` distinct texts, faultless ones first."""
+    distinct: dict[str, _Draft] = {}
+    for draft in sorted(drafts, key=lambda draft: (bool(draft.faults), -draft.merit)):
+        distinct.setdefault(draft.text, draft)
+    return list(distinct.values())[: settings.n_best]

@@ -1,7 +1,7 @@
 """Reading a text against its record: what it states, what it leaves out, and what it makes up."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import regex
@@ -25,6 +25,7 @@ from nlgtool.text.words import (
 _SAME_STATEMENT = 2  # Two mentions of one fact with at most this many words between them are one.
 _SENTENCE_ENDS = frozenset(".!?:。\n")
 _LONGEST_LOOKAHEAD = 6
+_STEM, _LONGEST_ENDING = 4, 3  # In letters.
 
 
 class Mention(NamedTuple):
@@ -104,7 +105,7 @@ class Reader:
             self.categories[category] = (*self.categories.get(category, ()), index)
             if phrase and not field.flag:
                 by_phrase[phrase] = (*by_phrase.get(phrase, ()), index)
-            if field.required and (slot.value or category in auditor.matcher.words_for):
+            if field.required and (slot.value or category in auditor.matcher.phrases_for):
                 self.required.append(index)
         self._values: dict[str, list[tuple[Words, tuple[int, ...]]]] = {}
         for phrase in sorted(by_phrase, key=len, reverse=True):
@@ -128,11 +129,14 @@ class Reader:
             taken.update(range(match.start, match.end))
         mentions, stated, repeats = self._assign(supported)
         loose = [position for position in range(len(words)) if position not in taken]
-        for slot in range(len(self.slots)):
-            if slot not in stated and (parts := self._stated_in_part(slot, text, words, loose)) is not None:
-                stated.add(slot)
-                mentions += [Mention(position, position + 1, slot, False) for position in parts]
+        if len(stated) < len(self.slots):
+            uninflected = tuple(map(self._uninflected, words))
+            for slot in set(range(len(self.slots))) - stated:
+                if (parts := self._stated_in_part(slot, text, uninflected, loose)) is not None:
+                    stated.add(slot)
+                    mentions += [Mention(position, position + 1, slot, False) for position in parts]
         claims += self._stray_words(written, words, loose)
+        repeats += self._overused(words, loose)
         return Reading(words, matches, mentions, sorted(claims), stated, repeats)
 
     def unsaid(self, reading: Reading) -> list[int]:
@@ -181,12 +185,28 @@ class Reader:
             mentions.append(Mention(match.start, match.end, slot, slot in match.own))
             stated.add(slot)
             if len(slots) > 1:  # One name may fill two fields, but one "high" is not both price and rating.
-                stated.update(
-                    other
-                    for other in slots
-                    if not self.fields[other].closed or self.record.facts[self.slots[other].fact].subject
-                )
+                stated.update(other for other in slots if not self._is_category(other))
         return mentions, stated, repeats
+
+    def _is_category(self, slot: int) -> bool:
+        """A triple's object is a thing, however few values its predicate has."""
+        return self.fields[slot].closed and not self.record.facts[self.slots[slot].fact].subject
+
+    def _uninflected(self, word: str) -> str:
+        """The record's word that this one is a form of, such as "raisin" for "raisins"; or else itself."""
+        for own in () if word in self.words else self._stems.get(word[:_STEM], ()):
+            if word.startswith(own[:-1]) and len(word) <= len(own) + _LONGEST_ENDING:
+                return own
+        return word
+
+    @cached_property
+    def _stems(self) -> dict[str, list[str]]:
+        stems: dict[str, list[str]] = {}
+        for phrase, field in zip(self.phrases, self.fields, strict=True):
+            for word in () if field.names or field.flag else phrase:
+                if len(word) > _STEM and word.isalpha():
+                    stems.setdefault(word[:_STEM], []).append(word)
+        return stems
 
     def _stated_in_part(self, slot: int, text: str, words: Words, loose: list[int]) -> list[int] | None:
         """Where half or more of a value's telling words stand, as in a reordered date or a shortened name."""
@@ -199,7 +219,16 @@ class Reader:
         places = loose if self.auditor.lexicon.complete else range(len(words))
         parts = [position for position in places if words[position] in telling]
         share = len({words[position] for position in parts}) / len(telling)
-        return parts if share > 0.5 or (share == 0.5 and not field.names and not field.closed) else None
+        return parts if share > 0.5 or (share == 0.5 and not field.names and not self._is_category(slot)) else None
+
+    def _overused(self, words: Words, loose: list[int]) -> int:
+        """How many of the record's names and numbers, given in pieces, the text uses more than it does."""
+        pieces = self.words.intersection([words[position] for position in loose])
+        return sum(
+            words.count(word) > max(1, sum(phrase.count(word) for phrase in self.phrases))
+            for word in pieces
+            if self.auditor.needs_support(word, capital=False)
+        )
 
     def _stray_words(self, written: Sequence[str], words: Words, loose: list[int]) -> list[Claim]:
         return [
@@ -207,6 +236,7 @@ class Reader:
             for position in loose
             if words[position] not in self.words
             and self.auditor.needs_support(words[position], has_inner_capital(written, position))
+            and self._uninflected(words[position]) not in self.words
         ]
 
 

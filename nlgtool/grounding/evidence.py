@@ -45,6 +45,7 @@ class Evidence:
         self.readers = readers_for(Auditor(lexicon), pairs)
         held = [self._known(reader.categories) for reader in self.readers]
         self._held = _incidence(held, len(self.categories)).tocsc()
+        self.held_counts: Array = self._held.sum(axis=0)
         fields = [{field_ids[slot.field] for slot in reader.slots} for reader in self.readers]
         self._has_field = _incidence(fields, len(field_ids))
 
@@ -87,6 +88,10 @@ class Evidence:
     def holders(self, category: Category) -> Array:
         index = self.category_ids[category]
         return np.asarray(self._held.indices[self._held.indptr[index] : self._held.indptr[index + 1]])
+
+    def held_share(self, ngram: Words, category: Category) -> float:
+        """Of the pairs whose text has the n-gram, the share whose record has the value."""
+        return float(np.isin(self.pairs_with(ngram), self.holders(category)).mean())
 
     def reread(self, lexicon: Lexicon, pairs: Iterable[int]) -> None:
         """Read these pairs again, since the lexicon has changed."""

@@ -122,11 +122,13 @@ def _classify_words(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
     unsupported: Counter[str] = Counter()
     held: Counter[str] = Counter()
     lower_case: Counter[str] = Counter()
+    whole_values: set[str] = set()
     capitalised: dict[str, set[int]] = defaultdict(set)
     for record, text in pairs:
         written, words = written_words(text), words_of(text)
-        values = (slot.value for slot in record.slots() if not lexicon.fields[slot.field].closed)
-        in_record = set[str]().union(*map(phrase_of, values))
+        values = [phrase_of(slot.value) for slot in record.slots() if not lexicon.fields[slot.field].closed]
+        in_record = set[str]().union(*values)
+        whole_values.update(value[0] for value in values if len(value) == 1 and value[0] in words)
         held.update(in_record)
         used.update(set(words))
         unsupported.update(set(words) - in_record)
@@ -137,6 +139,10 @@ def _classify_words(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
 
     def comes_from_records(word: str) -> bool:
         supported, chance = 1 - unsupported[word] / used[word], held[word] / len(pairs)
+        # Texts that pick from a record tend to add to it too: "German", say, where it has no nationality.
+        is_suspect = word in whole_values if lexicon.complete else word not in lexicon.common_words
+        if is_suspect and supported > 0.15 + 2 * chance:
+            return True
         return supported > 0.6 + 0.4 * chance and unsupported[word] < 0.02 * len(pairs) + 1
 
     def is_also_a_plain_word(word: str) -> bool:  # "House" in a name, and "house".

@@ -29,19 +29,19 @@ class Matcher:
         self._root = _Node()
         self._opposite: dict[Category, Category] = {}
         self._negators: dict[str, frozenset[str]] = {}
-        self.words_for: dict[Category, set[str]] = {}
+        self.phrases_for: dict[Category, set[Words]] = {}  # Counting those that a negator can turn.
         for name, learned in lexicon.fields.items():
             categories = [(name, value_key(value)) for value in learned.phrases]
             for category, written in zip(categories, learned.phrases.values(), strict=True):
                 for phrase in as_phrases(written):
                     node = self._node(phrase)
                     node.meaning = (*(node.meaning or ()), category)
-                    self.words_for.setdefault(category, set()).update(phrase)
+                    self.phrases_for.setdefault(category, set()).add(phrase)
             if learned.negators and len(categories) > 1:
                 self._opposite |= {categories[0]: categories[1], categories[1]: categories[0]}
                 self._negators[name] = frozenset(phrase[-1] for phrase in as_phrases(learned.negators))
         for category, opposite in self._opposite.items():
-            self.words_for.setdefault(category, set()).update(self.words_for.get(opposite, ()))
+            self.phrases_for.setdefault(category, set()).update(self.phrases_for.get(opposite, ()))
         for phrase in as_phrases(lexicon.ignored_phrases):
             self._node(phrase).meaning = ()
 
@@ -55,7 +55,7 @@ class Matcher:
         self, words: Words, values: Mapping[str, list[tuple[Words, tuple[int, ...]]]]
     ) -> Iterator[Match]:
         """Every match that is not inside a longer one. `values` is indexed by first word, longest first."""
-        roots, reach = self._root.children, 0
+        roots, reach, spent = self._root.children, 0, 0
         for start, word in enumerate(words):
             if word not in roots and word not in values:
                 continue
@@ -66,11 +66,10 @@ class Matcher:
                     end, own, meaning = value_end, slots, meaning if value_end == end else ()
                     break
             if end > max(start, reach):
-                if meaning and self._is_negated(meaning[0], words, start, reach):
-                    yield Match(start, end, own, (self._opposite[meaning[0]],), True)
-                else:
-                    yield Match(start, end, own, meaning)
-                reach = end
+                negated = bool(meaning) and self._is_negated(meaning[0], words, start, spent)
+                yield Match(start, end, own, (self._opposite[meaning[0]],) if negated else meaning, negated)
+                # A negator serves one phrase, but in "not suitable for pets" both halves are that phrase.
+                reach, spent = end, spent if meaning and meaning[0] in self._opposite and not negated else end
 
     def may_grow(self, words: Words, start: int) -> bool:
         """Whether more words could turn `words[start:]` into the opening of a longer phrase."""

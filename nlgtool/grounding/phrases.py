@@ -7,6 +7,7 @@ value, and a longer phrase overrides one inside it ("average price" over "averag
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
     evidence.reread(lexicon, range(len(pairs)))
     for number in range(_MAX_ROUNDS):
         # Early choices shape the later ones, so they are made one at a time.
-        cues = list(_best_cues(evidence, lexicon, meanings, per_field=1 + number * number // 2))
+        cues = list(_best_cues(evidence, lexicon, meanings, seeds, per_field=1 + number * number // 2))
         meanings.update(cues)
         _update(
             evidence,
@@ -74,7 +75,9 @@ def _own_phrases(evidence: Evidence, lexicon: Lexicon) -> Meanings:
     return {phrase: (category,) for phrase, (_, category) in best.items()}
 
 
-def _best_cues(evidence: Evidence, lexicon: Lexicon, meanings: Meanings, per_field: int) -> Iterator[_Cue]:
+def _best_cues(
+    evidence: Evidence, lexicon: Lexicon, meanings: Meanings, seeds: Meanings, per_field: int
+) -> Iterator[_Cue]:
     chosen: list[_Cue] = []
     for flags in sorted({field.flag for field in lexicon.fields.values()}):
         taken: Counter[str] = Counter()
@@ -90,11 +93,24 @@ def _best_cues(evidence: Evidence, lexicon: Lexicon, meanings: Meanings, per_fie
                 continue  # It may be explaining the same texts as a better one.
             if len({id(evidence.pairs[pair][0]) for pair in pairs}) < MIN_COUNT:
                 continue
+            if _hides_a_value(evidence, cue, seeds):
+                continue
             for category in cue.meaning:
                 covered[category] |= pairs
             taken[name] += 1
             chosen.append(cue)
             yield cue
+
+
+def _hides_a_value(evidence: Evidence, cue: _Cue, seeds: Meanings) -> bool:
+    """Whether the phrase holds another field's value, which means there just what it means elsewhere."""
+    parts = (cue.phrase[start:end] for start, end in combinations(range(len(cue.phrase) + 1), 2))
+    inner = ((part, seeds[part][0]) for part in parts if part in seeds)
+    return any(
+        category[0] != cue.meaning[0][0]
+        and evidence.held_share(cue.phrase, category) > 0.75 * evidence.held_share(part, category)
+        for part, category in inner
+    )
 
 
 def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[_Cue]:
@@ -117,11 +133,15 @@ def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[
     )
     ngram, field = ngram[first], field[first]
     hits, chance = np.bincount(group, explained), np.bincount(group, counts.unexplained[category])
-    uses = counts.uses[ngram]
+    uses, among = counts.uses[ngram], counts.uses_with_field[ngram, field]
     lift = _lift(hits, uses, chance / len(evidence.pairs))
     # Texts may state a field whether or not records hold it, and then only its value tells.
-    among_holders = _lift(hits, counts.uses_with_field[ngram, field], chance / counts.with_field[field])
+    among_holders = _lift(hits, among, chance / counts.with_field[field])
     lift = np.maximum(lift, among_holders - 0.15) if flags else lift
+    # A phrase must also tell its values from the field's others, or it is only a habit of one writer.
+    prior = np.bincount(group, evidence.held_counts[category]) / counts.with_field[field]
+    tells_apart = (hits / among >= (1 + prior) / 2) & (_lower_bound(hits, among, z=1.5) >= prior)
+    lift = np.where(tells_apart | (prior > 0.9), lift, 0)
     score = hits * np.maximum(lift, 0) ** 2
     passing = np.flatnonzero((hits >= _MIN_PRECISION * uses) & (lift >= _MIN_LIFT))
     meanings = defaultdict(list)
@@ -150,10 +170,13 @@ def _add_negators(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> l
         for match in reading.matches:
             if match.meaning and not match.negated and (name := match.meaning[0][0]) in flags:
                 held = [value for field, value in evidence.readers[pair].categories if field == name]
-                if len(held) == 1 and held[0] in list(lexicon.fields[name].phrases)[:2]:
-                    before = set(words_before(reading.words, match.start, 0)) - set(
-                        lexicon.fields[name].negators
-                    )
+                before = set(words_before(reading.words, match.start, 0))
+                field = lexicon.fields[name]
+                if (
+                    len(held) == 1
+                    and held[0] in list(field.phrases)[:2]
+                    and before.isdisjoint(field.negators)
+                ):
                     seen[name].update(before)
                     wrong[name].update(before if held[0] != match.meaning[0][1] else ())
     added: list[Words] = []
@@ -181,14 +204,15 @@ def _share_with_synonyms(evidence: Evidence, seeds: Meanings, meanings: Meanings
         fewer = min(len(paraphrases[own]), len(paraphrases[other]))
         if len(paraphrases[own] & paraphrases[other]) < max(3, 0.4 * fewer):
             return False
-        return bool(np.isin(evidence.holders(other), evidence.pairs_with(phrase)).mean() >= 0.03)
+        return evidence.held_share(phrase, other) >= 0.05
 
-    shared = {
-        phrase: (own, *sorted(other for other in alike[own] if also_states(phrase, own, other)))
-        for phrase, (own,) in seeds.items()
-    }
-    changed = [phrase for phrase in shared if shared[phrase] != meanings[phrase]]
-    meanings.update(shared)
+    changed = []
+    for phrase, (own, *others) in meanings.items():
+        if not others and (
+            synonyms := sorted(other for other in alike[own] if also_states(phrase, own, other))
+        ):
+            meanings[phrase] = (own, *synonyms)
+            changed.append(phrase)
     return changed
 
 
@@ -213,13 +237,23 @@ def _other_senses(evidence: Evidence, seeds: Meanings) -> set[Words]:
 
 
 def _unreliable(evidence: Evidence, meanings: Meanings) -> set[Words]:
-    """Phrases that are mostly wrong, or unused, now that longer ones have taken their good uses."""
+    """Phrases that are mostly wrong now that longer ones have taken their good uses, or that have no word
+    which belongs to their field, and so merely go with it."""
     balance: Counter[Words] = Counter()
+    uses: Counter[str] = Counter()
+    uses_near: dict[str, Counter[str]] = defaultdict(Counter)
     for reading in evidence.readings.values():
         wrong = {claim.start for claim in reading.claims if claim.meaning}
-        for match in reading.matches:
-            balance[reading.words[match.start : match.end]] += -1 if match.start in wrong else 1
-    return {phrase for phrase in meanings if balance[phrase] <= 0}
+        uses.update(reading.words)
+        for start, end, _, meaning, _ in reading.matches:
+            balance[reading.words[start:end]] += -1 if start in wrong else 1
+            if meaning:
+                uses_near[meaning[0][0]].update(reading.words[max(0, start - 1) : end + 1])
+    return {
+        phrase
+        for phrase, ((name, _), *_) in meanings.items()
+        if balance[phrase] <= 0 or all(uses_near[name][word] < 0.25 * uses[word] for word in phrase)
+    }
 
 
 def _update(evidence: Evidence, lexicon: Lexicon, meanings: Meanings, changed: list[Words]) -> None:

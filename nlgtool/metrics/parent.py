@@ -8,6 +8,7 @@ from rapidfuzz.distance import LCSseq
 
 from nlgtool.errors import UserError
 from nlgtool.metrics.texts import Result, System, ngrams
+from nlgtool.metrics.tokenizers import is_pretokenized
 from nlgtool.text.words import Words
 
 _ORDERS = 4
@@ -24,8 +25,11 @@ def parent_auto(system: System) -> Result:
 
 
 def _corpus(system: System, name: str, weight: float | None) -> Result:
+    # Published figures split tokenised corpora at spaces, and 13a would cut "u.s." further.
+    given = is_pretokenized([text for record in system.references.records for text in record.references])
+
     def tokens(text: str) -> Words:
-        return system.references.tokens(text.lower())
+        return tuple(text.lower().split()) if given else system.references.tokens(text.lower())
 
     items = []
     for record, text in zip(system.references.records, system.texts, strict=True):
@@ -34,7 +38,9 @@ def _corpus(system: System, name: str, weight: float | None) -> Result:
     if not items:
         raise UserError("PARENT needs records with values, and the references have none. Choose --metrics.")
     means = (100 * fmean(column) for column in zip(*items, strict=True))
-    signature = system.references.signature("tok:13a", f"lambda:{weight or 'auto'}", f"records:{len(items)}")
+    signature = system.references.signature(
+        f"tok:{'given' if given else '13a'}", f"lambda:{weight or 'auto'}", f"records:{len(items)}"
+    )
     return Result(
         dict(zip((f"{name}_precision", f"{name}_recall", f"{name}_f"), means, strict=True)), signature
     )

@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import regex
@@ -42,6 +42,11 @@ def segmentation_of(texts: Iterable[str]) -> str:
     if not characters:
         return "none"
     return "given" if len(_SPACE_BETWEEN_UNSPACED.findall(joined)) > 0.1 * characters else "characters"
+
+
+def is_pretokenized(texts: Sequence[str]) -> bool:
+    """Whether nearly all texts have their last punctuation mark split off already."""
+    return sum(text[-2:] in (" .", " ?", " !") for text in texts) >= 0.9 * len(texts)
 
 
 def split_characters(text: str) -> str:

@@ -81,6 +81,11 @@ class RecurrentGenerator(nn.Module):
         self.bridge = nn.Linear(width, 2 * width)
         self.core = Core(width * (1 + settings.input_feeding), width)
         self.bias = nn.Parameter(torch.zeros(vocabulary_size))
+        self.mixer = (
+            nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, width))
+            if settings.mixer
+            else None
+        )
         self.gate = nn.Linear(2 * width, 1) if settings.copy else None
         self.base = BaseLanguageModel(vocabulary_size, settings) if settings.confidence else None
         self.kappa = nn.Parameter(torch.zeros(())) if settings.confidence else None
@@ -229,7 +234,10 @@ class RecurrentGenerator(nn.Module):
         return weights_BNS.to(memory.states_BSH.dtype) @ memory.states_BSH, weights_BNS
 
     def _logits(self, readout: Readout) -> Tensor:
-        return F.linear(self._drop(readout.attention_BNH + readout.hidden_BNH), self.words.weight, self.bias)
+        vector_BNH = readout.attention_BNH + readout.hidden_BNH
+        if self.mixer:  # A sum alone cannot ask "is this in the record, and not yet said?"
+            vector_BNH = vector_BNH + self.mixer(torch.cat([readout.attention_BNH, readout.hidden_BNH], -1))
+        return F.linear(self._drop(vector_BNH), self.words.weight, self.bias)
 
     def _log_gates(self, readout: Readout) -> tuple[Tensor, Tensor]:
         """log p_gen and log (1 - p_gen), in fp32."""

@@ -8,7 +8,7 @@ from nlgtool.config import TrainingSettings
 
 LIMITS = ("epochs", "max_steps", "max_minutes")
 _WARMUP_STEPS = 200
-_STEPS_PER_ROOT_PAIR = 40
+_STEPS_PER_ROOT_PAIR = 30
 _MARGIN = 0.85  # Of the time left. The rest is for validation, saving and a machine that slows down.
 _UNTIMED = 10**9
 

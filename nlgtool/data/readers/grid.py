@@ -2,6 +2,7 @@
 
 import csv
 import io
+import statistics
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ Row = tuple[int, list[str]]  # A line number and its cells.
 
 _SEPARATORS = ",\t;|"
 _SAMPLE_ROWS = 30
+_HEADINGS = frozenset(("mr", "ref", "text", "id"))
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,14 @@ def read_grid(path: Path, encoding: str | None) -> Grid:
 
 def _header_position(rows: list[list[str]]) -> int:
     """The first row that names most of the columns in use; a title names few."""
-    for position, cells in enumerate(rows):
-        if "mr" in map(field_name, cells):
-            return position
     filled = [sum(map(bool, cells)) for cells in rows]
-    usual = sorted(filled)[len(filled) * 3 // 4]
-    return next(position for position, count in enumerate(filled) if count >= min(usual, usual * 2 // 3 + 1))
+    usual = statistics.median_high(filled)
+    return next(
+        position
+        for position, cells in enumerate(rows)
+        if filled[position] >= min(usual, usual * 2 // 3 + 1)
+        or not _HEADINGS.isdisjoint(map(field_name, cells))
+    )
 
 
 def _checked(path: Path, header: list[str], rows: Iterable[Row]) -> Iterator[Row]:

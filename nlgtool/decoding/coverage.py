@@ -1,0 +1,75 @@
+"""Steering a whole batch towards its required fields at almost no cost.
+
+A field counts as touched once a hypothesis has any token that could be part of stating it. That errs on
+the generous side, so the finished texts are still read in full.
+"""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+from torch import Tensor
+
+from nlgtool.decoding.search import Beams, Extensions, Picker, most_likely
+from nlgtool.encoding.codec import COPY_ID, Encoded
+from nlgtool.grounding.audit import Auditor, Reader
+from nlgtool.text.tokens import is_symbol
+from nlgtool.text.vocabulary import END, Vocabulary
+from nlgtool.text.words import BREAK, words_of
+
+# Costs for each untouched field, in the same units as log probability.
+_WHILE_WRITING = float(os.environ.get("WW", 1))
+_AT_THE_END = 10.0
+_TRACKED = 63  # Required slots; each takes one bit.
+
+
+class Coverage:
+    def __init__(self, vocabulary: Vocabulary, auditor: Auditor):
+        self._size = len(vocabulary)
+        self._ids_of: dict[str, list[int]] = {}
+        for token, (piece, surface) in enumerate(zip(vocabulary.pieces, vocabulary.surfaces, strict=True)):
+            for word in () if is_symbol(piece) else words_of(surface.text):
+                self._ids_of.setdefault(word, []).append(token)
+        self._vague = auditor.common_words | {BREAK}
+        self._paraphrases = {
+            category: self._ids({w for p in phrases for w in (set(p) - self._vague or p[-1:])})
+            for category, phrases in auditor.matcher.phrases_for.items()
+        }
+
+    def picker(self, records: Sequence[tuple[Encoded, Reader]], beam: int) -> Picker:
+        width = self._size + max(len(encoded.rows) for encoded, _ in records)
+        touches_BW = np.zeros((len(records), width + 1), np.int64)
+        for touches_W, (encoded, reader) in zip(touches_BW, records, strict=True):
+            for bit, tokens in enumerate(self._tokens_by_slot(encoded, reader)[:_TRACKED]):
+                touches_W[tokens] |= 1 << bit
+        required_B = np.bitwise_or.reduce(touches_BW, 1)
+        candidates = most_likely(3 * beam)
+
+        def pick(log_probs_BKW: Tensor, beams: Beams) -> Extensions:
+            extensions, records_B1 = candidates(log_probs_BKW, beams), beams.records_B[:, None]
+            so_far_BK = np.bitwise_or.reduce(
+                touches_BW[records_B1[..., None], beams.tokens_BKT.clip(max=width)], -1
+            )
+            touched_BN = np.take_along_axis(so_far_BK, extensions.parents_BN, 1)
+            touched_BN |= touches_BW[records_B1, extensions.tokens_BN.clip(max=width)]
+            untouched_BN = np.bitwise_count(required_B[records_B1] & ~touched_BN)
+            return extensions.priced(
+                untouched_BN * np.where(extensions.tokens_BN == END, _AT_THE_END, _WHILE_WRITING)
+            )
+
+        return pick
+
+    def _tokens_by_slot(self, encoded: Encoded, reader: Reader) -> list[list[int]]:
+        by_value = {phrase: self._ids(set(phrase) - self._vague) for phrase in reader.phrases}
+        for slot, piece, row in zip(encoded.source.slot_of, encoded.source.pieces, encoded.rows, strict=True):
+            if slot >= 0 and (is_symbol(piece) or row[COPY_ID] >= self._size):
+                by_value[reader.phrases[slot]].append(row[COPY_ID])
+        return [
+            by_value[reader.phrases[slot]] + self._paraphrases.get(category, [])
+            for category, slots in reader.categories.items()
+            for slot in slots
+            if slot in reader.required
+        ]
+
+    def _ids(self, words: set[str]) -> list[int]:
+        return [token for word in words for token in self._ids_of.get(word, ())]

@@ -1,0 +1,176 @@
+import math
+import random
+
+import msgspec
+import pytest
+from conftest import FP32, train
+
+import nlgtool
+from nlgtool.data.synthetic import lodgings
+
+RECORDS = lodgings(30, seed=7)
+NAMES = [
+    "Zqxwv Plorth",
+    "McB's Café 24/7",
+    "３丁目",
+    "Fish, Chips & Co",
+    "Łódź  No. 007",
+    "<b>[x]\u2028y",
+    "+++",
+]
+
+
+def lodging(**fields):
+    return {"name": "Alda House", "kind": "inn", "town": "Corlun", **fields}
+
+
+def texts(generator, records, **options):
+    return [output.text for output in generator.generate(records, **options)]
+
+
+def test_outputs_state_their_records(generator):
+    outputs = generator.generate(RECORDS)
+    assert [output.id for output in outputs] == [record.id for record in RECORDS]
+    assert not any(output.flagged for output in outputs)
+    for record, output in zip(RECORDS, outputs, strict=True):
+        values = {fact.key: fact.value for fact in record.facts}
+        assert all(value in output.text for key, value in values.items() if key != "pets")
+        assert ("pet" in output.text, "not" in output.text) == ("pets" in values, values.get("pets") == "no")
+        assert 0 < output.confidence <= 1
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"decoder": "seq2seq"},
+        {"decoder": "pointer", "lowercase": True, "number_symbol": True},
+        {"decoder": "pointer", "subwords": 120},
+    ],
+    ids=str,
+)
+def test_unseen_values_come_out_exactly_and_only_in_their_own_text(data, tmp_path, settings):
+    train(data, tmp_path / "model", max_steps=250, validations=1, **settings)
+    outputs = texts(nlgtool.load(tmp_path / "model", hardware=FP32), [lodging(name=name) for name in NAMES])
+    assert outputs == [f"{name} is an inn in Corlun." for name in NAMES]
+
+
+def test_an_unseen_value_of_a_closed_field_is_copied(generator):
+    assert "Great Salt Flats" in texts(generator, [lodging(view="Great Salt Flats")])[0]
+
+
+def test_key_order_and_case_do_not_matter(generator):
+    fields = lodging(pets="no", rooms=12)
+    retyped = {"PETS": "No", " Rooms ": "12", "Town": "Corlun", "Kind": "Inn", "Name": "Alda House"}
+    assert len(set(texts(generator, [fields, retyped]))) == 1
+
+
+def test_a_blank_record_gets_empty_text(generator):
+    first, blank, last = texts(generator, [lodging(), {"fields": {}}, lodging()])
+    assert blank == "" and first == last != ""
+
+
+def test_an_unknown_field_is_named_and_never_misstated(generator):
+    notes, observer = [], nlgtool.Observer()
+    observer.note = notes.append
+    (output,) = generator.generate([lodging(Colour="mauve")], observer=observer)
+    assert output.missing == ["Colour"] and "mauve" not in output.text
+    assert len(notes) == 1 and "Colour" in notes[0]
+
+
+def test_the_trace_follows_the_winner(generator):
+    for record, output in zip(RECORDS[:5], generator.generate(RECORDS[:5], trace=True), strict=True):
+        (forced,) = generator.trace([record], [output.text])
+        assert [token.text for token in output.tokens] == [output.text[t.start : t.end] for t in forced]
+        assert [t.probability for t in output.tokens] == pytest.approx(
+            [t.probability for t in forced], abs=1e-4
+        )
+        assert (output.tokens[0].text, output.tokens[0].start) == (record.facts[0].value, 0)
+        assert all(0 <= token.keep_probability <= 1 and token.base_probability > 0 for token in forced)
+
+
+def test_the_threshold_deletes_unsure_tokens(generator):
+    (whole,), (cut,) = (generator.generate(RECORDS[:1], trace=True, threshold=x) for x in (0, 0.9))
+    sure = [token.text for token in whole.tokens if token.confidence > 0.9]
+    assert [token.text for token in cut.tokens] == sure and 0 < len(sure) < len(whole.tokens)
+
+
+def test_n_best_lists_distinct_texts(generator):
+    (output,) = generator.generate(lodging(rooms=9, price="€40"), n_best=4)
+    assert len({candidate.text for candidate in output.candidates}) == 4
+    assert output.candidates[0].text == output.text and all(math.exp(c.score) < 1 for c in output.candidates)
+
+
+@pytest.mark.parametrize("grounding", [False, True])
+def test_sampling_depends_on_the_seed_and_not_on_the_batch(generator, grounding):
+    options = {"sample": True, "grounding": grounding}
+    drawn = texts(generator, RECORDS, **options)
+    assert (
+        drawn
+        == texts(generator, RECORDS, batch_size=7, **options)
+        != texts(generator, RECORDS, sample_seed=2, **options)
+    )
+
+
+def test_a_tiny_nucleus_is_greedy(generator):
+    assert texts(generator, RECORDS, sample=True, top_p=1e-6, grounding=False) == texts(
+        generator, RECORDS, beam=1, grounding=False
+    )
+
+
+def test_length_limits_and_repeat_blocking(generator):
+    options = {"trace": True, "grounding": False}
+    (short,) = generator.generate(lodging(), max_length=3, **options)
+    assert len(short.tokens) == 3 and short.truncated and short.flagged and short.missing
+    for size in (1, 2):
+        (long,) = generator.generate(lodging(), min_length=20, block_repeats=size, **options)
+        runs = list(
+            zip(*([token.text for token in long.tokens[start:]] for start in range(size)), strict=False)
+        )
+        assert len(long.tokens) >= 20 and len(set(runs)) == len(runs)
+
+
+def test_grounded_search_rescues_a_model_that_omits_and_invents(tmp_path):
+    """Texts ignore whether the record has a view or pets, and the model is trained without repair."""
+    rng, records = random.Random(0), []
+    for record in lodgings(600, seed=1):
+        dropped = "view" if rng.random() < 0.3 else None
+        facts = tuple(fact for fact in record.facts if fact.key != dropped)
+        short = record.references[0].partition(" It ")[0] if rng.random() < 0.35 else record.references[0]
+        records.append(msgspec.structs.replace(record, facts=facts, references=(short,)))
+    nlgtool.preprocess(records, out=tmp_path / "data")
+    train(
+        tmp_path / "data",
+        tmp_path / "model",
+        decoder="pointer",
+        grounding=False,
+        max_steps=300,
+        validations=1,
+    )
+    generator = nlgtool.load(tmp_path / "model", hardware=FP32)
+    plain, grounded = (
+        generator.generate(RECORDS, grounding=flag, length_penalty=0) for flag in (False, True)
+    )
+    assert sum(output.flagged for output in plain) > 10
+    assert not any(output.flagged for output in grounded)
+
+
+def test_required_fields_can_be_overridden(model):
+    strict, lax = (nlgtool.load(model, optional=names, hardware=FP32) for names in ([], ["Rooms"]))
+    assert "rooms" in strict.generate(lodging(rooms=9), max_length=6)[0].missing
+    assert "rooms" not in lax.generate(lodging(rooms=9), max_length=6)[0].missing
+    with pytest.raises(nlgtool.UserError, match="Did you mean 'rooms'"):
+        nlgtool.load(model, require=["room"])
+
+
+def test_japanese_needs_no_option(tmp_path):
+    rng = random.Random(0)
+    rows = [
+        {"品名": "".join(rng.sample("茶碗皿壺鉢杯箸", 3)), "容量": rng.randint(1, 900)} for _ in range(150)
+    ]
+    nlgtool.preprocess(
+        [row | {"text": f"{row['品名']}の容量は{row['容量']}mlです。"} for row in rows], out=tmp_path / "d"
+    )
+    train(tmp_path / "d", tmp_path / "m", max_steps=120, validations=1)
+    assert texts(nlgtool.load(tmp_path / "m", hardware=FP32), {"品名": "Mug 2号", "容量": "1,250"}) == [
+        "Mug 2号の容量は1,250mlです。"
+    ]

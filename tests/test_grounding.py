@@ -1,0 +1,163 @@
+import json
+import random
+import shutil
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nlgtool
+from nlgtool import Fact, Record
+from nlgtool.data.synthetic import lodgings
+from nlgtool.grounding.audit import Auditor, Reader
+from nlgtool.grounding.learn import learn_lexicon
+from nlgtool.grounding.lexicon import Field, Lexicon
+from nlgtool.grounding.repair import training_pairs
+
+OPENING = "Alda House is an inn in Corlun."
+
+
+@pytest.fixture(scope="module")
+def lexicon():
+    return learn_lexicon(lodgings(800, seed=1, noise=0.2))
+
+
+def lodging(*texts, **fields):
+    fields = {"name": "Alda House", "kind": "inn", "town": "Corlun", **fields}
+    return Record(1, tuple(Fact(*item) for item in fields.items()), references=texts)
+
+
+@pytest.mark.parametrize(
+    ("fields", "rest", "missing", "unsupported"),
+    [
+        ({"pets": "yes"}, "It takes pets.", [], []),
+        ({"pets": "yes"}, "It is pet-friendly.", [], []),
+        ({"pets": "no"}, "It is not pet-friendly.", [], []),
+        ({"pets": "no"}, "It takes pets.", ["pets"], ["take"]),
+        ({"pets": "yes"}, "It does not take pets.", ["pets"], ["not"]),
+        ({"view": "lake"}, "", ["view"], []),
+        ({"view": "lake"}, "It looks out on the old town.", ["view"], ["old town"]),
+        ({"view": "Great Salt Flats"}, "It looks out on the great salt flats.", [], []),
+        ({"rooms": "1200"}, "It has 1,200 rooms.", [], []),
+        ({"rooms": "12"}, "It has 120 rooms.", ["rooms"], ["120"]),
+        ({}, "It is run by Wendy Quox.", [], ["Wendy Quox"]),
+    ],
+)
+def test_verdicts(lexicon, fields, rest, missing, unsupported):
+    verdict = Auditor(lexicon).verdict(lodging(**fields), f"{OPENING} {rest}")
+    assert verdict.missing == missing
+    assert len(verdict.unsupported) == len(unsupported)
+    assert all(expected in span for span, expected in zip(verdict.unsupported, unsupported, strict=True))
+
+
+def test_part_of_a_name_states_no_other_field(lexicon):
+    text = "Lake Hotel is an inn in Corlun."
+    assert Auditor(lexicon).verdict(lodging(name="Lake Hotel", view="lake"), text) == (["view"], [])
+
+
+def test_every_item_of_a_list_must_be_stated_and_one_name_can_fill_two_fields():
+    auditor = Auditor(Lexicon(fields={name: Field(required=True) for name in ("serves", "name", "title")}))
+    record = Record(
+        1, (Fact("name", "Ann"), Fact("title", "Ann"), Fact("serves", "tea"), Fact("serves", "cake"))
+    )
+    assert auditor.verdict(record, "Ann serves cake and tea.") == ([], [])
+    assert auditor.verdict(record, "Ann serves tea.") == (["serves"], [])
+
+
+def test_stating_a_fact_twice_is_counted(lexicon):
+    reader = Reader(Auditor(lexicon), lodging(view="lake"))
+    assert reader.read(f"{OPENING} It looks out on the lake and has a view of the lake.").repeats == 1
+
+
+def test_a_value_shared_by_two_fields_is_told_apart_by_its_phrases():
+    rng, records = random.Random(0), []
+    for number in range(400):
+        values = {key: rng.choice(["high", "low", "fair"]) for key in ("cost", "rank") if rng.random() < 0.8}
+        text = "We have " + " and ".join(f"{value} {key}" for key, value in values.items())
+        records.append(Record(number, tuple(Fact(*item) for item in values.items()), references=(text,)))
+    auditor = Auditor(learn_lexicon(records))
+    both = Record(1, (Fact("cost", "high"), Fact("rank", "high")))
+    assert auditor.verdict(both, "We have high rank and high cost") == ([], [])
+    assert auditor.verdict(both, "We have high rank").missing == ["cost"]
+
+
+def test_where_texts_pick_from_wide_records_only_near_universal_fields_are_required():
+    rng, records = random.Random(0), []
+    for number in range(200):
+        values = {key: f"{key}{'x' * (number % 7)}{chr(97 + number % 26) * 2}" for key in "abcdefgh"}
+        said = ["a", *(["b"] if rng.random() < 0.7 else [])]
+        text = " and ".join(values[key] for key in said)
+        records.append(Record(number, tuple(Fact(*item) for item in values.items()), references=(text,)))
+    assert [name for name, field in learn_lexicon(records).fields.items() if field.required] == ["a"]
+
+
+def test_repair_makes_the_record_match_its_text(lexicon):
+    noisy = lodging(f"{OPENING} It looks out on the harbour.", view="lake", pets="no")
+    *_, pair = training_pairs([*lodgings(200, seed=1), noisy], lexicon, repair=True)
+    assert pair.record.facts == lodging(view="harbour").facts and not pair.doubts
+    assert [(change.action, change.field, change.value) for change in pair.repair.changes] == [
+        ("drop field", "view", "lake"),
+        ("drop field", "pets", "no"),
+        ("add field", "view", "harbour"),
+    ]
+
+
+def test_repair_cuts_a_whole_clause_where_no_text_does_without_the_field(lexicon):
+    corpus = [record for record in lodgings(600, seed=1) if any(fact.key == "view" for fact in record.facts)]
+    noisy = lodging(f"{OPENING} It looks out on the lake and costs €9 a night.", price="€9")
+    *_, pair = training_pairs([*corpus, noisy], lexicon, repair=True)
+    assert (pair.record, pair.text) == (noisy, f"{OPENING} It costs €9 a night.")
+
+
+def test_without_repair_pairs_are_untouched(lexicon):
+    records = lodgings(100, seed=4, noise=0.5)
+    pairs = list(training_pairs(records, lexicon, repair=False))
+    assert [(pair.record, pair.text) for pair in pairs] == [
+        (record, record.references[0]) for record in records
+    ]
+
+
+def test_the_data_folder_keeps_the_users_records_and_lists_the_repairs(data):
+    assert list(nlgtool.read_records(data, nlgtool.ReadOptions(split="train"))) == lodgings(
+        800, seed=1, noise=0.2
+    )
+    repairs = [json.loads(line) for line in (data / "repairs.jsonl").read_text("utf-8").splitlines()]
+    assert 100 < len(repairs) < 220 and all(
+        change["why"] for repair in repairs for change in repair["changes"]
+    )
+
+
+def test_a_corrected_lexicon_takes_effect(model, tmp_path):
+    def audit():
+        outputs = {"other": [f"{OPENING} Dogs are welcome."]}
+        return nlgtool.evaluate(outputs, [lodging(pets="yes")], model=tmp_path / "model")[0].scores
+
+    path = shutil.copytree(model, tmp_path / "model") / "lexicon.json"
+    assert audit() == {"missing_rate": 1, "unsupported_rate": 0}
+    lexicon = json.loads(path.read_text("utf-8"))
+    lexicon["fields"]["pets"]["phrases"]["yes"].append("Dogs are welcome")
+    path.write_text(json.dumps(lexicon), "utf-8")
+    assert audit() == {"missing_rate": 0, "unsupported_rate": 0}
+
+
+@given(st.text(), st.text(min_size=1))
+def test_any_text_can_be_audited(lexicon, text, value):
+    assert all(span in text for span in Auditor(lexicon).verdict(lodging(view=value), text).unsupported)
+
+
+@given(
+    st.lists(
+        st.tuples(*[st.text("ab1 .(京", min_size=1, max_size=8).filter(str.strip)] * 2),
+        min_size=1,
+        max_size=12,
+    )
+)
+def test_any_corpus_can_be_learned_and_repaired(rows):
+    records = [
+        Record(id, (Fact("key", value.strip()),), references=(text,))
+        for id, (value, text) in enumerate(rows * 3)
+    ]
+    lexicon = learn_lexicon(records)
+    assert msgspec.json.decode(msgspec.json.encode(lexicon), type=Lexicon) == lexicon
+    assert len(list(training_pairs(records, lexicon, repair=True))) == len(records)

@@ -1,0 +1,36 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nlgtool.runtime.kernels import best_candidates, dropout, target_log_probs
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float64, 1e-10), (torch.bfloat16, 0.05)])
+def test_target_log_probs_match_plain_autograd(dtype, tolerance):
+    torch.manual_seed(0)
+    logits = torch.randn(3, 5, 40).to(dtype).requires_grad_()
+    targets, upstream = torch.randint(40, (3, 5)), torch.randn(3, 5)
+    fast = target_log_probs(logits, targets)
+    plain = logits.double().log_softmax(-1).gather(-1, targets[..., None])[..., 0]
+    gradients = [torch.autograd.grad((value * upstream).sum(), logits)[0] for value in (fast, plain)]
+    torch.testing.assert_close(fast.double(), plain, atol=tolerance, rtol=0)
+    torch.testing.assert_close(*gradients, atol=tolerance, rtol=0)
+
+
+@given(st.integers(1, 4), st.sampled_from([7, 32, 320]), st.integers(1, 7), st.integers(0, 99))
+def test_best_candidates_match_top_k(beam, width, count, seed):
+    torch.manual_seed(seed)
+    log_probs, scores = torch.randn(3, beam, width), torch.randn(3, beam)
+    expected = (log_probs + scores[..., None]).flatten(1).topk(count)
+    torch.testing.assert_close(tuple(best_candidates(log_probs, scores, count)), tuple(expected))
+
+
+def test_dropout_drops_its_share_everywhere_and_keeps_the_mean():
+    torch.manual_seed(0)
+    ones = torch.ones(50_000, 8, requires_grad=True)
+    dropped = dropout(ones, 0.25, training=True)
+    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([0.25] * 8, abs=0.01)
+    assert dropped.mean().item() == pytest.approx(1, abs=0.01)
+    assert torch.equal(torch.autograd.grad(dropped.sum(), ones)[0], dropped)
+    assert torch.equal(dropout(ones, 0.25, training=False), ones)

@@ -1,0 +1,147 @@
+"""What every model must satisfy. A new model is one more entry in MODELS."""
+
+import msgspec
+import numpy as np
+import pytest
+import torch
+from conftest import FP32, train
+
+import nlgtool
+from nlgtool.config import SearchSettings
+from nlgtool.data.synthetic import lodgings
+from nlgtool.decoding.search import Search, most_likely
+from nlgtool.encoding.corpus import encode_examples, example_of
+from nlgtool.grounding.repair import TrainingPair
+from nlgtool.models.folder import StoredModel
+from nlgtool.presets import DECODERS, PRESETS
+from nlgtool.text.vocabulary import END, PAD, START
+from nlgtool.training.batches import batch_of
+from nlgtool.training.objectives import objective_for
+
+MODELS = {
+    **{name: {"decoder": name} for name in DECODERS},
+    **{name: {"preset": name} for name in PRESETS},
+    "confident-no-copy": {"copy": False, "encoder": "lstm", "encoder_layers": 2},
+}
+DEVICES = [
+    "cpu",
+    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
+]
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def folder(request, data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("contract") / "model"
+    train(data, out, max_steps=20, max_records=100, **MODELS[request.param])
+    return out
+
+
+@pytest.fixture(params=DEVICES)
+def stored(request, folder):
+    model = StoredModel.load(folder)
+    model.network.to(request.param)
+    if model.network.kappa is not None:
+        model.network.kappa.data.fill_(0.7)  # Far from 0, so that a slip in calibration shows.
+    return model
+
+
+def batch_for(stored, rows=None):
+    """Records of very different lengths, with words that the model has never seen."""
+    records = lodgings(3, seed=9)
+    records[1] = msgspec.structs.replace(records[1], facts=records[1].facts[:1], references=("Zqxwv is.",))
+    records[2] = msgspec.structs.replace(records[2], facts=records[2].facts * 6)
+    lineariser = stored.codec.lineariser
+    examples = [
+        example_of(TrainingPair(r, r.references[0]), lineariser, lineariser.source(r)) for r in records
+    ]
+    return batch_of(encode_examples(examples, stored.codec), rows, stored.network.bias.device)
+
+
+@torch.no_grad()
+def test_stepping_equals_a_full_pass_and_distributions_sum_to_one(stored):
+    network, (source, targets, *_) = stored.network, batch_for(stored)
+    if not network.settings.copy:
+        targets = targets.clamp_max(network.vocabulary_size - 1)
+    scores, state, previous = (
+        network.score(source, targets),
+        network.start(source),
+        torch.full_like(targets[:, :1], START),
+    )
+    for position, target in enumerate(targets.split(1, 1)):
+        log_probs, state = network.step(previous, state)
+        torch.testing.assert_close(log_probs.exp().sum(-1), torch.ones_like(log_probs[..., 0]))
+        torch.testing.assert_close(
+            log_probs[:, 0].gather(1, target)[:, 0], scores.calibrated[:, position], atol=1e-4, rtol=1e-4
+        )
+        previous = target
+
+
+@torch.no_grad()
+def test_training_scores_equal_the_whole_distribution_before_calibration(stored):
+    if stored.network.kappa is not None:
+        stored.network.kappa.zero_()
+    source, targets, *_ = batch_for(stored)
+    scores = stored.network.score(source, targets)
+    torch.testing.assert_close(scores.log_prob, scores.calibrated, atol=1e-4, rtol=1e-4)
+
+
+@torch.no_grad()
+def test_a_batch_equals_its_records_alone(stored):
+    together = stored.network.score(*batch_for(stored)[:2])
+    for row in range(3):
+        alone = stored.network.score(*batch_for(stored, np.array([row]))[:2])
+        for part in ("calibrated", "log_confidence"):
+            single = getattr(alone, part)[0]
+            torch.testing.assert_close(
+                getattr(together, part)[row, : len(single)], single, atol=1e-4, rtol=1e-4
+            )
+
+
+@pytest.mark.parametrize("bf16", [False, True])
+def test_every_weight_gets_a_finite_gradient(stored, bf16):
+    objective = objective_for(stored.network, stored.manifest.settings.training).train()
+    with torch.autocast(stored.network.bias.device.type, torch.bfloat16, bf16):
+        loss = objective(batch_for(stored), 1.0).loss
+    loss.backward()
+    for name, weight in stored.network.named_parameters():
+        assert weight.grad.isfinite().all() and weight.grad.any(), name
+
+
+@pytest.mark.parametrize("bias", [-200.0, 200.0])
+def test_a_saturated_copy_gate_leaves_the_loss_finite(stored, bias):
+    if stored.network.gate is not None:
+        stored.network.gate.bias.data.fill_(bias)
+    loss = (
+        objective_for(stored.network, stored.manifest.settings.training).train()(batch_for(stored), 1.0).loss
+    )
+    loss.backward()
+    assert loss.isfinite() and all(weight.grad.isfinite().all() for weight in stored.network.parameters())
+
+
+@torch.no_grad()
+def test_saving_and_loading_are_exact(stored, tmp_path):
+    stored.save(tmp_path)
+    loaded = StoredModel.load(tmp_path)
+    loaded.network.to(stored.network.bias.device)
+    assert (loaded.codec, loaded.lexicon, loaded.manifest) == (stored.codec, stored.lexicon, stored.manifest)
+    assert torch.equal(*(model.network.score(*batch_for(model)[:2]).calibrated for model in (stored, loaded)))
+
+
+@torch.no_grad()
+def test_search_scores_equal_rescoring(stored):
+    source = batch_for(stored).source_BSC
+    found = Search(SearchSettings(beam=4, n_best=3), 12, [], most_likely(8)).run(stored.network, source)
+    for row, hypotheses in enumerate(found):
+        assert len(hypotheses) >= 3
+        for hypothesis in hypotheses:
+            text = torch.tensor([[*hypothesis.tokens, END]], device=source.device)
+            assert PAD not in hypothesis.tokens
+            rescored = stored.network.score(source[row : row + 1], text).calibrated.sum().item()
+            assert hypothesis.log_prob == pytest.approx(rescored, abs=1e-3)
+
+
+def test_texts_are_finished_and_the_same_at_any_batch_size(folder):
+    generator, records = nlgtool.load(folder, hardware=FP32), lodgings(4, seed=9)
+    texts = [[o.text for o in generator.generate(records, batch_size=size, max_length=12)] for size in (1, 4)]
+    assert texts[0] == texts[1]
+    assert not any("< " in text or "\x1f" in text for text in texts[0])
