@@ -80,6 +80,7 @@ class TrainingSettings(Section, frozen=True):
 class SearchSettings(Section, frozen=True):
     beam: Beam = 5
     n_best: Beam = 1
+    consensus: bool = True
     length_penalty: Annotated[float, Meta(ge=-5, le=5)] = 0.0
     min_length: Natural = 1
     max_length: Annotated[int, Meta(ge=1, le=10_000)] | None = None

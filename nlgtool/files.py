@@ -57,7 +57,9 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise UserError(f"{path}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters")
                 if "\0" in line:
-                    raise UserError(f"{path}, line {number}: not text. If it is UTF-16, give --encoding.")
+                    raise UserError(
+                        f"{path}, line {number}: holds a NUL. If the file is UTF-16, give --encoding."
+                    )
                 yield line.removeprefix("\ufeff") if number == 1 else line
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
@@ -69,8 +71,17 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
 
 
 def read_json(path: Path, kind: type[T]) -> T:
+    """Read a file of our own, checking it against its type."""
+    return _decoded(path, "".join(read_lines(path)), kind)
+
+
+def read_json_lines(path: Path, kind: type[T]) -> list[T]:
+    return [_decoded(path, line, kind) for line in read_lines(path)]
+
+
+def _decoded(path: Path, text: str, kind: type[T]) -> T:
     try:
-        return msgspec.json.decode("".join(read_lines(path)), type=kind)
+        return msgspec.json.decode(text, type=kind)
     except msgspec.DecodeError as error:
         raise UserError(f"{path}: damaged: {error}") from error
 

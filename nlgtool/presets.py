@@ -21,6 +21,7 @@ _TIAN = {
     "input_feeding": True,
     "read_copied": False,
     "mixer": False,
+    "consensus": False,
     "averaging": 0.0,
 }
 _TIAN_CONFIDENT = _TIAN | {

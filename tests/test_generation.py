@@ -119,7 +119,7 @@ def test_a_tiny_nucleus_is_greedy(generator):
 
 def test_length_limits_and_repeat_blocking(generator):
     options = {"trace": True, "grounding": False}
-    (short,) = generator.generate(lodging(), max_length=3, **options)
+    (short,) = generator.generate(lodging(), max_length=3, beam=1, **options)
     assert len(short.tokens) == 3 and short.truncated and short.flagged and short.missing
     for size in (1, 2):
         (long,) = generator.generate(lodging(), min_length=20, block_repeats=size, **options)

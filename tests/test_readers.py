@@ -134,7 +134,8 @@ def test_wikibio(tmp_path):
 
 
 def test_webnlg(tmp_path):
-    entry = '<entry eid="1"><otriple>x | y | z</otriple><mtriple>Al_Bean | motto | "Go_on"</mtriple><lex>Hi.</lex></entry>'
+    triples = '<otriple>x | y | z</otriple><mtriple>Al_Bean | motto | "Go_on"</mtriple>'
+    entry = f'<entry eid="1">{triples}<lex>Hi.</lex></entry>'
     read(tmp_path, "a.xml", f"<benchmark>{entry}{entry}</benchmark>")
     assert list(read_records(tmp_path)) == [
         Record(id, (Fact("motto", "Go on", "Al Bean"),), "", ("Hi.",)) for id in (1, 2)

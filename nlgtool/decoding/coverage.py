@@ -4,7 +4,6 @@ A field counts as touched once a hypothesis has any token that could be part of 
 the generous side, so the finished texts are still read in full.
 """
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,7 +17,7 @@ from nlgtool.text.vocabulary import END, Vocabulary
 from nlgtool.text.words import BREAK, words_of
 
 # Costs for each untouched field, in the same units as log probability.
-_WHILE_WRITING = float(os.environ.get("WW", 1))
+_WHILE_WRITING = 0.5  # More makes texts terse.
 _AT_THE_END = 10.0
 _TRACKED = 63  # Required slots; each takes one bit.
 

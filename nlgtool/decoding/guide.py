@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from heapq import heappush, heappushpop
 
-import os
 import numpy as np
 from torch import Tensor
 
@@ -12,10 +11,9 @@ from nlgtool.grounding.audit import Reader, Reading
 from nlgtool.text.vocabulary import END
 
 # Costs, in the same units as log probability.
-_STILL_UNSAID = float(
-    os.environ.get("SU", 1.5)
-)  # Puts hypotheses that have stated more ahead, so that the beam keeps them.
-_LEFT_UNSAID = 30.0  # Finite, since no text at all is better than nonsense that holds the missing words.
+_STILL_UNSAID = 1.0  # Puts hypotheses that have stated more ahead, so that the beam keeps them.
+_LEFT_UNSAID = 30.0  # Finite, since a flagged omission is better than nonsense that holds the missing words.
+_OPTIONAL = 5.0
 _CLUMSY = 100.0  # A fact stated twice, or a bracket left open.
 _UNSUPPORTED = 1000.0
 _CANDIDATES_PER_HYPOTHESIS = 4
@@ -35,19 +33,19 @@ def _open_brackets(text: str) -> bool:
 def optional_cost(reader: Reader, reading: Reading) -> float:
     """A nudge towards optional fields, each by how often the training texts state it."""
     unsaid = (field for slot, field in enumerate(reader.fields) if slot not in reading.stated)
-    return float(os.environ.get("OPT", 5)) * sum(field.stated for field in unsaid if not field.required)
+    return _OPTIONAL * sum(field.stated for field in unsaid if not field.required)
 
 
-def guide(readers: Sequence[Reader], write: Callable[[int, list[int]], str], beam: int) -> Picker:
-    """Pick the extensions with the best log probability less cost. `write` gives a record's text for ids."""
+def guide(readers: Sequence[Reader], writers: Sequence[Callable[[list[int]], str]], beam: int) -> Picker:
+    """Pick extensions by log probability less cost. Each writer turns its record's ids into text."""
     candidates = most_likely(_CANDIDATES_PER_HYPOTHESIS * beam)
 
     def cost(record: int, tokens: list[int], token: int) -> float:
         reader = readers[record]
         if token == END:
-            text = write(record, tokens)
+            text = writers[record](tokens)
             return final_cost(reader, text, reader.read(text))
-        reading = reader.read(write(record, [*tokens, token]))
+        reading = reader.read(writers[record]([*tokens, token]))
         unsaid = len(reader.unsaid(reading))
         return (
             _UNSUPPORTED * reader.settled_claims(reading) + _STILL_UNSAID * unsaid + _CLUMSY * reading.repeats

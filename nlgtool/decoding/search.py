@@ -17,12 +17,14 @@ from nlgtool.text.vocabulary import END, START
 
 Floats = NDArray[np.float64]
 DEAD = IMPOSSIBLE / 2  # A score below this has taken an impossible token.
+_RUNNER_UP_MARGIN = 5.0
 
 
 class Hypothesis(NamedTuple):
     rank: float  # What hypotheses are sorted by: the log probability, normalised for length.
     cost: float  # What the picker held against it.
     log_prob: float
+    place: int  # In the beam. For samples, this is the order of drawing.
     tokens: list[int]  # Without the end mark.
 
 
@@ -75,6 +77,7 @@ class Search:
     max_length: int
     constraints: Sequence[Constraint]
     pick: Picker
+    runners_up: bool = False  # Whether to finish a whole beam of texts, for the caller to choose among.
 
     def run(self, model: Stepper[S], source_BSC: Tensor) -> list[list[Hypothesis]]:
         """Each record's finished hypotheses, best first."""
@@ -115,7 +118,7 @@ class Search:
         finished: list[list[Hypothesis]],
         to_beat: Floats,
     ) -> None:
-        """Keep the extensions that end a text and are good enough for the beam, with their cost or without."""
+        """Keep the extensions that end a text and would make the beam, with their cost or without."""
         likeliest_BN = (-extensions.log_probs_BN).argsort(1, kind="stable").argsort(1) < self.settings.beam
         likeliest_BN[:, : self.settings.beam] = True
         ends = likeliest_BN & (extensions.tokens_BN == END) & (extensions.log_probs_BN > DEAD)
@@ -124,11 +127,20 @@ class Search:
             tokens = beams.tokens_BKT[row, extensions.parents_BN[row, column], 1:].tolist()
             log_prob = float(extensions.log_probs_BN[row, column])
             rank = log_prob / (len(tokens) + 1) ** self.settings.length_penalty
-            finished[record].append(
-                Hypothesis(rank, float(extensions.costs_BN[row, column]), log_prob, tokens)
-            )
-            if len(finished[record]) >= self.settings.n_best and not self.settings.sample:
-                to_beat[record] = sorted(h.rank - h.cost for h in finished[record])[-self.settings.n_best]
+            cost = float(extensions.costs_BN[row, column])
+            finished[record].append(Hypothesis(rank, cost, log_prob, int(column), tokens))
+            to_beat[record] = self._score_to_beat(finished[record])
+
+    def _score_to_beat(self, finished: list[Hypothesis]) -> float:
+        """What an unfinished hypothesis must have to be worth going on with."""
+        scores = sorted((hypothesis.rank - hypothesis.cost for hypothesis in finished), reverse=True)
+        needed, beam = self.settings.n_best, self.settings.beam
+        if self.settings.sample or len(scores) < needed:
+            return -np.inf
+        if not self.runners_up:
+            return scores[needed - 1]
+        near_the_best = min(scores[needed - 1], scores[0] - _RUNNER_UP_MARGIN)
+        return max([near_the_best, *scores[beam - 1 : beam]])
 
     def _survivors(self, extensions: Extensions, ranks_BN: Floats, to_beat_B: Floats) -> tuple[Ids, Ids]:
         """The rows that go on, and their extensions. A record is done when none leads its finished texts."""

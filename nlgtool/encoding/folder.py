@@ -8,7 +8,6 @@ import msgspec
 
 from nlgtool.config import TextSettings
 from nlgtool.data.readers import ReadOptions, read_records
-from nlgtool.data.readers.jsonl import json_objects
 from nlgtool.data.record import Record
 from nlgtool.encoding.arrays import Pairs, Ragged
 from nlgtool.encoding.codec import CODEC_FILE, Codec
@@ -18,6 +17,7 @@ from nlgtool.files import (
     Manifest,
     open_bytes,
     read_json,
+    read_json_lines,
     read_manifest,
     write_json,
     write_json_lines,
@@ -49,7 +49,7 @@ class DataFolder:
             Pairs(*(Ragged.load(self.path / f"{split}-{side}") for side in ("sources", "targets")))
             for split in ("train", "valid")
         )
-        repairs = [msgspec.convert(line, Repair) for _, line in json_objects(self.path / REPAIRS_FILE, None)]
+        repairs = read_json_lines(self.path / REPAIRS_FILE, Repair)
         return Corpus(read_json(self.path / CODEC_FILE, Codec), train, valid, repairs)
 
 

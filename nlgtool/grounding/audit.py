@@ -219,7 +219,11 @@ class Reader:
         places = loose if self.auditor.lexicon.complete else range(len(words))
         parts = [position for position in places if words[position] in telling]
         share = len({words[position] for position in parts}) / len(telling)
-        return parts if share > 0.5 or (share == 0.5 and not field.names and not self._is_category(slot)) else None
+        return (
+            parts
+            if share > 0.5 or (share == 0.5 and not field.names and not self._is_category(slot))
+            else None
+        )
 
     def _overused(self, words: Words, loose: list[int]) -> int:
         """How many of the record's names and numbers, given in pieces, the text uses more than it does."""

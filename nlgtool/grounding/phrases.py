@@ -103,14 +103,14 @@ def _best_cues(
 
 
 def _hides_a_value(evidence: Evidence, cue: _Cue, seeds: Meanings) -> bool:
-    """Whether the phrase holds another field's value, which means there just what it means elsewhere."""
-    parts = (cue.phrase[start:end] for start, end in combinations(range(len(cue.phrase) + 1), 2))
-    inner = ((part, seeds[part][0]) for part in parts if part in seeds)
-    return any(
-        category[0] != cue.meaning[0][0]
-        and evidence.held_share(cue.phrase, category) > 0.75 * evidence.held_share(part, category)
-        for part, category in inner
-    )
+    """Whether the phrase holds another field's value, with no sign that it means something else there."""
+    for start, end in combinations(range(len(cue.phrase) + 1), 2):
+        part = cue.phrase[start:end]
+        if part in seeds and (category := seeds[part][0])[0] != cue.meaning[0][0]:
+            usually = evidence.held_share(part, category)
+            if usually < 0.3 or evidence.held_share(cue.phrase, category) > 0.75 * usually:
+                return True
+    return False
 
 
 def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[_Cue]:

@@ -5,16 +5,21 @@ import random
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import torch
 
 from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings, TrainingSettings, changed
-from nlgtool.data.readers.jsonl import json_objects
 from nlgtool.decoding.writer import Writer
 from nlgtool.encoding.corpus import Corpus, build_corpus
 from nlgtool.encoding.folder import DataFolder
 from nlgtool.errors import UserError
-from nlgtool.files import PathLike, check_output, partial_path, whole_folder, write_json_lines
+from nlgtool.files import (
+    PathLike,
+    check_output,
+    partial_path,
+    read_json_lines,
+    whole_folder,
+    write_json_lines,
+)
 from nlgtool.grounding.repair import REPAIRS_FILE
 from nlgtool.models.folder import ModelManifest, StoredModel, build_network
 from nlgtool.presets import resolve
@@ -160,7 +165,7 @@ def _finished_run(out: Path) -> tuple[RunState, TensorGroups]:
         model.manifest.steps,
         {f"model.{name}": w for name, w in model.network.named_parameters()},
     )
-    history = [msgspec.convert(line, Validation) for _, line in json_objects(out / HISTORY_FILE, None)]
+    history = read_json_lines(out / HISTORY_FILE, Validation)
     schedule, seconds = Schedule(steps, steps, settled=True, warmup=1), history[-1].seconds if history else 0
     state = RunState(
         model.manifest.settings, model.manifest.data_fingerprint, schedule, steps, seconds, history

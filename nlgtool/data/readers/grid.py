@@ -20,6 +20,7 @@ from nlgtool.files import open_bytes, read_lines, suffix_of
 Row = tuple[int, list[str]]  # A line number and its cells.
 
 _SEPARATORS = ",\t;|"
+_FENCE = regex.compile(r"```\w*")  # Left over when a table is pasted from a chat.
 _SAMPLE_ROWS = 30
 _HEADINGS = frozenset(("mr", "ref", "text", "id"))
 
@@ -45,7 +46,7 @@ class Grid:
 def read_grid(path: Path, encoding: str | None) -> Grid:
     """The table under any title lines, with blank rows and repeats of the header left out."""
     rows = _sheet_rows(path) if suffix_of(path) == ".xlsx" else _text_rows(path, encoding)
-    rows = (row for row in rows if any(row[1]))
+    rows = (row for row in rows if any(row[1]) and not _FENCE.fullmatch("".join(row[1])))
     sample = list(islice(rows, _SAMPLE_ROWS))
     if not sample:
         raise UserError(f"{path}: the file is empty")

@@ -21,7 +21,7 @@ def read_wikibio(path: Path, options: ReadOptions) -> Iterator[Record]:
     number = 0
     for number, line in enumerate(read_lines(path, options.encoding), 1):
         text = next(remaining, None)
-        if text is None and not line.strip():
+        if not text and not line.strip():
             continue
         with located(path, number):
             if text is None:
