@@ -73,7 +73,7 @@ class TrainingSettings(Section, frozen=True):
     skip_after: Share = 0.2
     rho: Positive = 2.0
     gamma: Positive = 1.0
-    samples: Count = 4
+    samples: Count = 2
     calibration_share: Annotated[float, Meta(gt=0, le=1)] = 0.05
 
 
