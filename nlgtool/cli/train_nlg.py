@@ -65,5 +65,5 @@ def train_nlg(
     except KeyboardInterrupt:
         say("Interrupted. Run the same command with --resume to go on.")
         raise
-    best = min(history, key=lambda entry: entry.valid_loss)
+    best = next((entry for entry in reversed(history) if entry.best), history[-1])
     say(f"Saved {out}, with the weights of step {best.step:,} (validation loss {best.valid_loss:.3f}).")

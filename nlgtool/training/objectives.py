@@ -21,17 +21,24 @@ class Sums(NamedTuple):
     nll: Tensor  # Of the generator's own probability, on the kept tokens.
 
 
-class Likelihood(nn.Module):
-    """The negative log likelihood of every token, with the confident decoder's other two terms."""
+class Objective(nn.Module):
+    """All that the trainer knows of a task. `progress` runs from 0 to 1 over a run; validation passes 1."""
 
     relative_cost = 1.0  # Of an average step, against the early ones that `--max-minutes` times.
+    final_from = 0.0  # The progress before which weights are not candidates for the best.
+
+    def forward(self, batch: Batch, progress: float) -> Sums:
+        raise NotImplementedError
+
+
+class Likelihood(Objective):
+    """The negative log likelihood of every token, with the confident decoder's other two terms."""
 
     def __init__(self, model: RecurrentGenerator, settings: TrainingSettings):
         super().__init__()
         self.model, self.settings = model, settings
 
     def forward(self, batch: Batch, progress: float) -> Sums:
-        """`progress` runs from 0 to 1 over a run; validation passes 1."""
         return self._whole_texts(batch.source_BSC, batch.targets_BT, (batch.targets_BT != PAD).sum())
 
     def _whole_texts(self, source_BSC: Tensor, targets_BT: Tensor, tokens: Tensor) -> Sums:
@@ -55,8 +62,6 @@ def joint_loss(scores: Scores, counted_BT: Tensor) -> Tensor:
 class SkipSpans(Likelihood):
     """Skips only stretches that the record does not support, each as a whole, as Q decides."""
 
-    relative_cost = 1.1
-
     def forward(self, batch: Batch, progress: float) -> Sums:
         targets_BT = batch.targets_BT
         if progress >= self.settings.skip_after or not self.training:
@@ -69,6 +74,7 @@ class SkipTokens(Likelihood):
 
     def __init__(self, model: RecurrentGenerator, settings: TrainingSettings):
         super().__init__(model, settings)
+        self.final_from = settings.skip_after
         if settings.skip_after:
             self.relative_cost = settings.skip_after + (1 - settings.skip_after) * 1.3 * settings.samples
 
@@ -106,5 +112,5 @@ class SkipTokens(Likelihood):
 _OBJECTIVES = {"nothing": Likelihood, "spans": SkipSpans, "tokens": SkipTokens}
 
 
-def objective_for(model: RecurrentGenerator, settings: TrainingSettings) -> Likelihood:
+def objective_for(model: RecurrentGenerator, settings: TrainingSettings) -> Objective:
     return _OBJECTIVES[settings.skip if model.settings.confidence else "nothing"](model, settings)

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
 
 from nlgtool.errors import UserError
 from nlgtool.files import write_json_lines
@@ -27,6 +26,7 @@ from nlgtool.training.checkpoint import (
     Validation,
     save_checkpoint,
 )
+from nlgtool.training.objectives import Objective
 from nlgtool.training.observer import Observer
 from nlgtool.training.weights import Weights
 
@@ -39,7 +39,7 @@ _TOKENS, _KEPT, _NLL, _SECONDS, _REFUSED = range(5)
 
 @dataclass(frozen=True)
 class Task:
-    objective: nn.Module
+    objective: Objective
     train: Batches
     valid: Batches
     samples: Callable[[], list[Sample]]
@@ -112,9 +112,8 @@ class Trainer:
             return
         # The first steps are slow while kernels are chosen, and later phases of an objective cost more.
         seconds_per_step = statistics.fmean(self._step_seconds[len(self._step_seconds) // 2 :])
-        relative_cost = getattr(self.task.objective, "relative_cost", 1.0)
         self.state.schedule.settle(
-            self.state.step, limit - self.state.seconds, seconds_per_step * relative_cost
+            self.state.step, limit - self.state.seconds, seconds_per_step * self.task.objective.relative_cost
         )
 
     def _is_validation_step(self) -> bool:
@@ -131,7 +130,10 @@ class Trainer:
             with self.runtime.autocast():
                 sums = [self.task.objective(batch, 1.0) for batch in self.task.valid]
             loss = sum(float(s.nll) for s in sums) / sum(float(s.kept) for s in sums)
-            best = loss < min((entry.valid_loss for entry in state.history), default=math.inf)
+            final = state.schedule.progress(state.step) > self.task.objective.final_from
+            best = final and loss < min(
+                (entry.valid_loss for entry in state.history if entry.best), default=math.inf
+            )
             if best:
                 self.weights.keep_as_best()
             samples = self.task.samples()
@@ -154,12 +156,11 @@ class Trainer:
         self.observer.validated(entry)
 
     def _has_stalled(self) -> bool:
-        recent = [
-            entry
-            for entry in self.state.history[-self.settings.patience :]
-            if entry.step > self.state.schedule.first
-        ]
-        return len(recent) == self.settings.patience and not any(entry.best for entry in recent)
+        history = self.state.history
+        if (best := next((entry.step for entry in reversed(history) if entry.best), None)) is None:
+            return False
+        since = max(best, self.state.schedule.first)
+        return sum(entry.step > since for entry in history) >= self.settings.patience
 
 
 @contextmanager
