@@ -133,8 +133,10 @@ def partial_path(out: Path) -> Path:
 
 def check_output(out: Path, inputs: Iterable[Path], overwrite: bool) -> None:
     """Refuse an output that would destroy an input, or anything else unasked."""
-    for path in inputs:
-        if path != STANDARD_STREAM and path.resolve().is_relative_to(out.resolve()):
+    for path in (path for path in inputs if path != STANDARD_STREAM):
+        source, target = path.resolve(), out.resolve()
+        is_part_of_it = target.is_file() and target.is_relative_to(source)
+        if is_part_of_it or source.is_relative_to(target) or source.is_relative_to(partial_path(target)):
             raise UserError(f"{out}: writing here would replace the input {path}. Choose another --out.")
     if out.exists() and not overwrite and not (out.is_dir() and not any(out.iterdir())):
         raise UserError(f"{out} already exists. Give --overwrite to replace it.")

@@ -48,6 +48,8 @@ def test_overwrite_replaces_only_what_nlgtool_made(tmp_path):
         nlgtool.preprocess(out / "train.jsonl", out=out, overwrite=True)
     with pytest.raises(UserError, match="would replace the input"):
         train(out, out, overwrite=True)
+    with pytest.raises(UserError, match="would replace the input"):
+        nlgtool.generate("model", out, out / "valid.jsonl", overwrite=True)
     (out / "notes.txt").write_text("mine")
     with pytest.raises(UserError, match=r"notes\.txt"):
         nlgtool.preprocess(RECORDS, out=out, overwrite=True)

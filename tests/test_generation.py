@@ -77,6 +77,26 @@ def test_an_unknown_field_is_named_and_never_misstated(generator):
     assert len(notes) == 1 and "Colour" in notes[0]
 
 
+def test_a_record_without_a_field_that_training_always_had_is_flagged(generator):
+    (output,) = generator.generate({"name": "Alda House", "kind": "inn"})
+    assert output.lacking == ["town"] and output.flagged
+
+
+def test_other_spellings_of_yes_and_no_mean_the_same(generator):
+    for spellings in (("yes", "TRUE", "Y", True), ("no", "False", "n", 0)):
+        outputs = generator.generate([lodging(pets=value) for value in spellings])
+        assert len({output.text for output in outputs}) == 1 and not any(output.flagged for output in outputs)
+
+
+def test_a_value_that_brings_its_own_full_stop_gets_no_second(generator):
+    assert texts(generator, lodging(town="Washington, D.C.")) == ["Alda House is an inn in Washington, D.C."]
+
+
+def test_a_looping_text_is_flagged(generator):
+    (output,) = generator.generate(lodging(), min_length=300, grounding=False)
+    assert output.garbled and output.flagged
+
+
 def test_the_trace_follows_the_winner(generator):
     for record, output in zip(RECORDS[:5], generator.generate(RECORDS[:5], trace=True), strict=True):
         (forced,) = generator.trace([record], [output.text])
@@ -121,7 +141,7 @@ def test_length_limits_and_repeat_blocking(generator):
     options = {"trace": True, "grounding": False}
     (short,) = generator.generate(lodging(), max_length=3, beam=1, **options)
     assert len(short.tokens) == 3 and short.truncated and short.flagged and short.missing
-    for size in (1, 2):
+    for size in (2, 3):
         (long,) = generator.generate(lodging(), min_length=20, block_repeats=size, **options)
         runs = list(
             zip(*([token.text for token in long.tokens[start:]] for start in range(size)), strict=False)
@@ -148,7 +168,7 @@ def test_grounded_search_rescues_a_model_that_omits_and_invents(tmp_path):
     )
     generator = nlgtool.load(tmp_path / "model", hardware=FP32)
     plain, grounded = (
-        generator.generate(RECORDS, grounding=flag, length_penalty=0) for flag in (False, True)
+        generator.generate(RECORDS, grounding=flag, consensus=False) for flag in (False, True)
     )
     assert sum(output.flagged for output in plain) > 10
     assert not any(output.flagged for output in grounded)

@@ -34,8 +34,8 @@ def lodging(*texts, **fields):
         ({"pets": "yes"}, "It takes pets.", [], []),
         ({"pets": "yes"}, "It is pet-friendly.", [], []),
         ({"pets": "no"}, "It is not pet-friendly.", [], []),
-        ({"pets": "no"}, "It takes pets.", ["pets"], ["take"]),
-        ({"pets": "yes"}, "It does not take pets.", ["pets"], ["not"]),
+        ({"pets": "no"}, "It takes pets.", ["pets"], ["pets"]),
+        ({"pets": "yes"}, "It does not take pets.", ["pets"], ["pets"]),
         ({"view": "lake"}, "", ["view"], []),
         ({"view": "lake"}, "It looks out on the old town.", ["view"], ["old town"]),
         ({"view": "Great Salt Flats"}, "It looks out on the great salt flats.", [], []),
@@ -80,6 +80,25 @@ def test_a_value_shared_by_two_fields_is_told_apart_by_its_phrases():
     both = Record(1, (Fact("cost", "high"), Fact("rank", "high")))
     assert auditor.verdict(both, "We have high rank and high cost") == ([], [])
     assert auditor.verdict(both, "We have high rank").missing == ["cost"]
+
+
+def test_a_flags_name_and_its_negators_are_learned_past_words_that_merely_go_with_them():
+    wordings = {
+        "yes": ["It is waterproof.", "Fully waterproof, it shrugs off rain."],
+        "no": ["It is not waterproof.", "Keep it dry, as it isn't waterproof."],
+    }
+    rows = [(value, text) for value, texts in wordings.items() for text in texts] * 30
+    auditor = Auditor(
+        learn_lexicon(
+            [
+                Record(id, (Fact("Waterproof", value),), references=(text,))
+                for id, (value, text) in enumerate(rows)
+            ]
+        )
+    )
+    no = Record(1, (Fact("Waterproof", "no"),))
+    assert auditor.verdict(no, "It isn't fully waterproof.") == ([], [])
+    assert auditor.verdict(no, "Waterproof, it will keep you dry.") == (["Waterproof"], ["Waterproof"])
 
 
 def test_where_texts_pick_from_wide_records_only_near_universal_fields_are_required():

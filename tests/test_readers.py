@@ -73,6 +73,15 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
     assert meaning(read(tmp_path, "a.csv", content)) == meaning(read(tmp_path, "b.csv", CLEAN)) == expected
 
 
+def test_a_title_above_sparse_rows_and_quotes_inside_cells(tmp_path):
+    records = read(tmp_path, "a.csv", 'Exported,2026\nname,colour,price\n"Big" Mac,,"5,0"\nB,Red,\nC,,6\n')
+    assert [record.describe() for record in records] == [
+        'name["Big" Mac], price[5,0]',
+        "name[B], colour[Red]",
+        "name[C], price[6]",
+    ]
+
+
 def test_gzip_and_other_encodings(tmp_path):
     expected = read(tmp_path, "a.csv", CLEAN)
     assert read(tmp_path, "a.CSV.gz", gzip.compress(CLEAN.encode())) == expected
@@ -158,6 +167,8 @@ def test_webnlg(tmp_path):
         ("a.csv", "a,text\n1,x\n2,café\n".encode("cp1252"), "line 3: not utf-8 text"),
         ("a.csv", 'mr\n"name[a], area[b"\n', r"line 2: .*area\[b"),
         ("a.csv", "mr\nname[a] area[b]\n", "line 2: a bracket or comma is missing"),
+        ("a.tsv", 'a\tb\n"x\t1\n7"\t2\nz\t3\n', "line 2: a stray quote"),
+        ("a.jsonl", '{"fields": {}, "reference": "a"}', "Did you mean 'references'"),
         ("a.csv", "", "the file is empty"),
         ("a.csv.gz", "plain", "cannot be read"),
         ("a.xlsx", "plain", "not a readable xlsx"),
@@ -209,6 +220,11 @@ def test_outputs_are_matched_by_id_or_in_order(tmp_path):
     (tmp_path / "o.txt").write_text("A\u2028A\n\nC\n", "utf-8")
     assert read_outputs(tmp_path / "o.jsonl", records) == ["A", "B", "C"]
     assert read_outputs(tmp_path / "o.txt", records) == ["A\u2028A", "", "C"]
+    (tmp_path / "o.csv").write_text("SKU,output\nb,B\nc,C\na,A\n")
+    assert read_outputs(tmp_path / "o.csv", records, read=ReadOptions(id_column="sku")) == ["A", "B", "C"]
+    write_json_lines(tmp_path / "twice.jsonl", [{"id": id, "text": ""} for id in (2, 3, 3)])
+    with pytest.raises(UserError, match="the id '3' is used twice"):
+        read_outputs(tmp_path / "twice.jsonl", [Record(id, ()) for id in (1, 2, 3)])
     with pytest.raises(UserError, match="3 outputs for 4 records"):
         read_outputs(tmp_path / "o.txt", [*records, Record("d", ())])
     with pytest.raises(UserError, match="no output has the id 'd'"):

@@ -64,8 +64,14 @@ def test_a_finished_run_goes_on_only_with_a_larger_limit(data, tmp_path):
     out = tmp_path / "model"
     train(data, out, max_steps=10, resume=True)
     before = weights(out)
+    corrected = (
+        (out / "lexicon.json")
+        .read_text("utf-8")
+        .replace('"ignored_phrases": []', '"ignored_phrases": ["lake side"]')
+    )
+    (out / "lexicon.json").write_text(corrected, "utf-8")
     train(data, out, max_steps=10, resume=True)
-    assert weights(out) == before
+    assert weights(out) == before and "lake side" in (out / "lexicon.json").read_text("utf-8")
     first, second = train(data, out, max_steps=30, resume=True)
     assert (first.step, second.step) == (10, 30) and second.valid_loss < first.valid_loss
 
@@ -88,6 +94,12 @@ def test_training_stops_when_validation_stops_improving(tmp_path):
     nlgtool.preprocess(lodgings(12, seed=1), lodgings(30, seed=2), out=tmp_path / "data")
     history = train(tmp_path / "data", tmp_path / "model", max_steps=5000, patience=2, decoder="pointer")
     assert history[-1].step < 1000 and [entry.best for entry in history[-3:]] == [True, False, False]
+
+
+def test_a_diverged_run_is_not_saved_as_a_model(data, tmp_path):
+    with pytest.raises(UserError, match="diverged"):
+        train(data, tmp_path / "model", max_steps=30, learning_rate=1000)
+    assert not (tmp_path / "model").exists()
 
 
 def test_minutes_become_a_step_count():

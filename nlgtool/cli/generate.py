@@ -91,8 +91,9 @@ def _describe(summary: "GenerationSummary") -> str:
         "leave out a required field": summary.missing,
         "state something that the record lacks": summary.unsupported,
         "reached the length limit": summary.truncated,
-        "are empty, as when a record has no field that the model knows": summary.empty,
-        "go round in a loop": summary.looping,
+        "are empty (a record with no known field gets no text)": summary.empty,
+        "stutter, loop or say nothing": summary.garbled,
+        **{f"lack '{name}', which the model never saw left out": n for name, n in summary.lacking.items()},
     }
     lines = [f"{summary.records:,} texts, {summary.flagged:,} flagged, mean confidence {confidence:.2f}."]
     lines += [f"  {count:,} {fault}." for fault, count in faults.items() if count]

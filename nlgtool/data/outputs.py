@@ -1,5 +1,6 @@
 """Generated texts: what `generate` writes, and what `evaluate` reads from any system."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,9 +8,10 @@ import msgspec
 
 from nlgtool.data.readers.grid import read_grid
 from nlgtool.data.readers.jsonl import json_objects
+from nlgtool.data.readers.options import ReadOptions
 from nlgtool.data.record import MAX_TEXT_CHARACTERS, Record
 from nlgtool.errors import UserError
-from nlgtool.files import STANDARD_STREAM, read_lines, suffix_of
+from nlgtool.files import read_lines, suffix_of
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _OUTPUT_COLUMNS = ("generated_text", "output", "text")
@@ -43,20 +45,23 @@ class Output(msgspec.Struct, frozen=True, omit_defaults=True):
     confidence: float
     missing: list[str]
     unsupported: list[str]
+    # Reasons to distrust a text that the audit may pass.
     truncated: bool = False
+    garbled: bool = False
+    lacking: list[str] = []
     candidates: list[Candidate] | None = None
     tokens: list[TokenTrace] | None = None
 
     @property
     def flagged(self) -> bool:
-        return bool(self.missing or self.unsupported or self.truncated)
+        return bool(self.missing or self.unsupported or self.truncated or self.garbled or self.lacking)
 
 
 def read_outputs(
-    path: Path, records: Sequence[Record], column: str | None = None, encoding: str | None = None
+    path: Path, records: Sequence[Record], column: str | None = None, read: ReadOptions | None = None
 ) -> list[str]:
     """A system's text for each record: by id where both sides have their own, otherwise in order."""
-    pairs = _ids_and_texts(path, column, encoding)
+    pairs = _ids_and_texts(path, column, read or ReadOptions())
     while len(pairs) > len(records) and pairs[-1] == (None, ""):
         pairs.pop()
     if len(pairs) != len(records):
@@ -66,6 +71,8 @@ def read_outputs(
             raise UserError(f"{path}, output {number}: longer than {MAX_TEXT_CHARACTERS:,} characters")
     wanted, given = [str(record.id) for record in records], [id for id, _ in pairs]
     numbers = [str(number) for number in range(1, len(records) + 1)]
+    if repeated := [id for id, count in Counter(given).items() if count > 1 and id is not None]:
+        raise UserError(f"{path}: the id '{repeated[0]}' is used twice")
     if None in given or (set(given) != set(wanted) and numbers in (wanted, given)):
         return [text for _, text in pairs]
     by_id = dict(pairs)
@@ -74,21 +81,20 @@ def read_outputs(
     return [by_id[id] for id in wanted]
 
 
-def _ids_and_texts(path: Path, column: str | None, encoding: str | None) -> list[tuple[str | None, str]]:
+def _ids_and_texts(path: Path, column: str | None, read: ReadOptions) -> list[tuple[str | None, str]]:
+    id_names = [*filter(None, [read.id_column]), "id"]
     if suffix_of(path) in TABLE_SUFFIXES:
-        grid = read_grid(path, encoding)
-        column = column or next((name for name in _OUTPUT_COLUMNS if grid.find(name) is not None), None)
-        if column is None:
+        grid = read_grid(path, read.encoding)
+        text, id = grid.column(column) if column else grid.find(*_OUTPUT_COLUMNS), grid.find(*id_names)
+        if text is None:
             raise UserError(f"{path}: name the column of outputs with --output-column")
-        text, id = grid.column(column), grid.find("id")
-        return [(None if id is None else cells[id], cells[text]) for _, cells in grid.rows]
-    if suffix_of(path) not in (".jsonl", ".ndjson", ".json") and path != STANDARD_STREAM:
-        lines = [line.strip() for line in read_lines(path, encoding)]
-        if not lines or not lines[0].startswith('{"id":'):
-            return [(None, line) for line in lines]
+        return [(None if id is None else cells[id] or None, cells[text]) for _, cells in grid.rows]
+    lines = list(read_lines(path, read.encoding))
+    if suffix_of(path) not in (".jsonl", ".ndjson", ".json") and not "".join(lines[:1]).startswith('{"'):
+        return [(None, line.strip()) for line in lines]
     pairs: list[tuple[str | None, str]] = []
-    for number, line in json_objects(path, encoding):
+    for number, line in json_objects(path, lines):
         if not isinstance(output := line.get(column or "text"), str):
             raise UserError(f"{path}, line {number}: no text under '{column or 'text'}'")
-        pairs.append((str(line["id"]) if "id" in line else None, output))
+        pairs.append((next((str(line[name]) for name in id_names if name in line), None), output))
     return pairs

@@ -6,6 +6,7 @@ from heapq import heappush, heappushpop
 import numpy as np
 from torch import Tensor
 
+from nlgtool.decoding.fluency import leaves_a_bracket_open, stutters
 from nlgtool.decoding.search import DEAD, Beams, Extensions, Picker, most_likely
 from nlgtool.grounding.audit import Reader, Reading
 from nlgtool.text.vocabulary import END
@@ -14,7 +15,7 @@ from nlgtool.text.vocabulary import END
 _STILL_UNSAID = 1.0  # Puts hypotheses that have stated more ahead, so that the beam keeps them.
 _LEFT_UNSAID = 30.0  # Finite, since a flagged omission is better than nonsense that holds the missing words.
 _OPTIONAL = 5.0
-_CLUMSY = 100.0  # A fact stated twice, or a bracket left open.
+_CLUMSY = 100.0  # A fact stated twice, a stutter, or a bracket left open.
 _UNSUPPORTED = 1000.0
 _CANDIDATES_PER_HYPOTHESIS = 4
 
@@ -22,12 +23,8 @@ _CANDIDATES_PER_HYPOTHESIS = 4
 def final_cost(reader: Reader, text: str, reading: Reading) -> float:
     """What is wrong with a finished text; 0 if nothing is."""
     unsaid = len(reader.unsaid(reading))
-    broken = _open_brackets(text) and not any(_open_brackets(slot.value) for slot in reader.slots)
-    return _UNSUPPORTED * len(reading.claims) + _LEFT_UNSAID * unsaid + _CLUMSY * (reading.repeats + broken)
-
-
-def _open_brackets(text: str) -> bool:
-    return text.count("(") != text.count(")")
+    clumsy = reading.repeats + stutters(reader, reading) + leaves_a_bracket_open(reader, text)
+    return _UNSUPPORTED * len(reading.claims) + _LEFT_UNSAID * unsaid + _CLUMSY * clumsy
 
 
 def optional_cost(reader: Reader, reading: Reading) -> float:
@@ -48,7 +45,9 @@ def guide(readers: Sequence[Reader], writers: Sequence[Callable[[list[int]], str
         reading = reader.read(writers[record]([*tokens, token]))
         unsaid = len(reader.unsaid(reading))
         return (
-            _UNSUPPORTED * reader.settled_claims(reading) + _STILL_UNSAID * unsaid + _CLUMSY * reading.repeats
+            _UNSUPPORTED * reader.settled_claims(reading)
+            + _STILL_UNSAID * unsaid
+            + _CLUMSY * (reading.repeats + stutters(reader, reading))
         )
 
     def pick(log_probs_BKW: Tensor, beams: Beams) -> Extensions:

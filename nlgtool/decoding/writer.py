@@ -20,6 +20,7 @@ from nlgtool.data.record import Record
 from nlgtool.decoding.consensus import by_consensus
 from nlgtool.decoding.constraints import Bans, block_repeats
 from nlgtool.decoding.coverage import Coverage
+from nlgtool.decoding.fluency import is_garbled
 from nlgtool.decoding.guide import final_cost, guide, optional_cost
 from nlgtool.decoding.sampling import sampler
 from nlgtool.decoding.search import Hypothesis, Picker, Search, most_likely
@@ -192,11 +193,17 @@ class Writer:
                 )
                 for draft in drafts
             ]
-        confidence, truncated = (
-            text_confidence(row["log_confidence"]),
-            len(best.hypothesis.tokens) == settings.max_length,
+        return Output(
+            item.record.id,
+            text,
+            text_confidence(row["log_confidence"]) if text else 0.0,
+            *verdict,
+            truncated=len(best.hypothesis.tokens) == settings.max_length,
+            garbled=not text or is_garbled(item.reader, best.reading),
+            lacking=self._auditor.lacking(item.record),
+            candidates=candidates,
+            tokens=tokens,
         )
-        return Output(item.record.id, text, confidence, *verdict, truncated, candidates, tokens)
 
     def _source(self, items: Sequence[_Item]) -> Tensor:
         return source_tensor([item.encoded for item in items], self.runtime.device)

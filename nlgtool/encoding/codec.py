@@ -21,6 +21,7 @@ CODEC_FILE = "codec.json"
 # The columns of an encoded record: what the model reads, the id that copies it, its field, its features.
 WORD, COPY_ID, FIELD, FIRST_FEATURE = range(4)
 SOURCE_COLUMNS = FIRST_FEATURE + len(FEATURES)
+_LEADING_MARKS, _TRAILING_MARKS = frozenset("$€£¥#"), frozenset(".!?%")
 
 
 class Encoded(NamedTuple):
@@ -84,7 +85,18 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
     def surfaces(self, own: dict[int, Surface], ids: Sequence[int]) -> list[Surface]:
         shared = self.vocabulary.surfaces
         written = [own[token] if token in own else shared[token] for token in ids]
+        for index in (index for index, token in enumerate(ids) if token in own):
+            _drop_doubled_marks(written, index)
         return self.vocabulary.recase(written, (token in own for token in ids))
+
+
+def _drop_doubled_marks(written: list[Surface], index: int) -> None:
+    """A value may bring the mark that the sentence puts beside it: "$" + "$5", or "Acme Inc." + "."."""
+    value, before, after = written[index].text, max(0, index - 1), min(len(written) - 1, index + 1)
+    if written[before].glues_right and before < index and written[before].text == value[:1] in _LEADING_MARKS:
+        written[before] = written[before]._replace(text="")
+    if written[after].glues_left and after > index and written[after].text == value[-1:] in _TRAILING_MARKS:
+        written[after] = written[after]._replace(text="")
 
 
 def make_lineariser(placeholders: Placeholders, pretokenized: bool, subwords: bytes | None) -> Lineariser:

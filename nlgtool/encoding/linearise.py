@@ -44,7 +44,7 @@ class Lineariser:
             pieces = [entry.key, *self._pieces(entry.shown)]
             occurrence = min(seen[slot.field, field], last // 2) * 2 + (slot.field != field)
             seen[slot.field, field] += 1
-            initial = _initial(slot.value[:1]) if self.placeholders.enabled else 0
+            initial = _initial((entry.shown or slot.value)[:1]) if self.placeholders.enabled else 0
             source.pieces.extend(pieces)
             source.fields.extend([field] * len(pieces))
             source.slot_of.extend([index] * len(pieces))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from nlgtool.data.record import Record, Slot
-from nlgtool.grounding.lexicon import Lexicon, value_key
+from nlgtool.grounding.lexicon import NO, YES, Lexicon, value_key
 from nlgtool.text.tokens import Token, symbol
 from nlgtool.text.words import BREAK, Span, occurrences, phrase_of, word_spans, words_of
 
@@ -61,14 +61,18 @@ def learn_placeholders(records: Iterable[Record], lexicon: Lexicon) -> Placehold
         for field, value, _ in record.slots():
             if field in lexicon.fields and value_key(value) in lexicon.fields[field].phrases:
                 written[field][value] += 1
+    spellings = {
+        name: {value_key(value): value for value, _ in reversed(counts.most_common())}
+        for name, counts in written.items()
+    }
+    for name, usual in spellings.items():
+        same = {alias: lexicon.fields[name].key_for(alias) for alias in (*YES, *NO)}
+        usual |= {alias: usual[key] for alias, key in same.items() if key in usual}
     return Placeholders(
         enabled=True,
         opaque=tuple(name for name, field in lexicon.fields.items() if field.names or field.closed),
         flags=tuple(name for name, field in lexicon.fields.items() if field.flag),
-        spellings={
-            name: {value_key(value): value for value, _ in reversed(counts.most_common())}
-            for name, counts in written.items()
-        },
+        spellings=spellings,
     )
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from nlgtool.data.record import SUBJECT, Pair, Record
-from nlgtool.grounding.lexicon import Category, Field, Lexicon, as_phrases, value_key
+from nlgtool.grounding.lexicon import Category, Field, Lexicon, as_phrases
 from nlgtool.grounding.matching import Match, Matcher
 from nlgtool.text.words import (
     BREAK,
@@ -22,7 +22,9 @@ from nlgtool.text.words import (
     written_words,
 )
 
-_SAME_STATEMENT = 2  # Two mentions of one fact with at most this many words between them are one.
+_SAME_STATEMENT = (
+    2  # Two different phrases for one fact with at most this many words between are one mention.
+)
 _SENTENCE_ENDS = frozenset(".!?:。\n")
 _LONGEST_LOOKAHEAD = 6
 _STEM, _LONGEST_ENDING = 4, 3  # In letters.
@@ -72,11 +74,19 @@ class Auditor:
         self.implied_words = {
             normalise(word): words_of(" ".join(implied)) for word, implied in lexicon.implied_words.items()
         }
+        self._essential = [
+            name for name, field in lexicon.fields.items() if min(field.held, field.stated) >= 0.99
+        ]
         self.unseen_field = Field(required=lexicon.complete)
 
     def needs_support(self, word: str, capital: bool) -> bool:
         """Whether a text may use this word only if its record does. `capital` is for inside a sentence."""
         return word in self.value_words or is_number(word) or (capital and word not in self.plain_words)
+
+    def lacking(self, record: Record) -> list[str]:
+        """Fields that this record lacks, although nearly every training pair held and stated them."""
+        held = {slot.field for slot in record.slots()}
+        return [name for name in self._essential if name not in held]
 
     def verdict(self, record: Record, text: str) -> Verdict:
         reader = Reader(self, record)
@@ -91,8 +101,8 @@ class Reader:
         self.slots = record.slots()
         self.fields = [auditor.lexicon.fields.get(slot.field, auditor.unseen_field) for slot in self.slots]
         self.phrases = [phrase_of(slot.value) for slot in self.slots]
-        self.words = set(_key_words(record.act)).union(
-            *self.phrases, *(_key_words(f.key) for f in record.facts)
+        self.words = set(key_words(record.act)).union(
+            *self.phrases, *(key_words(f.key) for f in record.facts)
         )
         self.words.update(*(auditor.implied_words.get(word, ()) for word in tuple(self.words)))
         self.categories: dict[Category, tuple[int, ...]] = {}
@@ -101,9 +111,9 @@ class Reader:
         for index, (slot, field, phrase) in enumerate(
             zip(self.slots, self.fields, self.phrases, strict=True)
         ):
-            category = (slot.field, value_key(slot.value))
+            category = (slot.field, field.key_for(slot.value))
             self.categories[category] = (*self.categories.get(category, ()), index)
-            if phrase and not field.flag:
+            if phrase and not (field.flag and category[1] in field.phrases):
                 by_phrase[phrase] = (*by_phrase.get(phrase, ()), index)
             if field.required and (slot.value or category in auditor.matcher.phrases_for):
                 self.required.append(index)
@@ -127,7 +137,7 @@ class Reader:
                     continue
                 claims.append(Claim(match.start, match.end, match.meaning))
             taken.update(range(match.start, match.end))
-        mentions, stated, repeats = self._assign(supported)
+        mentions, stated, repeats = self._assign(words, supported)
         loose = [position for position in range(len(words)) if position not in taken]
         if len(stated) < len(self.slots):
             uninflected = tuple(map(self._uninflected, words))
@@ -170,7 +180,9 @@ class Reader:
             for value, field, slot in zip(self.phrases, self.fields, self.slots, strict=True)
         )
 
-    def _assign(self, supported: list[tuple[Match, tuple[int, ...]]]) -> tuple[list[Mention], set[int], int]:
+    def _assign(
+        self, words: Words, supported: list[tuple[Match, tuple[int, ...]]]
+    ) -> tuple[list[Mention], set[int], int]:
         """Give each match one of the slots that it may state, settling the unambiguous ones first."""
         mentions: list[Mention] = []
         stated: set[int] = set()
@@ -180,7 +192,9 @@ class Reader:
             slot = next((slot for slot in slots if slot not in used), None)
             if slot is None:
                 slot = min(slots, key=lambda slot: _gap(used[slot], match))
-                repeats += _gap(used[slot], match) > _SAME_STATEMENT
+                earlier = used[slot]
+                same_words = words[earlier.start : earlier.end] == words[match.start : match.end]
+                repeats += same_words or _gap(earlier, match) > _SAME_STATEMENT
             used[slot] = match
             mentions.append(Mention(match.start, match.end, slot, slot in match.own))
             stated.add(slot)
@@ -273,5 +287,5 @@ def _gap(first: Match, second: Match) -> int:
 
 
 @lru_cache(maxsize=1 << 14)
-def _key_words(key: str) -> Words:
-    return words_of(key) + words_of(regex.sub(r"(?<=\p{Ll})(?=\p{Lu})", " ", key))
+def key_words(key: str) -> Words:
+    return phrase_of(regex.sub(r"(?<=\p{Ll})(?=\p{Lu})", " ", key))

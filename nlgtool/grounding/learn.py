@@ -39,16 +39,20 @@ def sample_pairs(records: Sequence[Record], characters: int = MAX_CHARACTERS) ->
 def _profile_fields(pairs: Sequence[Pair]) -> dict[str, Field]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     verbatim: dict[str, Counter[str]] = defaultdict(Counter)
+    holders: Counter[str] = Counter()
     for record, text in pairs:
         words = words_of(text)
+        holders.update({slot.field for slot in record.slots()})
         for field, value, _ in record.slots():
             key = value_key(value)
             counts[field][key] += 1
             verbatim[field][key] += contains(words, phrase_of(value))
-    return {name: _profile(counts[name], verbatim[name]) for name in sorted(counts)}
+    return {
+        name: _profile(counts[name], verbatim[name], holders[name] / len(pairs)) for name in sorted(counts)
+    }
 
 
-def _profile(counts: Counter[str], verbatim: Counter[str]) -> Field:
+def _profile(counts: Counter[str], verbatim: Counter[str], held: float) -> Field:
     usual = [value for value, count in counts.most_common() if count >= _USUAL_COUNT]
     # "dontcare" or an empty slot is a value of its own kind, even in a field of names.
     reworded = {value for value in usual if verbatim[value] < 0.1 * counts[value]}
@@ -59,7 +63,7 @@ def _profile(counts: Counter[str], verbatim: Counter[str]) -> Field:
     )
     flag = closed and len(usual) <= 4 and verbatim.total() < 0.2 * counts.total()
     phrases: dict[str, list[str]] = {value: [] for value in usual if value in reworded or not names}
-    return Field(names=names, closed=closed, flag=flag, phrases=phrases)
+    return Field(held=round(held, 3), names=names, closed=closed, flag=flag, phrases=phrases)
 
 
 def _common_words(pairs: Sequence[Pair]) -> list[str]:

@@ -14,15 +14,26 @@ from nlgtool.text.words import Words, phrase_of
 LEXICON_FILE = "lexicon.json"
 Category = tuple[str, str]  # A field, and the key of one of its usual values.
 
+YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+
 
 class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     required: bool = False
+    held: float = 0.0  # The share of training records that have it.
     stated: float = 0.0  # The share of its values that the training texts state.
     names: bool = False  # Many values, nearly always written as they stand.
     closed: bool = False  # A few values make up nearly all.
     flag: bool = False  # Closed, and stated in other words than its values, as yes and no are.
     phrases: dict[str, list[str]] = {}  # For each usual value, commonest first, the phrases that state it.
     negators: list[str] = []  # Words that turn a flag's phrase into one for its other value.
+
+    def key_for(self, value: str) -> str:
+        """The value's key; for a flag, the usual one that means the same."""
+        key = value_key(value)
+        if self.flag and key not in self.phrases:
+            alike = YES if key in YES else NO if key in NO else ()
+            return next((other for other in alike if other in self.phrases), key)
+        return key
 
 
 class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nlgtool.data.record import Pair
+from nlgtool.data.record import Pair, field_name
+from nlgtool.grounding.audit import key_words
 from nlgtool.grounding.evidence import MIN_COUNT, Array, Evidence
-from nlgtool.grounding.lexicon import Category, Lexicon
+from nlgtool.grounding.lexicon import YES, Category, Lexicon
 from nlgtool.grounding.matching import words_before
 from nlgtool.text.words import BREAK, Words, contains, is_number, phrase_of
 
@@ -37,10 +38,12 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
     if not evidence.categories or not evidence.ngrams:
         return
     seeds = _own_phrases(evidence, lexicon)
-    meanings = dict(seeds)
+    meanings = _flag_names(evidence, lexicon) | seeds
     _write(meanings, lexicon)
     evidence.reread(lexicon, range(len(pairs)))
     for number in range(_MAX_ROUNDS):
+        while negators := _add_negators(evidence, lexicon, meanings):
+            _update(evidence, lexicon, meanings, negators)
         # Early choices shape the later ones, so they are made one at a time.
         cues = list(_best_cues(evidence, lexicon, meanings, seeds, per_field=1 + number * number // 2))
         meanings.update(cues)
@@ -50,9 +53,7 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
             meanings,
             [cue.phrase for cue in cues] + _share_with_synonyms(evidence, seeds, meanings),
         )
-        negators = _add_negators(evidence, lexicon, meanings)
-        _update(evidence, lexicon, meanings, negators)
-        if not cues and not negators:
+        if not cues:
             break
     for phrase in _unreliable(evidence, meanings) - set(seeds):
         del meanings[phrase]
@@ -73,6 +74,21 @@ def _own_phrases(evidence: Evidence, lexicon: Lexicon) -> Meanings:
         if telling and recall >= max(0.2 if field.closed else 0.5, 2 * otherwise):
             best[phrase] = max(best.get(phrase, (0, ("", ""))), (both, (name, value)))
     return {phrase: (category,) for phrase, (_, category) in best.items()}
+
+
+def _flag_names(evidence: Evidence, lexicon: Lexicon) -> Meanings:
+    """A yes/no field's own name, such as "waterproof", says yes unless it is negated."""
+    keys = {fact.key for record, _ in evidence.pairs for fact in record.facts}
+    meanings: Meanings = {}
+    for key in sorted(keys):
+        field, phrase = lexicon.field(key), key_words(key)
+        if (
+            field.flag
+            and (yes := field.key_for(YES[0])) in field.phrases
+            and len(evidence.pairs_with(phrase))
+        ):
+            meanings[phrase] = ((field_name(key), yes),)
+    return meanings
 
 
 def _best_cues(
@@ -166,24 +182,28 @@ def _add_negators(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> l
     flags = {name for name, field in lexicon.fields.items() if field.flag and len(field.phrases) > 1}
     seen: dict[str, Counter[str]] = defaultdict(Counter)
     wrong: dict[str, Counter[str]] = defaultdict(Counter)
+    adjacent: Counter[str] = Counter()
     for pair, reading in evidence.readings.items() if flags else ():
         for match in reading.matches:
             if match.meaning and not match.negated and (name := match.meaning[0][0]) in flags:
                 held = [value for field, value in evidence.readers[pair].categories if field == name]
-                before = set(words_before(reading.words, match.start, 0))
-                field = lexicon.fields[name]
+                before, field = words_before(reading.words, match.start, 0), lexicon.fields[name]
                 if (
                     len(held) == 1
                     and held[0] in list(field.phrases)[:2]
-                    and before.isdisjoint(field.negators)
+                    and set(before).isdisjoint(field.negators)
                 ):
-                    seen[name].update(before)
-                    wrong[name].update(before if held[0] != match.meaning[0][1] else ())
+                    seen[name].update(set(before))
+                    wrong[name].update(set(before) if held[0] != match.meaning[0][1] else ())
+                    adjacent.update(before[-1:])
     added: list[Words] = []
     for name in sorted(wrong):
-        sure = [word for word, count in wrong[name].items() if _lower_bound(count, seen[name][word]) >= 0.5]
-        if sure := [word for word in sure if not is_number(word)]:
-            word = max(sorted(sure), key=lambda word: 2 * wrong[name][word] - seen[name][word])
+        bounds = {word: float(_lower_bound(count, seen[name][word])) for word, count in wrong[name].items()}
+        sure = [word for word, bound in bounds.items() if bound >= 0.5 and not is_number(word)]
+        if sure:
+            # Words that come with the negator are just as sure, so of those take the one next to the phrase.
+            surest = max(bounds[word] for word in sure)
+            word = max((adjacent[word], word) for word in sure if bounds[word] >= surest - 0.05)[1]
             lexicon.fields[name].negators = [*lexicon.fields[name].negators, word]
             for phrase in [p for p, meaning in meanings.items() if word in p and meaning[0][0] == name]:
                 del meanings[phrase]

@@ -34,6 +34,8 @@ _CHECKPOINT_SECONDS = 60
 _MIN_VALIDATION_GAP = 25
 _TIMED_SHARE = 0.05  # Of `--max-minutes`, spent finding the speed.
 _MAX_REFUSED_STEPS = 50
+_HOPELESS_LOSS = 30  # Far worse than guessing among all the words there are.
+_DIVERGED = "training diverged. Start again with --overwrite and a lower rate: --set learning_rate=0.001."
 _TOKENS, _KEPT, _NLL, _SECONDS, _REFUSED = range(5)
 
 
@@ -101,7 +103,7 @@ class Trainer:
         else:
             state.totals[_REFUSED] += 1
             if state.totals[_REFUSED] > _MAX_REFUSED_STEPS:
-                raise UserError("training diverged. Try a lower rate with --set learning_rate=0.001.")
+                raise UserError(_DIVERGED)
         state.step += 1
         self._step_seconds.append(time.perf_counter() - began)
         state.totals[_SECONDS] += self._step_seconds[-1]
@@ -130,6 +132,8 @@ class Trainer:
             with self.runtime.autocast():
                 sums = [self.task.objective(batch, 1.0) for batch in self.task.valid]
             loss = sum(float(s.nll) for s in sums) / sum(float(s.kept) for s in sums)
+            if not loss < _HOPELESS_LOSS and not any(entry.best for entry in state.history):
+                raise UserError(_DIVERGED)
             final = state.schedule.progress(state.step) > self.task.objective.final_from
             best = final and loss < min(
                 (entry.valid_loss for entry in state.history if entry.best), default=math.inf

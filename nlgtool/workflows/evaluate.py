@@ -74,7 +74,7 @@ def evaluate(
     chosen = _usable_metrics(records, str(source), metrics, audited=model is not None)
     shared, evaluations = References(records), []
     for name, given in (outputs if isinstance(outputs, Mapping) else {str(outputs): outputs}).items():
-        texts = _texts(name, given, records, output_column, read.encoding)
+        texts = _texts(name, given, records, output_column, read)
         system = System(texts, shared)
         results = {metric: METRICS[metric](system) for metric in chosen}
         scores = {key: score for result in results.values() for key, score in result.scores.items()}
@@ -104,10 +104,10 @@ def _usable_metrics(
 
 
 def _texts(
-    name: str, given: Texts, records: Sequence[Record], column: str | None, encoding: str | None
+    name: str, given: Texts, records: Sequence[Record], column: str | None, read: ReadOptions
 ) -> list[str]:
     if isinstance(given, str | os.PathLike):
-        return read_outputs(Path(given), records, column, encoding)
+        return read_outputs(Path(given), records, column, read)
     if len(given) != len(records):
         raise UserError(f"{name}: {len(given):,} outputs for {len(records):,} records")
     return [output if isinstance(output, str) else output.text for output in given]

@@ -20,14 +20,13 @@ from nlgtool.files import STANDARD_STREAM, PathLike, check_output, json_line, su
 from nlgtool.models.folder import StoredModel
 from nlgtool.presets import resolve
 from nlgtool.runtime.device import Runtime
-from nlgtool.text.words import words_of
 from nlgtool.training.observer import Observer
 from nlgtool.workflows.inputs import Records, path_of, records_from
 
 _HYPOTHESES_PER_BATCH = 1280
+_SAMPLING = ("temperature", "top_p", "sample_seed")
 _TEXTS_PER_BATCH = 64
 _REMEMBERED_TEXTS = 1000
-_LOOP = 4  # A text loops if a run of this many words stands in it three times.
 
 
 @dataclass
@@ -38,7 +37,8 @@ class GenerationSummary:
     unsupported: int = 0
     truncated: int = 0
     empty: int = 0
-    looping: int = 0
+    garbled: int = 0
+    lacking: Counter[str] = field(default_factory=Counter)
     total_confidence: float = 0.0
     first_texts: Counter[str] = field(default_factory=Counter)
 
@@ -49,7 +49,8 @@ class GenerationSummary:
         self.unsupported += bool(output.unsupported)
         self.truncated += output.truncated
         self.empty += not output.text
-        self.looping += _loops(output.text)
+        self.garbled += output.garbled
+        self.lacking.update(output.lacking)
         self.total_confidence += output.confidence
         if self.records <= _REMEMBERED_TEXTS and output.text:
             self.first_texts[output.text] += 1
@@ -90,6 +91,8 @@ class Generator:
         if batch_size is not None and batch_size < 1:
             raise UserError("the batch size must be at least 1.")
         settings = resolve(self.manifest.settings, None, None, search | {"grounding": grounding})
+        if not settings.search.sample and any(search.get(name) is not None for name in _SAMPLING):
+            raise UserError("--temperature, --top-p and --seed need --sample.")
         if settings.search.min_length > (settings.search.max_length or 10_000):
             raise UserError("the minimum length is above the maximum.")
         size = batch_size or _HYPOTHESES_PER_BATCH // max(settings.search.beam, settings.search.n_best, 2)
@@ -153,7 +156,7 @@ def generate(
     if suffix_of(out) in TABLE_SUFFIXES or out.suffix == ".gz":
         raise UserError(f"{out}: outputs are plain JSON Lines. Choose a name that ends in .jsonl.")
     if out != STANDARD_STREAM:
-        check_output(out, filter(None, (path_of(input), *Path(model).glob("*"))), overwrite)
+        check_output(out, filter(None, (path_of(input), Path(model))), overwrite)
     generator, summary = (
         load(model, require=require, optional=optional, hardware=hardware),
         GenerationSummary(),
@@ -164,9 +167,3 @@ def generate(
             summary.add(output)
         stream.flush()
     return summary
-
-
-def _loops(text: str) -> bool:
-    words = words_of(text)
-    runs = list(zip(*(words[start:] for start in range(_LOOP)), strict=False))
-    return len(runs) - len(set(runs)) > 1 and max(Counter(runs).values()) >= 3

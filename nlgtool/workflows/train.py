@@ -20,6 +20,7 @@ from nlgtool.files import (
     whole_folder,
     write_json_lines,
 )
+from nlgtool.grounding.lexicon import LEXICON_FILE, read_lexicon
 from nlgtool.grounding.repair import REPAIRS_FILE
 from nlgtool.models.folder import ModelManifest, StoredModel, build_network
 from nlgtool.presets import resolve
@@ -94,7 +95,13 @@ def train_nlg(
             data_fingerprint=fingerprint,
             steps=state.step,
         )
-        StoredModel(manifest, corpus.codec, folder.lexicon, network).save(work)
+        # A model that is trained further keeps the corrections made to its lexicon.
+        lexicon = (
+            read_lexicon(out)
+            if earlier and not overwrite and (out / LEXICON_FILE).exists()
+            else folder.lexicon
+        )
+        StoredModel(manifest, corpus.codec, lexicon, network).save(work)
         write_json_lines(work / REPAIRS_FILE, corpus.repairs)
     return state.history
 

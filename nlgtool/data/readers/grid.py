@@ -4,6 +4,7 @@ import csv
 import io
 import statistics
 import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
@@ -31,11 +32,15 @@ class Grid:
     header: list[str]
     rows: Iterator[Row]
 
-    def find(self, name: str) -> int | None:
-        names = [field_name(cell) for cell in self.header]
-        if names.count(field_name(name)) > 1:
-            raise UserError(f"{self.path}: two columns are named '{name}'")
-        return names.index(field_name(name)) if field_name(name) in names else None
+    def find(self, *names: str) -> int | None:
+        """The column with the first of these names that the header has."""
+        header = [field_name(cell) for cell in self.header]
+        for name in map(field_name, names):
+            if header.count(name) > 1:
+                raise UserError(f"{self.path}: two columns are named '{name}'")
+            if name in header:
+                return header.index(name)
+        return None
 
     def column(self, name: str) -> int:
         if (index := self.find(name)) is None:
@@ -58,12 +63,14 @@ def read_grid(path: Path, encoding: str | None) -> Grid:
 def _header_position(rows: list[list[str]]) -> int:
     """The first row that names most of the columns in use; a title names few."""
     filled = [sum(map(bool, cells)) for cells in rows]
-    usual = statistics.median_high(filled)
+    # One row alone does not put a column in use, or a stray separator could make it the header.
+    uses = Counter(index for cells in rows for index, cell in enumerate(cells) if cell)
+    usual = max(statistics.median_high(filled), sum(count > 1 for count in uses.values()))
+    enough = min(max(filled), usual * 2 // 3 + 1)
     return next(
         position
         for position, cells in enumerate(rows)
-        if filled[position] >= min(usual, usual * 2 // 3 + 1)
-        or not _HEADINGS.isdisjoint(map(field_name, cells))
+        if filled[position] >= enough or not _HEADINGS.isdisjoint(map(field_name, cells))
     )
 
 
@@ -112,12 +119,23 @@ def _parse(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
                 raise UserError(
                     f"{path}, line {line}: a quote is not closed or a cell is too long"
                 ) from error
-            # Within one line, text after a closing quote is harmless: `"Big" Mac`, or a space.
-            lenient = csv.reader(consumed, delimiter=separator, skipinitialspace=True)
-            cells = consumed[0].split("\t") if separator == "\t" else next(lenient)
+            cells = _split_loosely(consumed[0], separator)
+        if cells and separator == "\t" and len(consumed) > 1 and any("\t" in cell for cell in cells):
+            raise UserError(
+                f"{path}, line {reader.line_num - len(consumed) + 1}: a stray quote joins two rows"
+            )
         if cells is None:
             return
         yield reader.line_num, cells
+
+
+def _split_loosely(line: str, separator: str) -> list[str]:
+    """For a line in which a quote is only part of a cell, as in `"Big" Mac`."""
+    mark = regex.escape(separator)
+    cells = regex.findall(
+        rf'(?:^|{mark})(?: *"((?:[^"]|"")*)" *(?={mark}|$)|([^{mark}]*))', line.rstrip("\r\n")
+    )
+    return [quoted.replace('""', '"') or bare for quoted, bare in cells]
 
 
 def _fit(lines: list[str], separator: str) -> tuple[float, int]:

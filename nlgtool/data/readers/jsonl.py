@@ -1,7 +1,8 @@
 """JSON Lines, the native format."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(parse_float=str, object_pairs_hook=_without_repeats)
 
 
-def json_objects(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_objects(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line number."""
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    for number, line in enumerate(lines, 1):
         if line.strip():
             with located(path, number):
                 try:
@@ -37,7 +38,7 @@ def json_objects(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[s
 
 
 def read_jsonl(path: Path, options: ReadOptions) -> Iterator[Record]:
-    for count, (number, value) in enumerate(json_objects(path, options.encoding), 1):
+    for count, (number, value) in enumerate(json_objects(path, read_lines(path, options.encoding)), 1):
         with located(path, number):
             record = record_from(value, count, options)
         yield record
@@ -57,6 +58,11 @@ def record_from(value: Mapping[str, Any], number: int, options: ReadOptions) -> 
     if not isinstance(id, str | int | None) or not isinstance(act, str):
         raise UserError("'id' must be text or a whole number, and 'act' must be text")
     fields = (take("fields") or {}) if "fields" in keys else rest
+    for key in rest if "fields" in keys else ():  # Other keys are the user's own notes, unless misspelt.
+        if nearest := get_close_matches(str(key), ("references", "text"), n=1, cutoff=0.85):
+            raise UserError(f"unknown key '{key}'. Did you mean '{nearest[0]}'?")
+    if options.id_column and options.id_column not in options.remembered and id is None:
+        raise UserError(f"there is no '{options.id_column}' to take the id from")
     return make_record(number if id in (None, "") else id, facts_from(fields), act, texts)
 
 

@@ -39,8 +39,7 @@ def _columns(grid: Grid, options: ReadOptions) -> Iterator[Record]:
 def _meaning_representations(grid: Grid, options: ReadOptions) -> Iterator[Record]:
     """Rows with one `mr` are one record, if there are references and no ids to tell them apart."""
     mr, id = grid.column("mr"), grid.find(options.id_column or "id")
-    named = (grid.find(name) for name in (options.text_column or "ref", "ref", "text"))
-    text = next((index for index in named if index is not None), None)
+    text = grid.find(options.text_column or "ref", "ref", "text")
     merged: dict[object, tuple[Record, list[str]]] = {}
     for count, (line, cells) in enumerate(grid.rows, 1):
         with located(grid.path, line):

@@ -1,0 +1,34 @@
+"""Signs of a broken text that need no knowledge of its language."""
+
+from collections import Counter
+from itertools import pairwise
+
+from nlgtool.grounding.audit import Reader, Reading
+from nlgtool.text.words import contains
+
+_LOOP_LENGTH, _LOOP_TURNS = 5, 3
+
+
+def stutters(reader: Reader, reading: Reading) -> int:
+    """How often a word follows itself, outside the record's own values."""
+    return sum(
+        len(word) > 1
+        and word.isalpha()
+        and not any(contains(value, (word, word)) for value in reader.phrases)
+        for word, following in pairwise(reading.words)
+        if word == following
+    )
+
+
+def leaves_a_bracket_open(reader: Reader, text: str) -> bool:
+    def is_uneven(part: str) -> bool:
+        return part.count("(") != part.count(")")
+
+    return is_uneven(text) and not any(is_uneven(slot.value) for slot in reader.slots)
+
+
+def is_garbled(reader: Reader, reading: Reading) -> bool:
+    """Whether the text stutters again and again, or repeats a run of words more often than it has facts."""
+    runs = Counter(zip(*(reading.words[start:] for start in range(_LOOP_LENGTH)), strict=False))
+    loops = max(runs.values(), default=0) >= max(_LOOP_TURNS, len(reader.record.facts) + 1)
+    return loops or stutters(reader, reading) > 1
