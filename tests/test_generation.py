@@ -2,11 +2,16 @@ import math
 import random
 
 import msgspec
+import numpy as np
 import pytest
+import torch
 from conftest import FP32, train
 
 import nlgtool
 from nlgtool.data.synthetic import lodgings
+from nlgtool.decoding.consensus import by_consensus
+from nlgtool.decoding.constraints import block_repeats
+from nlgtool.decoding.search import Beams, Hypothesis
 
 RECORDS = lodgings(30, seed=7)
 NAMES = [
@@ -137,16 +142,20 @@ def test_a_tiny_nucleus_is_greedy(generator):
     )
 
 
-def test_length_limits_and_repeat_blocking(generator):
+def test_length_limits(generator):
     options = {"trace": True, "grounding": False}
     (short,) = generator.generate(lodging(), max_length=3, beam=1, **options)
     assert len(short.tokens) == 3 and short.truncated and short.flagged and short.missing
-    for size in (2, 3):
-        (long,) = generator.generate(lodging(), min_length=20, block_repeats=size, **options)
-        runs = list(
-            zip(*([token.text for token in long.tokens[start:]] for start in range(size)), strict=False)
-        )
-        assert len(long.tokens) >= 20 and len(set(runs)) == len(runs)
+    assert len(generator.generate(lodging(), min_length=20, **options)[0].tokens) >= 20
+
+
+@pytest.mark.parametrize(("size", "blocked"), [(1, {3, 5, 6, 7, 8}), (2, {6, 8}), (3, {6}), (4, set())])
+def test_repeat_blocking_bans_what_would_complete_a_run_again(size, blocked):
+    log_probs = torch.zeros(1, 1, 10)
+    block_repeats(size)(
+        log_probs, Beams(np.arange(1), np.array([[[3, 7, 5, 6, 5, 8, 7, 5]]]), np.zeros((1, 1)))
+    )
+    assert set(log_probs[0, 0].nonzero()[:, 0].tolist()) == blocked
 
 
 def test_grounded_search_rescues_a_model_that_omits_and_invents(tmp_path):
@@ -167,9 +176,7 @@ def test_grounded_search_rescues_a_model_that_omits_and_invents(tmp_path):
         validations=1,
     )
     generator = nlgtool.load(tmp_path / "model", hardware=FP32)
-    plain, grounded = (
-        generator.generate(RECORDS, grounding=flag, consensus=False) for flag in (False, True)
-    )
+    plain, grounded = (generator.generate(RECORDS, grounding=flag, consensus=False) for flag in (False, True))
     assert sum(output.flagged for output in plain) > 10
     assert not any(output.flagged for output in grounded)
 
@@ -194,3 +201,10 @@ def test_japanese_needs_no_option(tmp_path):
     assert texts(nlgtool.load(tmp_path / "m", hardware=FP32), {"品名": "Mug 2号", "容量": "1,250"}) == [
         "Mug 2号の容量は1,250mlです。"
     ]
+
+
+def test_consensus_prefers_the_central_text_and_then_the_one_nearer_its_record():
+    texts = [[1, 2, 3, 4, 5], [6, 7, 8, 9, 10], [6, 7, 8, 9, 11], [6, 7, 8, 12, 10]]
+    found = [Hypothesis(-5 - place / 10, 0, 0, place, tokens) for place, tokens in enumerate(texts)]
+    assert by_consensus(found, {})[0].tokens == [6, 7, 8, 9, 10]
+    assert by_consensus(found, {11: 3})[0].tokens == [6, 7, 8, 9, 11]

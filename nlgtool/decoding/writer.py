@@ -50,6 +50,11 @@ class _Item:
     def text(self, ids: Sequence[int]) -> str:
         return join(self.codec.surfaces(self.own, ids))
 
+    def word_counts(self) -> dict[int, int]:
+        """How many words each of the record's tokens stands for."""
+        counts = dict.fromkeys(self.encoded.ids.values(), 1)
+        return counts | {token: len(surface.text.split()) for token, surface in self.own.items()}
+
 
 class _Draft(NamedTuple):
     faults: float
@@ -168,10 +173,10 @@ class Writer:
             return sorted(
                 map(draft, found), key=lambda d: optional_cost(item.reader, d.reading) - d.hypothesis.rank
             )
-        return map(
-            draft,
-            by_consensus(found[: settings.beam]) + found[settings.beam :] if settings.consensus else found,
-        )
+        if settings.consensus:
+            leading = by_consensus(found[: settings.beam], item.word_counts() if grounded else {})
+            found = leading + found[settings.beam :]
+        return map(draft, found)
 
     def _output(
         self, item: _Item, drafts: list[_Draft], row: Row, settings: SearchSettings, traced: bool
