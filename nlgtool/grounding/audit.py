@@ -174,7 +174,7 @@ class Reader:
         return meant + tuple(slot for slot in match.own if slot not in meant)
 
     def _is_part_of_a_value(self, phrase: Words) -> bool:
-        """Part of a name does not count: "Thai Palace" does not say that the food is Thai."""
+        """Part of a name does not count: "Silver Star" does not say that a thing is silver."""
         return phrase[0] in self.words and any(
             contains(value, phrase) and (slot.field == SUBJECT or not field.names) and not field.flag
             for value, field, slot in zip(self.phrases, self.fields, self.slots, strict=True)
@@ -198,7 +198,7 @@ class Reader:
             used[slot] = match
             mentions.append(Mention(match.start, match.end, slot, slot in match.own))
             stated.add(slot)
-            if len(slots) > 1:  # One name may fill two fields, but one "high" is not both price and rating.
+            if len(slots) > 1:  # One name may fill two fields, but one "red" is not both lid and handle.
                 stated.update(other for other in slots if not self._is_category(other))
         return mentions, stated, repeats
 

@@ -1,6 +1,6 @@
 """Finding how much to cut around an unsupported span so that the sentence still reads well.
 
-"a pub serving Thai food in town" should lose "serving Thai food", since "a pub in town" is a join that
+"a mug made of glass with a lid" should lose "made of glass", since "a mug with a lid" is a join that
 the corpus makes too. Joins are judged by trigram counts.
 """
 

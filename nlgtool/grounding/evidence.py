@@ -16,6 +16,7 @@ from nlgtool.text.words import BREAK, Words, words_of
 LONGEST_PHRASE = 5
 MIN_COUNT = 3
 Array = NDArray[Any]
+Meanings = dict[Words, tuple[Category, ...]]  # For each phrase, the values that it may state.
 
 
 class Counts(NamedTuple):
@@ -161,6 +162,12 @@ class Evidence:
 
     def _known(self, categories: Iterable[Category]) -> set[int]:
         return {self.category_ids[category] for category in categories if category in self.category_ids}
+
+
+def lower_bound(hits: Array | int, trials: Array | int, z: float = 2.5) -> Array:
+    """The lower end of Wilson's interval for a proportion."""
+    spread = z * np.sqrt(np.maximum(hits * (trials - hits) / trials, 0) + z * z / 4)
+    return np.asarray((hits + z * z / 2 - spread) / (trials + z * z))
 
 
 def _other_field(meaning: tuple[Category, ...] | None, slot: Slot) -> bool:

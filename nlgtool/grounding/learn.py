@@ -54,7 +54,7 @@ def _profile_fields(pairs: Sequence[Pair]) -> dict[str, Field]:
 
 def _profile(counts: Counter[str], verbatim: Counter[str], held: float) -> Field:
     usual = [value for value, count in counts.most_common() if count >= _USUAL_COUNT]
-    # "dontcare" or an empty slot is a value of its own kind, even in a field of names.
+    # "Unknown" or an empty slot is a value of its own kind, even in a field of names.
     reworded = {value for value in usual if verbatim[value] < 0.1 * counts[value]}
     others = sum(count for value, count in counts.items() if value not in reworded)
     names = len(counts) > _MANY_VALUES and verbatim.total() >= _NEARLY_ALL * others > counts.total() / 2

@@ -2,34 +2,23 @@
 
 Values start out as their own phrases. Each round then adds the n-grams that best explain values which
 records hold and no words state so far. Counting only those keeps out phrases that merely go with a
-value, and a longer phrase overrides one inside it ("average price" over "average").
+value, and a longer phrase overrides one inside it ("light blue" over "light").
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import combinations
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
 from nlgtool.data.record import Pair, field_name
 from nlgtool.grounding.audit import key_words
-from nlgtool.grounding.evidence import MIN_COUNT, Array, Evidence
+from nlgtool.grounding.candidates import best_cues
+from nlgtool.grounding.evidence import Evidence, Meanings, lower_bound
 from nlgtool.grounding.lexicon import YES, Category, Lexicon
-from nlgtool.grounding.matching import words_before
-from nlgtool.text.words import BREAK, Words, contains, is_number, phrase_of
+from nlgtool.grounding.negators import add_negators
+from nlgtool.text.words import BREAK, Words, is_number, phrase_of
 
 _MAX_ROUNDS = 14
-_MIN_PRECISION = 0.5
-_MIN_LIFT = 0.4  # How far from chance towards certainty a phrase must take us, at the least.
-
-
-Meanings = dict[Words, tuple[Category, ...]]
-
-
-class _Cue(NamedTuple):
-    phrase: Words
-    meaning: tuple[Category, ...]
 
 
 def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
@@ -42,17 +31,13 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
     _write(meanings, lexicon)
     evidence.reread(lexicon, range(len(pairs)))
     for number in range(_MAX_ROUNDS):
-        while negators := _add_negators(evidence, lexicon, meanings):
+        while negators := add_negators(evidence, lexicon, meanings):
             _update(evidence, lexicon, meanings, negators)
         # Early choices shape the later ones, so they are made one at a time.
-        cues = list(_best_cues(evidence, lexicon, meanings, seeds, per_field=1 + number * number // 2))
+        cues = list(best_cues(evidence, lexicon, meanings, seeds, per_field=1 + number * number // 2))
         meanings.update(cues)
-        _update(
-            evidence,
-            lexicon,
-            meanings,
-            [cue.phrase for cue in cues] + _share_with_synonyms(evidence, seeds, meanings),
-        )
+        shared = _share_with_synonyms(evidence, seeds, meanings)
+        _update(evidence, lexicon, meanings, [cue.phrase for cue in cues] + shared)
         if not cues:
             break
     for phrase in _unreliable(evidence, meanings) - set(seeds):
@@ -91,128 +76,8 @@ def _flag_names(evidence: Evidence, lexicon: Lexicon) -> Meanings:
     return meanings
 
 
-def _best_cues(
-    evidence: Evidence, lexicon: Lexicon, meanings: Meanings, seeds: Meanings, per_field: int
-) -> Iterator[_Cue]:
-    chosen: list[_Cue] = []
-    for flags in sorted({field.flag for field in lexicon.fields.values()}):
-        taken: Counter[str] = Counter()
-        covered: dict[Category, set[int]] = defaultdict(set)
-        for cue in _ranked_cues(evidence, lexicon, flags):
-            name = cue.meaning[0][0]
-            if taken[name] >= per_field or cue.phrase in meanings:
-                continue
-            if any(contains(cue.phrase, other) or contains(other, cue.phrase) for other, _ in chosen):
-                continue
-            pairs = set(evidence.pairs_with(cue.phrase).tolist())
-            if len(pairs & covered[cue.meaning[0]]) > 0.2 * len(pairs):
-                continue  # It may be explaining the same texts as a better one.
-            if len({id(evidence.pairs[pair][0]) for pair in pairs}) < MIN_COUNT:
-                continue
-            if _hides_a_value(evidence, cue, seeds):
-                continue
-            for category in cue.meaning:
-                covered[category] |= pairs
-            taken[name] += 1
-            chosen.append(cue)
-            yield cue
-
-
-def _hides_a_value(evidence: Evidence, cue: _Cue, seeds: Meanings) -> bool:
-    """Whether the phrase holds another field's value, with no sign that it means something else there."""
-    for start, end in combinations(range(len(cue.phrase) + 1), 2):
-        part = cue.phrase[start:end]
-        if part in seeds and (category := seeds[part][0])[0] != cue.meaning[0][0]:
-            usually = evidence.held_share(part, category)
-            if usually < 0.3 or evidence.held_share(cue.phrase, category) > 0.75 * usually:
-                return True
-    return False
-
-
-def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[_Cue]:
-    counts = evidence.counts(flags)
-    fields = list(lexicon.fields.values())
-    ngram, category, explained = counts.explains.row, counts.explains.col, counts.explains.data
-    field = evidence.field_of[category]
-    share = explained / counts.uses[ngram]
-    # A phrase may state several values of a closed field ("cheap"), if each is well above chance.
-    several = np.array([f.closed and not f.flag for f in fields])[field]
-    surely = _lower_bound(explained, counts.uses[ngram])
-    above_chance = (share >= 0.2) & (surely >= 2 * counts.unexplained[category] / len(evidence.pairs))
-    kept = (np.array([f.flag for f in fields])[field] == flags) & (explained >= MIN_COUNT)
-    kept &= (share >= _MIN_PRECISION) | (several & above_chance)
-    if not kept.any():
-        return
-    ngram, category, explained, field = ngram[kept], category[kept], explained[kept], field[kept]
-    _, first, group = np.unique(
-        ngram.astype(np.int64) * len(fields) + field, return_index=True, return_inverse=True
-    )
-    ngram, field = ngram[first], field[first]
-    hits, chance = np.bincount(group, explained), np.bincount(group, counts.unexplained[category])
-    uses, among = counts.uses[ngram], counts.uses_with_field[ngram, field]
-    lift = _lift(hits, uses, chance / len(evidence.pairs))
-    # Texts may state a field whether or not records hold it, and then only its value tells.
-    among_holders = _lift(hits, among, chance / counts.with_field[field])
-    lift = np.maximum(lift, among_holders - 0.15) if flags else lift
-    # A phrase must also tell its values from the field's others, or it is only a habit of one writer.
-    prior = np.bincount(group, evidence.held_counts[category]) / counts.with_field[field]
-    tells_apart = (hits / among >= (1 + prior) / 2) & (_lower_bound(hits, among, z=1.5) >= prior)
-    lift = np.where(tells_apart | (prior > 0.9), lift, 0)
-    score = hits * np.maximum(lift, 0) ** 2
-    passing = np.flatnonzero((hits >= _MIN_PRECISION * uses) & (lift >= _MIN_LIFT))
-    meanings = defaultdict(list)
-    for index, member in zip(group.tolist(), category.tolist(), strict=True):
-        meanings[index].append(evidence.categories[member])
-    for index in passing[np.argsort(-score[passing], kind="stable")].tolist():
-        yield _Cue(evidence.ngrams[ngram[index]], tuple(sorted(meanings[index])))
-
-
-def _lift(hits: Array, trials: Array, chance: Array) -> Array:
-    return np.asarray((_lower_bound(hits, trials) - chance) / np.maximum(1 - chance, 1e-9))
-
-
-def _lower_bound(hits: Array | int, trials: Array | int, z: float = 2.5) -> Array:
-    """The lower end of Wilson's interval for a proportion."""
-    spread = z * np.sqrt(np.maximum(hits * (trials - hits) / trials, 0) + z * z / 4)
-    return np.asarray((hits + z * z / 2 - spread) / (trials + z * z))
-
-
-def _add_negators(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> list[Words]:
-    """For each flag, the word before its phrases that most surely means the other value."""
-    flags = {name for name, field in lexicon.fields.items() if field.flag and len(field.phrases) > 1}
-    seen: dict[str, Counter[str]] = defaultdict(Counter)
-    wrong: dict[str, Counter[str]] = defaultdict(Counter)
-    adjacent: Counter[str] = Counter()
-    for pair, reading in evidence.readings.items() if flags else ():
-        for match in reading.matches:
-            if match.meaning and not match.negated and (name := match.meaning[0][0]) in flags:
-                held = [value for field, value in evidence.readers[pair].categories if field == name]
-                before, field = words_before(reading.words, match.start, 0), lexicon.fields[name]
-                if (
-                    len(held) == 1
-                    and held[0] in list(field.phrases)[:2]
-                    and set(before).isdisjoint(field.negators)
-                ):
-                    seen[name].update(set(before))
-                    wrong[name].update(set(before) if held[0] != match.meaning[0][1] else ())
-                    adjacent.update(before[-1:])
-    added: list[Words] = []
-    for name in sorted(wrong):
-        bounds = {word: float(_lower_bound(count, seen[name][word])) for word, count in wrong[name].items()}
-        sure = [word for word, bound in bounds.items() if bound >= 0.5 and not is_number(word)]
-        if sure:
-            # Words that come with the negator are just as sure, so of those take the one next to the phrase.
-            surest = max(bounds[word] for word in sure)
-            word = max((adjacent[word], word) for word in sure if bounds[word] >= surest - 0.05)[1]
-            lexicon.fields[name].negators = [*lexicon.fields[name].negators, word]
-            for phrase in [p for p, meaning in meanings.items() if word in p and meaning[0][0] == name]:
-                del meanings[phrase]
-            added.append((word,))
-    return added
-
-
 def _share_with_synonyms(evidence: Evidence, seeds: Meanings, meanings: Meanings) -> list[Words]:
-    """Values that share most of their paraphrases, as "cheap" and "under $20" may, can state each other."""
+    """Values that share most of their paraphrases, as "large" and "XL" may, can state each other."""
     paraphrases: dict[Category, set[Words]] = defaultdict(set)
     alike: dict[Category, set[Category]] = defaultdict(set)
     for phrase, meaning in meanings.items():
@@ -249,7 +114,7 @@ def _other_senses(evidence: Evidence, seeds: Meanings) -> set[Words]:
     for found in uses.values():
         seen = Counter(words for around, _ in found for words in around)
         misused = Counter(words for around, is_wrong in found if is_wrong for words in around)
-        other = {words for words, count in misused.items() if _lower_bound(count, seen[words]) >= 0.65}
+        other = {words for words, count in misused.items() if lower_bound(count, seen[words]) >= 0.65}
         rest = [is_wrong for around, is_wrong in found if other.isdisjoint(around)]
         if len(rest) >= 0.25 * len(found) and sum(rest) <= 0.25 * len(rest):
             senses |= other

@@ -27,7 +27,7 @@ def read_rnnlg(path: Path, options: ReadOptions) -> Iterator[Record]:
     for number, entry in enumerate(entries, 1):
         with located(path, number, "entry"):
             if not entry or not (act := _ACT.fullmatch(entry[0])):
-                raise UserError("expected a dialogue act such as inform(name='aroma';food=thai)")
+                raise UserError("expected a dialogue act such as act(key='value';key=value)")
             facts = [Fact(key, _joined("".join(value))) for key, *value in _SLOT.findall(act[2])]
             record = make_record(number, facts, act[1], map(_joined, entry[1:2]))
         yield record

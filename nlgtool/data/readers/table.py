@@ -56,7 +56,7 @@ def _meaning_representations(grid: Grid, options: ReadOptions) -> Iterator[Recor
 
 
 def parse_meaning_representation(text: str) -> tuple[str, list[Fact]]:
-    """The act and facts of `name[Aroma], food[Thai]` or `recommend(name[Aroma])`."""
+    """The act and facts of `key[value], key[value]` or `act(key[value])`."""
     wrapped = _ACT.fullmatch(text)
     act, body = (wrapped[1], wrapped[2].strip()) if wrapped else ("", text)
     if act and "[" not in body and "=" not in body:

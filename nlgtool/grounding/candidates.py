@@ -1,0 +1,100 @@
+"""Choosing the n-grams that best explain the values which no words state so far."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from nlgtool.grounding.evidence import MIN_COUNT, Array, Evidence, Meanings, lower_bound
+from nlgtool.grounding.lexicon import Category, Lexicon
+from nlgtool.text.words import Words, contains
+
+_MIN_PRECISION = 0.5
+_MIN_LIFT = 0.4  # How far from chance towards certainty a phrase must take us, at the least.
+
+
+class Cue(NamedTuple):
+    phrase: Words
+    meaning: tuple[Category, ...]
+
+
+def best_cues(
+    evidence: Evidence, lexicon: Lexicon, meanings: Meanings, seeds: Meanings, per_field: int
+) -> Iterator[Cue]:
+    chosen: list[Cue] = []
+    for flags in sorted({field.flag for field in lexicon.fields.values()}):
+        taken: Counter[str] = Counter()
+        covered: dict[Category, set[int]] = defaultdict(set)
+        for cue in _ranked_cues(evidence, lexicon, flags):
+            name = cue.meaning[0][0]
+            if taken[name] >= per_field or cue.phrase in meanings:
+                continue
+            if any(contains(cue.phrase, other) or contains(other, cue.phrase) for other, _ in chosen):
+                continue
+            pairs = set(evidence.pairs_with(cue.phrase).tolist())
+            if len(pairs & covered[cue.meaning[0]]) > 0.2 * len(pairs):
+                continue  # It may be explaining the same texts as a better one.
+            if len({id(evidence.pairs[pair][0]) for pair in pairs}) < MIN_COUNT:
+                continue
+            if _hides_a_value(evidence, cue, seeds):
+                continue
+            for category in cue.meaning:
+                covered[category] |= pairs
+            taken[name] += 1
+            chosen.append(cue)
+            yield cue
+
+
+def _hides_a_value(evidence: Evidence, cue: Cue, seeds: Meanings) -> bool:
+    """Whether the phrase holds another field's value, with no sign that it means something else there."""
+    for start, end in combinations(range(len(cue.phrase) + 1), 2):
+        part = cue.phrase[start:end]
+        if part in seeds and (category := seeds[part][0])[0] != cue.meaning[0][0]:
+            usually = evidence.held_share(part, category)
+            if usually < 0.3 or evidence.held_share(cue.phrase, category) > 0.75 * usually:
+                return True
+    return False
+
+
+def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[Cue]:
+    counts = evidence.counts(flags)
+    fields = list(lexicon.fields.values())
+    ngram, category, explained = counts.explains.row, counts.explains.col, counts.explains.data
+    field = evidence.field_of[category]
+    share = explained / counts.uses[ngram]
+    # A phrase may state several values of a closed field ("big"), if each is well above chance.
+    several = np.array([f.closed and not f.flag for f in fields])[field]
+    surely = lower_bound(explained, counts.uses[ngram])
+    above_chance = (share >= 0.2) & (surely >= 2 * counts.unexplained[category] / len(evidence.pairs))
+    kept = (np.array([f.flag for f in fields])[field] == flags) & (explained >= MIN_COUNT)
+    kept &= (share >= _MIN_PRECISION) | (several & above_chance)
+    if not kept.any():
+        return
+    ngram, category, explained, field = ngram[kept], category[kept], explained[kept], field[kept]
+    _, first, group = np.unique(
+        ngram.astype(np.int64) * len(fields) + field, return_index=True, return_inverse=True
+    )
+    ngram, field = ngram[first], field[first]
+    hits, chance = np.bincount(group, explained), np.bincount(group, counts.unexplained[category])
+    uses, among = counts.uses[ngram], counts.uses_with_field[ngram, field]
+    lift = _lift(hits, uses, chance / len(evidence.pairs))
+    # Texts may state a field whether or not records hold it, and then only its value tells.
+    among_holders = _lift(hits, among, chance / counts.with_field[field])
+    lift = np.maximum(lift, among_holders - 0.15) if flags else lift
+    # A phrase must also tell its values from the field's others, or it is only a habit of one writer.
+    prior = np.bincount(group, evidence.held_counts[category]) / counts.with_field[field]
+    tells_apart = (hits / among >= (1 + prior) / 2) & (lower_bound(hits, among, z=1.5) >= prior)
+    lift = np.where(tells_apart | (prior > 0.9), lift, 0)
+    score = hits * np.maximum(lift, 0) ** 2
+    passing = np.flatnonzero((hits >= _MIN_PRECISION * uses) & (lift >= _MIN_LIFT))
+    meanings = defaultdict(list)
+    for index, member in zip(group.tolist(), category.tolist(), strict=True):
+        meanings[index].append(evidence.categories[member])
+    for index in passing[np.argsort(-score[passing], kind="stable")].tolist():
+        yield Cue(evidence.ngrams[ngram[index]], tuple(sorted(meanings[index])))
+
+
+def _lift(hits: Array, trials: Array, chance: Array) -> Array:
+    return np.asarray((lower_bound(hits, trials) - chance) / np.maximum(1 - chance, 1e-9))

@@ -1,0 +1,42 @@
+"""Learning the words that turn a yes/no field's phrase into its opposite."""
+
+from collections import Counter, defaultdict
+
+from nlgtool.grounding.evidence import Evidence, Meanings, lower_bound
+from nlgtool.grounding.lexicon import Lexicon
+from nlgtool.grounding.matching import words_before
+from nlgtool.text.words import Words, is_number
+
+
+def add_negators(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> list[Words]:
+    """For each flag, the word before its phrases that most surely means the other value."""
+    flags = {name for name, field in lexicon.fields.items() if field.flag and len(field.phrases) > 1}
+    seen: dict[str, Counter[str]] = defaultdict(Counter)
+    wrong: dict[str, Counter[str]] = defaultdict(Counter)
+    adjacent: Counter[str] = Counter()
+    for pair, reading in evidence.readings.items() if flags else ():
+        for match in reading.matches:
+            if match.meaning and not match.negated and (name := match.meaning[0][0]) in flags:
+                held = [value for field, value in evidence.readers[pair].categories if field == name]
+                before, field = words_before(reading.words, match.start, 0), lexicon.fields[name]
+                if (
+                    len(held) == 1
+                    and held[0] in list(field.phrases)[:2]
+                    and set(before).isdisjoint(field.negators)
+                ):
+                    seen[name].update(set(before))
+                    wrong[name].update(set(before) if held[0] != match.meaning[0][1] else ())
+                    adjacent.update(before[-1:])
+    added: list[Words] = []
+    for name in sorted(wrong):
+        bounds = {word: float(lower_bound(count, seen[name][word])) for word, count in wrong[name].items()}
+        sure = [word for word, bound in bounds.items() if bound >= 0.5 and not is_number(word)]
+        if sure:
+            # Words that come with the negator are just as sure, so of those take the one next to the phrase.
+            surest = max(bounds[word] for word in sure)
+            word = max((adjacent[word], word) for word in sure if bounds[word] >= surest - 0.05)[1]
+            lexicon.fields[name].negators = [*lexicon.fields[name].negators, word]
+            for phrase in [p for p, meaning in meanings.items() if word in p and meaning[0][0] == name]:
+                del meanings[phrase]
+            added.append((word,))
+    return added
