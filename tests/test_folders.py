@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from conftest import FP32, train
@@ -103,3 +104,12 @@ def test_flags_beat_the_config_which_beats_the_preset(tmp_path):
 def test_a_bad_setting_is_named(flags, message):
     with pytest.raises(UserError, match=message):
         resolve(Settings(), None, None, flags)
+
+
+def test_folders_of_format_1_still_work(tmp_path):
+    """The fixtures are never made again: they stand for what users have stored."""
+    folder, valid = Path(__file__).parent / "fixtures" / "format-1", nlgtool.ReadOptions(split="valid")
+    expected = [json.loads(line) for line in (folder / "outputs.jsonl").read_text("utf-8").splitlines()]
+    outputs = nlgtool.load(folder / "model", hardware=FP32).generate(folder / "data", read=valid)
+    assert [output.text for output in outputs] == [output["text"] for output in expected]
+    assert train(folder / "data", tmp_path / "model", max_steps=3)[-1].step == 3

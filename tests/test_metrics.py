@@ -51,6 +51,12 @@ def test_rouge_takes_precision_and_recall_from_different_references():
     assert score(["a b"], [["a b c d", "a"]], "rouge_l") == {"rouge_l": pytest.approx(100)}
 
 
+def test_rouge_n_sees_every_script():
+    assert score(["北区です"], [["南区です", "x"]], "rouge_1,rouge_2") == pytest.approx(
+        {"rouge_1": 75, "rouge_2": 200 / 3}
+    )
+
+
 def test_cider_by_hand():
     # The first text matches in orders 1 and 2 of 4, and the second in none.
     assert score(["a b", "x"], [["a b"], ["c d"]], "cider") == {"cider": pytest.approx(2.5)}

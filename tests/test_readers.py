@@ -112,6 +112,8 @@ def test_meaning_representations_merge_only_with_references(tmp_path):
     assert [fact.value for fact in first.facts] == ["Fish, Chips & Co", "河原町", "祇園"]
     assert first.references == ("one", "three")
     assert (second.id, second.describe()) == (2, "request(area[])")
+    streamed = read(tmp_path, "a.csv", f"mr,ref\n{mr},a\n{mr},b\nx[y],c\n{mr},d\n", streaming=True)
+    assert [record.references for record in streamed] == [("a", "b"), ("c",), ("d",)]
     assert len(read(tmp_path, "b.csv", f"mr\n{mr}\n{mr}\n")) == 2
 
 

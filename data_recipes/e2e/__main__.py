@@ -23,6 +23,12 @@ _PARTS = (
     "らーめん",
     "&",
 )
+# The same models, searched differently.
+_ABLATIONS = {
+    "confident": {"repair only": {"grounding": False}, "no consensus": {"consensus": False}},
+    "pointer": {"repair only": {"grounding": False}},
+    "pointer-ungrounded": {"constraints only": {"grounding": True}, "no consensus": {"consensus": False}},
+}
 
 
 def e2e(experiment: Experiment) -> None:
@@ -41,9 +47,9 @@ def e2e(experiment: Experiment) -> None:
             model, row = experiment.model(data, system, seed), rows[f"{system}, seed {seed}"]
             texts = [output.text for output in experiment.generate(model, renamed)]
             row["unseen names %"] = names_copied(renamed, texts)
-            if system in ("confident", "pointer"):
-                texts = [output.text for output in experiment.generate(model, records, grounding=False)]
-                rows[f"{system}, seed {seed}, repair only"] = score(texts)
+            for label, options in _ABLATIONS.get(system, {}).items():
+                texts = [output.text for output in experiment.generate(model, records, **options)]
+                rows[f"{system}, seed {seed}, {label}"] = score(texts)
     experiment.report("e2e", rows)
 
 

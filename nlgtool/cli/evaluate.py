@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 def evaluate(
     outputs: Annotated[list[Path], option(None, "A system's texts. May be repeated.")],
     references: Annotated[Path, option(None, "The records, with their reference texts.")],
-    metrics: Annotated[str | None, option(None, "Any of bleu,nist,rouge_l,cider,parent,parent_auto.")] = None,
+    metrics: Annotated[
+        str | None,
+        option(None, "Any of bleu, nist, rouge_l, rouge_1, rouge_2, cider, parent and parent_auto."),
+    ] = None,
     model: Annotated[Path | None, option(None, "Audit each text with this model's lexicon.")] = None,
     per_record: Annotated[
         bool, option(None, "With --model: show each text's verdict.", "--per-record")

@@ -1,12 +1,13 @@
 """Metrics that match the official scorers. A new one is one function and one entry in `METRICS`."""
 
 from collections.abc import Callable
+from functools import partial
 
 from nlgtool.metrics.bleu import bleu
 from nlgtool.metrics.cider import cider
 from nlgtool.metrics.nist import nist
 from nlgtool.metrics.parent import parent, parent_auto
-from nlgtool.metrics.rouge import rouge_l
+from nlgtool.metrics.rouge import rouge_l, rouge_n
 from nlgtool.metrics.texts import References, Result, System
 
 __all__ = ["DEFAULT_METRICS", "METRICS", "References", "Result", "System"]
@@ -15,6 +16,8 @@ METRICS: dict[str, Callable[[System], Result]] = {
     "bleu": bleu,
     "nist": nist,
     "rouge_l": rouge_l,
+    "rouge_1": partial(rouge_n, 1),
+    "rouge_2": partial(rouge_n, 2),
     "cider": cider,
     "parent": parent,
     "parent_auto": parent_auto,

@@ -1,7 +1,8 @@
-"""ROUGE-L (Lin, 2004), as the COCO caption scorer computes it."""
+"""ROUGE (Lin, 2004): ROUGE-L as the COCO caption scorer computes it, and ROUGE-N by rouge-score."""
 
 from collections.abc import Sequence
 from statistics import fmean
+from types import SimpleNamespace
 
 from rapidfuzz.distance import LCSseq
 
@@ -14,6 +15,18 @@ _BETA = 1.2
 def rouge_l(system: System) -> Result:
     scores = map(_item, system.captions, system.references.captions)
     return Result({"rouge_l": 100 * fmean(scores)}, system.references.signature("tok:ptb", f"beta:{_BETA}"))
+
+
+def rouge_n(order: int, system: System) -> Result:
+    """The F score against the best reference, on our tokens: rouge-score's own drop all but a-z and 0-9."""
+    from rouge_score.rouge_scorer import RougeScorer  # It imports NLTK, which is slow.
+
+    scorer = RougeScorer([f"rouge{order}"], tokenizer=SimpleNamespace(tokenize=system.references.caption))
+    scores = (
+        scorer.score_multi(record.references, text)[f"rouge{order}"].fmeasure
+        for record, text in zip(system.references.records, system.texts, strict=True)
+    )
+    return Result({f"rouge_{order}": 100 * fmean(scores)}, system.references.signature("tok:ptb", "beta:1"))
 
 
 def _item(output: Words, references: Sequence[Words]) -> float:

@@ -9,6 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from nlgtool.config import DEFAULT_MODEL, SECTION_OF, Hardware, SearchSettings
 from nlgtool.data.outputs import TABLE_SUFFIXES, Output, TokenTrace
 from nlgtool.data.readers import ReadOptions
@@ -96,7 +98,8 @@ class Generator:
         if settings.search.min_length > (settings.search.max_length or 10_000):
             raise UserError("the minimum length is above the maximum.")
         size = batch_size or _HYPOTHESES_PER_BATCH // max(settings.search.beam, settings.search.n_best, 2)
-        incoming = records_from(records, (read or ReadOptions()).after(self.manifest.columns))
+        read = msgspec.structs.replace(read or ReadOptions(), streaming=True)
+        incoming = records_from(records, read.after(self.manifest.columns))
         incoming = self._noting_unknown_fields(incoming, observer or Observer())
         while batch := list(islice(incoming, size)):
             with self.writer.runtime.active():

@@ -16,6 +16,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     drop_columns: tuple[str, ...] = ()
     encoding: str | None = None
     split: str | None = None
+    streaming: bool = False  # Hold no rows back, even to merge them.
     # Columns chosen at training time. A file that lacks one of these is not in error.
     remembered: tuple[str, ...] = ()
 

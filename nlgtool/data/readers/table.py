@@ -1,6 +1,7 @@
 """Tables with a column for each field, and E2E's tables of meaning representations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 import msgspec
@@ -10,6 +11,8 @@ from nlgtool.data.readers.grid import Grid, read_grid
 from nlgtool.data.readers.options import ReadOptions, located
 from nlgtool.data.record import Fact, Record, make_record
 from nlgtool.errors import UserError
+
+Rows = Iterator[tuple[Record, Sequence[str]]]  # Each input, apart from its texts.
 
 _ACT = regex.compile(r"([^\[\]()]+)\((.*)\)", regex.DOTALL)
 _SLOT = regex.compile(r"\s*([^\[\],]+)\[(.*?)\]\s*(?:[,;](?=[^\[\],]+\[)|[,;]?\s*$)", regex.DOTALL)
@@ -40,19 +43,33 @@ def _meaning_representations(grid: Grid, options: ReadOptions) -> Iterator[Recor
     """Rows with one `mr` are one record, if there are references and no ids to tell them apart."""
     mr, id = grid.column("mr"), grid.find(options.id_column or "id")
     text = grid.find(options.text_column or "ref", "ref", "text")
-    merged: dict[object, tuple[Record, list[str]]] = {}
-    for count, (line, cells) in enumerate(grid.rows, 1):
-        with located(grid.path, line):
-            act, facts = parse_meaning_representation(cells[mr])
-            own_id = "" if id is None else cells[id]
-            number = count if text is None else len(merged) + 1
-            record = make_record(own_id or number, facts, act, [] if text is None else [cells[text]])
-        if text is None:
-            yield record
-        else:
-            merged.setdefault((own_id, act, record.facts), (record, []))[1].extend(record.references)
-    for record, references in merged.values():
-        yield msgspec.structs.replace(record, references=tuple(references))
+
+    def rows() -> Rows:
+        for line, cells in grid.rows:
+            with located(grid.path, line):
+                act, facts = parse_meaning_representation(cells[mr])
+                record = make_record(
+                    "" if id is None else cells[id], facts, act, [] if text is None else [cells[text]]
+                )
+            yield msgspec.structs.replace(record, references=()), record.references
+
+    merged = (
+        rows() if text is None else _merge_neighbours(rows()) if options.streaming else _merge_all(rows())
+    )
+    for number, (record, texts) in enumerate(merged, 1):
+        yield msgspec.structs.replace(record, id=record.id or number, references=tuple(texts))
+
+
+def _merge_neighbours(rows: Rows) -> Rows:
+    for record, group in groupby(rows, key=lambda row: row[0]):
+        yield record, [text for _, texts in group for text in texts]
+
+
+def _merge_all(rows: Rows) -> Rows:
+    merged: dict[Record, list[str]] = {}
+    for record, texts in rows:
+        merged.setdefault(record, []).extend(texts)
+    yield from merged.items()
 
 
 def parse_meaning_representation(text: str) -> tuple[str, list[Fact]]:
