@@ -20,7 +20,7 @@ SYSTEMS: dict[str, dict[str, Any]] = {
     "seq2seq": {"decoder": "seq2seq"},
     "confident-ungrounded": {"decoder": "confident", "grounding": False},
     "pointer-ungrounded": {"decoder": "pointer", "grounding": False},
-    "tian-confident-pointer": {"preset": "tian-confident-pointer"},
+    "tian-confident-pointer": {"preset": "tian-confident-pointer", "max_steps": 2500},
 }
 
 

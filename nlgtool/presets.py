@@ -28,8 +28,8 @@ _TIAN_CONFIDENT = _TIAN | {
     "base_width": 256,
     "skip": "tokens",
     "skip_after": 0.8,
-    "rho": 2.0,
-    "gamma": 1 / 256,
+    "rho": 0.5,
+    "gamma": 1e-6,  # Any higher, and the score-function term teaches the model to skip everything.
     "calibration_share": 1.0,
 }
 

@@ -1,4 +1,4 @@
-"""Steering a whole batch towards its required fields at almost no cost.
+"""Keeping a whole batch from ending before its required fields, at almost no cost.
 
 A field counts as touched once a hypothesis has any token that could be part of stating it. That errs on
 the generous side, so the finished texts are still read in full.
@@ -16,9 +16,7 @@ from nlgtool.text.tokens import is_symbol
 from nlgtool.text.vocabulary import END, Vocabulary
 from nlgtool.text.words import BREAK, words_of
 
-# Costs for each untouched field, in the same units as log probability.
-_WHILE_WRITING = 0.5  # More makes texts terse.
-_AT_THE_END = 10.0
+_ENDING_EARLY = 10.0  # The cost for each untouched field, in the same units as log probability.
 _TRACKED = 63  # Required slots; each takes one bit.
 
 
@@ -42,19 +40,19 @@ class Coverage:
             for bit, tokens in enumerate(self._tokens_by_slot(encoded, reader)[:_TRACKED]):
                 touches_W[tokens] |= 1 << bit
         required_B = np.bitwise_or.reduce(touches_BW, 1)
-        candidates = most_likely(3 * beam)
+        candidates = most_likely(2 * beam)
 
         def pick(log_probs_BKW: Tensor, beams: Beams) -> Extensions:
-            extensions, records_B1 = candidates(log_probs_BKW, beams), beams.records_B[:, None]
-            so_far_BK = np.bitwise_or.reduce(
-                touches_BW[records_B1[..., None], beams.tokens_BKT.clip(max=width)], -1
+            extensions = candidates(log_probs_BKW, beams)
+            rows, columns = (extensions.tokens_BN == END).nonzero()
+            records, texts = (
+                beams.records_B[rows],
+                beams.tokens_BKT[rows, extensions.parents_BN[rows, columns]],
             )
-            touched_BN = np.take_along_axis(so_far_BK, extensions.parents_BN, 1)
-            touched_BN |= touches_BW[records_B1, extensions.tokens_BN.clip(max=width)]
-            untouched_BN = np.bitwise_count(required_B[records_B1] & ~touched_BN)
-            return extensions.priced(
-                untouched_BN * np.where(extensions.tokens_BN == END, _AT_THE_END, _WHILE_WRITING)
-            )
+            touched = np.bitwise_or.reduce(touches_BW[records[:, None], texts.clip(max=width)], 1)
+            costs_BN = np.zeros(extensions.costs_BN.shape)
+            costs_BN[rows, columns] = _ENDING_EARLY * np.bitwise_count(required_B[records] & ~touched)
+            return extensions.priced(costs_BN) if costs_BN.any() else extensions
 
         return pick
 

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 from nlgtool.grounding.audit import Reader, Reading
-from nlgtool.text.words import contains
+from nlgtool.text.words import BREAK, contains
 
 _LOOP_LENGTH, _LOOP_TURNS = 5, 3
 
@@ -20,10 +20,14 @@ def stutters(reader: Reader, reading: Reading) -> int:
     )
 
 
-def leaves_a_bracket_open(reader: Reader, text: str) -> bool:
+def is_unfinished(reader: Reader, text: str, reading: Reading) -> bool:
+    """Whether it leaves a bracket open, or lacks the full stop that the training texts have."""
+
     def is_uneven(part: str) -> bool:
         return part.count("(") != part.count(")")
 
+    if reader.auditor.lexicon.full_stops and reading.words[-1:] != (BREAK,):
+        return True
     return is_uneven(text) and not any(is_uneven(slot.value) for slot in reader.slots)
 
 

@@ -6,7 +6,7 @@ from heapq import heappush, heappushpop
 import numpy as np
 from torch import Tensor
 
-from nlgtool.decoding.fluency import leaves_a_bracket_open, stutters
+from nlgtool.decoding.fluency import is_unfinished, stutters
 from nlgtool.decoding.search import DEAD, Beams, Extensions, Picker, most_likely
 from nlgtool.grounding.audit import Reader, Reading
 from nlgtool.text.vocabulary import END
@@ -15,7 +15,7 @@ from nlgtool.text.vocabulary import END
 _STILL_UNSAID = 1.0  # Puts hypotheses that have stated more ahead, so that the beam keeps them.
 _LEFT_UNSAID = 30.0  # Finite, since a flagged omission is better than nonsense that holds the missing words.
 _OPTIONAL = 5.0
-_CLUMSY = 100.0  # A fact stated twice, a stutter, or a bracket left open.
+_CLUMSY = 100.0  # A fact stated twice, a stutter, or an unfinished sentence.
 _UNSUPPORTED = 1000.0
 _CANDIDATES_PER_HYPOTHESIS = 4
 
@@ -23,7 +23,7 @@ _CANDIDATES_PER_HYPOTHESIS = 4
 def final_cost(reader: Reader, text: str, reading: Reading) -> float:
     """What is wrong with a finished text; 0 if nothing is."""
     unsaid = len(reader.unsaid(reading))
-    clumsy = reading.repeats + stutters(reader, reading) + leaves_a_bracket_open(reader, text)
+    clumsy = reading.repeats + stutters(reader, reading) + is_unfinished(reader, text, reading)
     return _UNSUPPORTED * len(reading.claims) + _LEFT_UNSAID * unsaid + _CLUMSY * clumsy
 
 

@@ -1,7 +1,7 @@
 """Records in, checked texts out.
 
-Grounded search has two passes. The first is a fast beam with banned tokens and a nudge towards required
-fields. Its texts are read against the record in order, and the first faultless one wins. Only a record
+Grounded search has two passes. The first is a fast beam with banned tokens and a price on ending
+early. Its texts are read against the record in order, and the first faultless one wins. Only a record
 with none is searched again with the guide, which reads every unfinished text and is many times slower.
 """
 

@@ -21,6 +21,7 @@ def learn_lexicon(records: Sequence[Record]) -> Lexicon:
     pairs = sample_pairs(records)
     lexicon = Lexicon(fields=_profile_fields(pairs), common_words=_common_words(pairs))
     lexicon.complete = _stated_shares(pairs, lexicon)[1] >= 0.5
+    lexicon.full_stops = sum(words_of(text)[-1:] == (BREAK,) for _, text in pairs) >= _NEARLY_ALL * len(pairs)
     learn_phrases(pairs, lexicon)
     _decide_required(pairs, lexicon)
     _classify_words(pairs, lexicon)

@@ -38,6 +38,7 @@ class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
 class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     complete: bool = True  # Whether texts state most of a record, or pick from it.
+    full_stops: bool = False  # Whether nearly all texts end in punctuation.
     fields: dict[str, Field] = {}
     ignored_phrases: list[str] = []  # They state nothing, whatever phrases they hold.
     value_words: list[str] = []  # They come from records, so a text may use one only if its record does.
