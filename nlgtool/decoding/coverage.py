@@ -45,10 +45,8 @@ class Coverage:
         def pick(log_probs_BKW: Tensor, beams: Beams) -> Extensions:
             extensions = candidates(log_probs_BKW, beams)
             rows, columns = (extensions.tokens_BN == END).nonzero()
-            records, texts = (
-                beams.records_B[rows],
-                beams.tokens_BKT[rows, extensions.parents_BN[rows, columns]],
-            )
+            records = beams.records_B[rows]
+            texts = beams.tokens_BKT[rows, extensions.parents_BN[rows, columns]]
             touched = np.bitwise_or.reduce(touches_BW[records[:, None], texts.clip(max=width)], 1)
             costs_BN = np.zeros(extensions.costs_BN.shape)
             costs_BN[rows, columns] = _ENDING_EARLY * np.bitwise_count(required_B[records] & ~touched)
