@@ -144,9 +144,10 @@ def _classify_words(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
 
     def comes_from_records(word: str) -> bool:
         supported, chance = 1 - unsupported[word] / used[word], held[word] / len(pairs)
+        if word in whole_values and supported > 0.15 + 2 * chance:
+            return True
         # Texts that pick from a record tend to add to it too: "German", say, where it has no nationality.
-        is_suspect = word in whole_values if lexicon.complete else word not in lexicon.common_words
-        if is_suspect and supported > 0.15 + 2 * chance:
+        if not lexicon.complete and word not in lexicon.common_words and supported > 2 * chance:
             return True
         return supported > 0.6 + 0.4 * chance and unsupported[word] < 0.02 * len(pairs) + 1
 
