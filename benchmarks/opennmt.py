@@ -44,13 +44,13 @@ class OpenNmt:
         self._write("train.tgt", [text for _, text in pairs])
         config = {
             "data": {"corpus": {"path_src": "train.src", "path_tgt": "train.tgt"}},
-            "save_data": "vocabulary",
-            "src_vocab": "vocabulary.src",
-            "tgt_vocab": "vocabulary.tgt",
+            "save_data": "./vocabulary",
+            "src_vocab": "./vocabulary.src",
+            "tgt_vocab": "./vocabulary.tgt",
             "src_words_min_frequency": 3,
             "tgt_words_min_frequency": 3,
             "overwrite": True,
-            "save_model": "model",
+            "save_model": "./model",
             "encoder_type": "brnn",
             "layers": 1,
             "hidden_size": width,
