@@ -25,7 +25,8 @@ from nlgtool.runtime.device import Runtime
 from nlgtool.training.observer import Observer
 from nlgtool.workflows.inputs import Records, path_of, records_from
 
-_HYPOTHESES_PER_BATCH = 1280
+# Each step has a fixed cost, so batches are as large as memory comfortably allows.
+_SCORES_PER_STEP, _MAX_HYPOTHESES = 8_000_000, 3200
 _SAMPLING = ("temperature", "top_p", "sample_seed")
 _TEXTS_PER_BATCH = 64
 _REMEMBERED_TEXTS = 1000
@@ -97,7 +98,8 @@ class Generator:
             raise UserError("--temperature, --top-p and --seed need --sample.")
         if settings.search.min_length > (settings.search.max_length or 10_000):
             raise UserError("the minimum length is above the maximum.")
-        size = batch_size or _HYPOTHESES_PER_BATCH // max(settings.search.beam, settings.search.n_best, 2)
+        hypotheses = min(_MAX_HYPOTHESES, _SCORES_PER_STEP // len(self.writer.codec.vocabulary))
+        size = batch_size or hypotheses // max(settings.search.beam, settings.search.n_best, 2) or 1
         read = msgspec.structs.replace(read or ReadOptions(), streaming=True)
         incoming = records_from(records, read.after(self.manifest.columns))
         incoming = self._noting_unknown_fields(incoming, observer or Observer())
