@@ -98,11 +98,8 @@ class SkipTokens(Likelihood):
         readout = self.model.read(compact(targets_BT, kept_BT), state).at(kept_BT.cumsum(1) - kept_BT.long())
         scores = self.model.score_readout(readout, state.memory, targets_BT)
         log_q_B = log_q(scores.log_confidence, targets_BT, kept_BT, self.settings)
-        costs = (
-            (log_q_B - (scores.calibrated * kept_BT).sum(1))
-            .detach()
-            .view(-1, samples := self.settings.samples)
-        )
+        samples = self.settings.samples
+        costs = (log_q_B - (scores.calibrated * kept_BT).sum(1)).detach().view(-1, samples)
         baselines = (costs.sum(1, keepdim=True) - costs) / max(1, samples - 1)
         loss = joint_loss(scores, kept_BT) + torch.dot((costs - baselines).flatten(), log_q_B)
         nll = -(scores.log_prob.detach() * kept_BT).sum()

@@ -162,10 +162,8 @@ def generate(
         raise UserError(f"{out}: outputs are plain JSON Lines. Choose a name that ends in .jsonl.")
     if out != STANDARD_STREAM:
         check_output(out, filter(None, (path_of(input), Path(model))), overwrite)
-    generator, summary = (
-        load(model, require=require, optional=optional, hardware=hardware),
-        GenerationSummary(),
-    )
+    generator = load(model, require=require, optional=optional, hardware=hardware)
+    summary = GenerationSummary()
     with nullcontext(sys.stdout.buffer) if out == STANDARD_STREAM else whole_file(out) as stream:
         for output in generator.stream(input, **options):
             stream.write(json_line(output))
