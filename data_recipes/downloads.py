@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import urllib.request
+from collections.abc import Mapping
 from pathlib import Path
 
 from nlgtool.errors import UserError
@@ -20,6 +21,15 @@ def download(url: str, folder: Path) -> Path:
                 f"{url}: cannot be downloaded ({error}). Give --source with a local copy."
             ) from error
     return path
+
+
+def fetched(source: Path | None, work: Path, url: str, checksums: Mapping[str, str]) -> list[Path]:
+    """The named files, from `source` or else from the archive at `url`."""
+    if source is None:
+        source = work / "download"
+        archive = download(url, source)
+        shutil.unpack_archive(archive, source, filter=None if archive.suffix == ".zip" else "data")
+    return [checked(source, name, sha256) for name, sha256 in checksums.items()]
 
 
 def checked(folder: Path, name: str, sha256: str) -> Path:

@@ -5,23 +5,28 @@ import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import nlgtool
 from nlgtool import Hardware, Output, Record
 from nlgtool.files import write_json_lines
+from nlgtool.presets import PRESETS
 from nlgtool.reports.terminal import TerminalObserver, say, show_table
-from nlgtool.workflows.inputs import Records
 
 SYSTEMS: dict[str, dict[str, Any]] = {
-    "confident": {"decoder": "confident"},
-    "pointer": {"decoder": "pointer"},
-    "seq2seq": {"decoder": "seq2seq"},
+    **{
+        name: {"decoder": name}
+        for name in ("confident", "pointer", "seq2seq", "lstm", "multitask", "cascade")
+    },
     "confident-ungrounded": {"decoder": "confident", "grounding": False},
     "pointer-ungrounded": {"decoder": "pointer", "grounding": False},
-    "tian-confident-pointer": {"preset": "tian-confident-pointer", "max_steps": 2500},
+    **{name: {"preset": name} for name in PRESETS["records"]},
 }
+# The rows of Tian et al. (2020), table 2.
+TIAN_SYSTEMS = [name for name in SYSTEMS if name.startswith("tian-")]
+_SMALL_BERT = "google/bert_uncased_L-2_H-128_A-2"
 
 
 @dataclass(frozen=True)
@@ -34,44 +39,55 @@ class Experiment:
     seeds: Sequence[int]
     split: str
     hardware: Hardware
+    is_full_size: bool = False  # The paper's set-up, where the default fits a laptop.
 
-    def data(self, train: Records, valid: Records, name: str = "data") -> Path:
+    def data(self, train: Any, valid: Any, name: str = "data", **options: Any) -> Path:
         if not (self.work / name).exists():
-            nlgtool.preprocess(train, valid, out=self.work / name, observer=TerminalObserver())
+            with TerminalObserver() as observer:
+                nlgtool.preprocess(train, valid, out=self.work / name, observer=observer, **options)
         return self.work / name
 
-    def model(self, data: Path, system: str, seed: int) -> Path:
-        out = self.work / f"{data.name}-{system}-{seed}"
-        if not out.exists():
+    def trained(self, job: Callable[..., object], *inputs: Any, name: str, **settings: Any) -> Path:
+        if not (out := self.work / name).exists():
             with TerminalObserver() as observer:
-                nlgtool.train_nlg(
-                    data,
-                    out,
-                    seed=seed,
-                    resume=True,
-                    hardware=self.hardware,
-                    observer=observer,
-                    **SYSTEMS[system],
-                )
+                job(*inputs, out, resume=True, hardware=self.hardware, observer=observer, **settings)
         return out
+
+    def model(self, data: Path, system: str, seed: int, preset_steps: int | None = None) -> Path:
+        """At the laptop size, the papers' presets take `preset_steps` and the smallest BERT."""
+        settings = dict(SYSTEMS[system])
+        if "preset" in settings and not self.is_full_size:
+            settings |= {"max_steps": preset_steps} | (
+                {"pretrained": _SMALL_BERT} if "bert" in system else {}
+            )
+        return self.trained(
+            nlgtool.train_nlg, data, name=f"{data.name}-{system}-{seed}", seed=seed, **settings
+        )
 
     def generate(self, model: Path, records: Sequence[Record], **options: Any) -> list[Output]:
         return nlgtool.load(model, hardware=self.hardware).generate(records, **options)
 
     def compare(
-        self, data: Path, records: Sequence[Record], score: Callable[[list[str]], dict[str, float]]
+        self,
+        data: Path,
+        records: Sequence[Record],
+        score: Callable[[list[str]], dict[str, float]],
+        preset_steps: int | None = None,
     ) -> dict[str, dict[str, float]]:
         """Train each system with each seed, keep its texts, and score them."""
         rows = {}
-        for system in self.systems:
-            for seed in self.seeds:
-                model = self.model(data, system, seed)
-                outputs = self.generate(model, records)
-                write_json_lines(Path(f"{model}-{self.split}.jsonl"), outputs)
-                flagged = 100 * sum(output.flagged for output in outputs) / len(outputs)
-                rows[f"{system}, seed {seed}"] = score([output.text for output in outputs]) | {
-                    "flagged %": flagged
-                }
+        for system, seed in product(self.systems, self.seeds):
+            # A threshold changes only the search, so the model without it serves.
+            plain, threshold = (
+                system.removesuffix("-threshold"),
+                PRESETS["records"].get(system, {}).get("threshold"),
+            )
+            outputs = self.generate(self.model(data, plain, seed, preset_steps), records, threshold=threshold)
+            write_json_lines(self.work / f"{data.name}-{system}-{seed}-{self.split}.jsonl", outputs)
+            flagged = 100 * sum(output.flagged for output in outputs) / len(outputs)
+            rows[f"{system}, seed {seed}"] = score([output.text for output in outputs]) | {
+                "flagged %": flagged
+            }
         return rows
 
     def report(self, name: str, rows: Mapping[str, Mapping[str, float]]) -> None:
@@ -90,13 +106,15 @@ def scores(texts: Sequence[str], records: Sequence[Record], *metrics: str) -> di
 def run(recipe: Callable[[Experiment], None], corpus: str, systems: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(description=recipe.__doc__)
     parser.add_argument("--source", type=Path, help="a folder with the corpus, instead of downloading it")
-    parser.add_argument("--work", type=Path, default=Path("work", corpus), help="where everything is kept")
+    parser.add_argument("--work", type=Path, help="where everything is kept")
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=systems)
     parser.add_argument("--seeds", nargs="+", type=int, default=[1])
     parser.add_argument("--split", choices=("valid", "test"), default="test")
+    parser.add_argument("--size", choices=("laptop", "paper"), default="laptop")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
+    arguments.work = arguments.work or Path("work", f"{corpus}-{arguments.size}".removesuffix("-laptop"))
     arguments.work.mkdir(parents=True, exist_ok=True)
     hardware = Hardware(device=arguments.device, threads=arguments.threads)
     nlgtool.tune_process()
@@ -109,6 +127,7 @@ def run(recipe: Callable[[Experiment], None], corpus: str, systems: Sequence[str
                 arguments.seeds,
                 arguments.split,
                 hardware,
+                arguments.size == "paper",
             )
         )
     except nlgtool.UserError as error:

@@ -14,34 +14,46 @@ if TYPE_CHECKING:
     from nlgtool.data.record import Fact as Fact
     from nlgtool.data.record import Record as Record
     from nlgtool.errors import UserError as UserError
+    from nlgtool.observer import Observer as Observer
     from nlgtool.runtime.allocator import tune_process as tune_process
-    from nlgtool.training.observer import Observer as Observer
     from nlgtool.workflows.demo import demo as demo
     from nlgtool.workflows.evaluate import evaluate as evaluate
-    from nlgtool.workflows.generate import Generator as Generator
+    from nlgtool.workflows.finetune import finetune as finetune
     from nlgtool.workflows.generate import generate as generate
-    from nlgtool.workflows.generate import load as load
+    from nlgtool.workflows.generator import Generator as Generator
+    from nlgtool.workflows.generator import load as load
+    from nlgtool.workflows.perplexity import perplexity as perplexity
     from nlgtool.workflows.preprocess import preprocess as preprocess
-    from nlgtool.workflows.train import train_nlg as train_nlg
+    from nlgtool.workflows.ratings import export_ratings as export_ratings
+    from nlgtool.workflows.ratings import score_ratings as score_ratings
+    from nlgtool.workflows.sweep import sweep as sweep
+    from nlgtool.workflows.train_lm import train_lm as train_lm
+    from nlgtool.workflows.train_nlg import train_nlg as train_nlg
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Fact": "data.record",
-    "Generator": "workflows.generate",
+    "Generator": "workflows.generator",
     "Hardware": "config",
-    "Observer": "training.observer",
+    "Observer": "observer",
     "Output": "data.outputs",
     "ReadOptions": "data.readers",
     "Record": "data.record",
     "UserError": "errors",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
+    "export_ratings": "workflows.ratings",
+    "finetune": "workflows.finetune",
     "generate": "workflows.generate",
-    "load": "workflows.generate",
+    "load": "workflows.generator",
+    "perplexity": "workflows.perplexity",
     "preprocess": "workflows.preprocess",
     "read_records": "data.readers",
-    "train_nlg": "workflows.train",
+    "score_ratings": "workflows.ratings",
+    "sweep": "workflows.sweep",
+    "train_lm": "workflows.train_lm",
+    "train_nlg": "workflows.train_nlg",
     "tune_process": "runtime.allocator",
 }
 

@@ -1,5 +1,6 @@
 """Every setting and its default. `docs/settings.md` describes them for users."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -16,7 +17,8 @@ Natural = Annotated[int, Meta(ge=0, lt=2**32)]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Rate = Annotated[float, Meta(ge=0, le=0.99)]
-Width = Annotated[int, Meta(ge=4, le=8192, multiple_of=4)]
+Width = Annotated[int, Meta(ge=4, le=8192, multiple_of=2)]
+Layers = Annotated[int, Meta(ge=1, le=64)]
 Beam = Annotated[int, Meta(ge=1, le=200)]
 
 DEFAULT_DATA = Path("data")
@@ -35,6 +37,10 @@ class TextSettings(Section, frozen=True):
     min_count: Count | None = None
     subwords: Count | None = None
     placeholders: bool = True
+    hide_values: bool = False
+    lang: Annotated[str, Meta(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*$")] | None = None
+    tagger: str | None = None
+    tagset: Literal["xpos", "upos"] = "xpos"
 
 
 class GroundingSettings(Section, frozen=True):
@@ -43,10 +49,23 @@ class GroundingSettings(Section, frozen=True):
 
 
 class ModelSettings(Section, frozen=True):
+    architecture: Literal["recurrent", "sc-lstm", "transformer"] = "recurrent"
     encoder: str = "transformer"
+    attention: Literal["dot", "additive", "dual"] = "dot"
+    cell: Literal["lstm", "gru"] = "lstm"
     width: Width = 256
-    encoder_layers: Count = 1
+    cell_width: Width | None = None
+    layers: Layers = 1
+    encoder_layers: Layers = 1
+    tied: bool = True
+    tags: Literal["none", "multitask", "cascade"] = "none"
+    tag_width: Width = 64
+    tag_weight: Annotated[float, Meta(ge=0, le=1e3)] = 1.0
+    own_tags: Share = 1.0
     dropout: Rate = 0.2
+    input_dropout: Rate = 0.0
+    word_dropout: Rate = 0.0
+    recurrent_dropout: Rate = 0.0
     copy: bool = True
     read_copied: bool = True
     mixer: bool = True
@@ -63,7 +82,13 @@ class TrainingSettings(Section, frozen=True):
     fraction: Annotated[float, Meta(gt=0, le=1)] = 1.0
     max_records: Count | None = None
     seed: Natural = 1
+    accumulate: Count = 1
+    window: Annotated[int, Meta(ge=2, le=10_000)] = 48
+    sampled_words: Natural = 2048
+    effort: Positive = 30.0
+    optimiser: Literal["adamw", "soap", "sgd"] = "adamw"
     learning_rate: Positive = 3e-3
+    pretrained_rate: Positive = 1e-4
     weight_decay: Share = 0.1
     clip_norm: Positive = 1.0
     averaging: Rate = 0.98
@@ -81,6 +106,7 @@ class SearchSettings(Section, frozen=True):
     beam: Beam = 5
     n_best: Beam = 1
     consensus: bool = True
+    rerank: bool = False
     length_penalty: Annotated[float, Meta(ge=-5, le=5)] = 0.0
     min_length: Natural = 1
     max_length: Annotated[int, Meta(ge=1, le=10_000)] | None = None
@@ -150,8 +176,9 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
         key, equals, value = assignment.partition("=")
         if not equals:
             raise UserError(f"--set takes KEY=VALUE, not '{assignment}'.")
-        override(Settings(), {key.strip(): value.strip()})
-        layer[key.strip().replace("-", "_").rpartition(".")[2]] = value.strip()
+        value = re.sub(r"^(-?)\.(?=\d)", r"\g<1>0.", value.strip())  # JSON's numbers have no bare ".5".
+        override(Settings(), {key.strip(): value})
+        layer[key.strip().replace("-", "_").rpartition(".")[2]] = value
     return layer
 
 

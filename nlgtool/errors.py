@@ -1,6 +1,7 @@
 """The one error type for mistakes that the user can fix."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -14,3 +15,12 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> UserError:
     nearest = get_close_matches(name, choices, n=1)
     hint = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices[:40])}."
     return UserError(f"unknown {kind} '{name}'. {hint}")
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Around the import of a library that only an extra installs."""
+    try:
+        yield
+    except ImportError as error:
+        raise UserError(f"{error.name} is needed. Install it with: pip install 'nlgtool[{extra}]'") from error

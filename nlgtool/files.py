@@ -1,15 +1,15 @@
-"""Reading lines, and writing files and folders so that they appear only when whole."""
+"""Reading lines, and writing files so that they appear only when whole."""
 
 import gzip
 import io
 import os
-import shutil
+import select
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any, TypeVar, cast
+from typing import IO, TypeVar, cast
 
 import msgspec
 
@@ -20,9 +20,7 @@ PathLike = str | os.PathLike[str]
 
 STANDARD_STREAM = Path("-")
 MAX_LINE_CHARACTERS = 10_000_000
-MANIFEST = "nlgtool.json"
-FORMAT_VERSION = 1
-_LOCK = ".nlgtool-lock"
+_MOMENT = 0.02  # In seconds.
 
 
 def suffix_of(path: Path) -> str:
@@ -41,6 +39,18 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
                 yield cast(IO[bytes], stream)
     except (OSError, EOFError, zlib.error) as error:
         raise UserError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
+
+
+def input_is_waiting() -> bool:
+    """Whether standard input has more to give within a moment, or has ended."""
+    return os.name != "posix" or bool(select.select([sys.stdin], [], [], _MOMENT)[0])
+
+
+@contextmanager
+def open_stream(out: Path) -> Iterator[IO[bytes]]:
+    """Standard output, or a pipe or device."""
+    with nullcontext(sys.stdout.buffer) if out == STANDARD_STREAM else out.open("wb") as stream:
+        yield stream
 
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
@@ -103,29 +113,6 @@ def write_json_lines(path: Path, values: Iterable[object]) -> None:
         stream.writelines(map(json_line, values))
 
 
-class Manifest(msgspec.Struct, frozen=True, kw_only=True):
-    """What every folder of ours says about itself."""
-
-    kind: str
-    format: int = FORMAT_VERSION
-
-
-M = TypeVar("M", bound=Manifest)
-
-
-def read_manifest(folder: Path, kind: str, manifest_type: type[M]) -> M:
-    path = folder / MANIFEST
-    if not path.is_file():
-        maker = "preprocess" if kind == "data" else "train-nlg"
-        raise UserError(f"{folder}: no {kind} folder here. `nlgtool {maker}` makes one.")
-    header = read_json(path, Manifest)
-    if header.format > FORMAT_VERSION:
-        raise UserError(f"{folder}: made by a newer nlgtool (format {header.format}). Upgrade to open it.")
-    if header.kind != kind:
-        raise UserError(f"{folder}: this is a {header.kind} folder, and a {kind} folder is needed.")
-    return read_json(path, manifest_type)
-
-
 def partial_path(out: Path) -> Path:
     out = Path(os.path.abspath(out))  # noqa: PTH100 (`resolve` would follow links)
     return out.parent / f"{out.name}.partial"
@@ -162,62 +149,3 @@ def whole_file(out: Path) -> Iterator[IO[bytes]]:
         partial.replace(out)
     finally:
         partial.unlink(missing_ok=True)
-
-
-class _Contents(msgspec.Struct):
-    kind: str
-    files: list[str]
-
-
-@contextmanager
-def whole_folder(out: Path, kind: str, keep: str | None = None) -> Iterator[Path]:
-    """Fill `OUT.partial` under a lock, and swap it in on success.
-
-    The working file named by `keep` survives a failure, with its folder, and is dropped on success.
-    """
-    from filelock import FileLock, Timeout
-
-    out = out.resolve()
-    partial = partial_path(out)
-    _check_replaceable(out, kind)
-    if partial.exists() and not (partial / _LOCK).exists() and (partial.is_file() or any(partial.iterdir())):
-        raise UserError(f"{partial} is in the way, and nlgtool did not make it. Move it first.")
-    partial.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(partial / _LOCK).acquire(timeout=0)
-    except Timeout as error:
-        raise UserError(f"{out}: another run is writing this folder.") from error
-    try:
-        with lock:
-            yield partial
-            _seal(partial, keep)
-            _check_replaceable(out, kind)
-    except BaseException:
-        if keep and (partial / keep).exists():
-            (partial / _LOCK).touch()  # Some versions of filelock delete it, and it marks the folder as ours.
-        else:
-            shutil.rmtree(partial)
-        raise
-    if out.exists():
-        shutil.rmtree(out)
-    partial.rename(out)
-    for name in filter(None, (_LOCK, keep)):
-        (out / name).unlink(missing_ok=True)
-    os.utime(out)
-
-
-def _seal(folder: Path, keep: str | None) -> None:
-    """List the folder's files in its manifest, so that `--overwrite` can tell them from the user's."""
-    manifest = read_json(folder / MANIFEST, dict[str, Any])
-    names = sorted(path.name for path in folder.iterdir() if path.name not in (_LOCK, keep))
-    write_json(folder / MANIFEST, manifest | {"files": names})
-
-
-def _check_replaceable(out: Path, kind: str) -> None:
-    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
-        return
-    contents = read_json(out / MANIFEST, _Contents) if (out / MANIFEST).is_file() else None
-    if contents is None or contents.kind != kind:
-        raise UserError(f"{out} is not a {kind} folder made by nlgtool, so it is never replaced.")
-    if foreign := sorted({path.name for path in out.iterdir()} - {*contents.files, _LOCK, ".DS_Store"}):
-        raise UserError(f"{out} holds {foreign[0]}, which nlgtool did not make. Move it out first.")

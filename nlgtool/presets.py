@@ -6,24 +6,52 @@ from typing import Any
 
 from nlgtool.config import Settings, override, read_config
 from nlgtool.errors import unknown
+from nlgtool.folders import Content
 
-DECODERS: dict[str, dict[str, Any]] = {
-    "seq2seq": {"copy": False, "confidence": False},
-    "pointer": {"copy": True, "confidence": False},
-    "confident": {"copy": True, "confidence": True},
+Layer = dict[str, Any]
+
+# What makes a decoder itself. These beat a preset or config; the rest of its entry is only a default.
+_PLAIN: Layer = {"architecture": "recurrent", "copy": False, "confidence": False, "tags": "none"}
+DECODERS: dict[Content, dict[str, Layer]] = {
+    "records": {
+        "seq2seq": _PLAIN,
+        "multitask": _PLAIN | {"tags": "multitask"},
+        "cascade": _PLAIN | {"tags": "cascade"},
+        "sc-lstm": _PLAIN
+        | {"architecture": "sc-lstm", "hide_values": True, "width": 80, "dropout": 0.1, "learning_rate": 0.01}
+        | {"rerank": True, "consensus": False, "beam": 20, "length_penalty": 1.0},
+        "pointer": _PLAIN | {"copy": True},
+        "confident": _PLAIN | {"copy": True, "confidence": True},
+        "transformer": _PLAIN
+        | {"architecture": "transformer", "copy": True, "min_count": 2, "effort": 15}
+        | {"pretrained_rate": 3e-4, "averaging": 0.0, "validations": 5},
+    },
+    "text": {
+        "lstm": _PLAIN,
+        "multitask": _PLAIN | {"tags": "multitask"},
+        "cascade": _PLAIN | {"tags": "cascade"},
+    },
+}
+_ENCODERS: dict[str, Layer] = {"field-gated": {"attention": "dual"}, "bert": {"cell": "gru"}}
+
+LANGUAGE_MODEL: Layer = _PLAIN | {
+    "vocab_size": 50_000,
+    "width": 320,
+    "cell_width": 640,
+    "own_tags": 0.5,
+    "dropout": 0.4,
+    "input_dropout": 0.4,
+    "word_dropout": 0.1,
+    "recurrent_dropout": 0.3,
+    "optimiser": "soap",
+    "learning_rate": 6e-3,
+    "block_repeats": 3,
+    "max_length": 100,
 }
 
-_TIAN = {
-    "placeholders": False,
-    "repair": False,
-    "constrain": False,
-    "encoder": "lstm",
-    "input_feeding": True,
-    "read_copied": False,
-    "mixer": False,
-    "consensus": False,
-    "averaging": 0.0,
-}
+_UNTOUCHED: Layer = {"repair": False, "constrain": False, "consensus": False, "averaging": 0.0}
+_TEXTBOOK: Layer = _UNTOUCHED | {"encoder": "lstm", "read_copied": False, "mixer": False}
+_TIAN = _TEXTBOOK | {"placeholders": False, "input_feeding": True}
 _TIAN_CONFIDENT = _TIAN | {
     "base_width": 256,
     "skip": "tokens",
@@ -32,27 +60,96 @@ _TIAN_CONFIDENT = _TIAN | {
     "gamma": 1e-6,  # Any higher, and the score-function term teaches the model to skip everything.
     "calibration_share": 1.0,
 }
+_YOSHINO = _TEXTBOOK | {
+    "attention": "additive",
+    "input_feeding": True,
+    "cell_width": 512,
+    "tag_width": 512,
+    "own_tags": 0.0,
+    "optimiser": "sgd",
+    "learning_rate": 1.0,
+}
+_YOSHINO_LANGUAGE_MODEL: Layer = {
+    "lowercase": True,
+    "number_symbol": True,
+    "vocab_size": 10_000,
+    "width": 1500,
+    "cell_width": 1500,
+    "tag_width": 1500,
+    "tied": False,
+    "own_tags": 0.0,
+    "dropout": 0.65,
+    "input_dropout": 0.65,
+    "word_dropout": 0.0,
+    "recurrent_dropout": 0.0,
+    "optimiser": "sgd",
+    "learning_rate": 20.0,
+    "clip_norm": 0.25,
+    "averaging": 0.0,
+    "sampled_words": 0,
+    "batch_size": 20,
+    "window": 35,
+    "effort": 320,  # About 40 epochs of a million words.
+}
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "tian-pointer": DECODERS["pointer"] | _TIAN,
-    "tian-confident-pointer": DECODERS["confident"] | _TIAN_CONFIDENT,
-    "tian-confident-pointer-threshold": DECODERS["confident"] | _TIAN_CONFIDENT | {"threshold": 0.125},
+_GENERATORS, _LANGUAGE_MODELS = DECODERS["records"], DECODERS["text"]
+PRESETS: dict[Content, dict[str, Layer]] = {
+    "records": {
+        "yoshino-sc-lstm": _GENERATORS["sc-lstm"] | _UNTOUCHED,
+        **{f"yoshino-{name}": _GENERATORS[name] | _YOSHINO for name in ("seq2seq", "multitask", "cascade")},
+        "tian-bert-to-bert": _GENERATORS["transformer"]
+        | _UNTOUCHED
+        | {"placeholders": False, "min_count": 1},
+        "tian-structure-aware": _GENERATORS["seq2seq"]
+        | _TIAN
+        | {"encoder": "field-gated", "attention": "dual"},
+        "tian-pointer": _GENERATORS["pointer"] | _TIAN,
+        "tian-confident-bert-to-rnn": _GENERATORS["confident"]
+        | _TIAN_CONFIDENT
+        | {"encoder": "bert", "cell": "gru", "copy": False, "min_count": 1},
+        "tian-confident-pointer": _GENERATORS["confident"] | _TIAN_CONFIDENT,
+        "tian-confident-pointer-threshold": _GENERATORS["confident"] | _TIAN_CONFIDENT | {"threshold": 0.125},
+    },
+    "text": {
+        "yoshino-baseline": _LANGUAGE_MODELS["lstm"] | _YOSHINO_LANGUAGE_MODEL | {"layers": 2},
+        **{
+            f"yoshino-{name}": _LANGUAGE_MODELS[name] | _YOSHINO_LANGUAGE_MODEL
+            for name in ("multitask", "cascade")
+        },
+    },
 }
 
 
-def resolve(base: Settings, preset: str | None, config: Path | None, flags: Mapping[str, Any]) -> Settings:
+def defaults(content: Content) -> Settings:
+    return override(Settings(), LANGUAGE_MODEL if content == "text" else {})
+
+
+def resolve(
+    base: Settings,
+    preset: str | None,
+    config: Path | None,
+    flags: Mapping[str, Any],
+    content: Content = "records",
+) -> Settings:
     """Flags beat the config, which beats the preset. `decoder` and `grounding` each set several settings."""
     flags = dict(flags)
-    decoder, grounding = flags.pop("decoder", None), flags.pop("grounding", None)
-    if preset is not None and preset not in PRESETS:
-        raise unknown("preset", preset, PRESETS)
-    if decoder is not None and decoder not in DECODERS:
-        raise unknown("decoder", decoder, DECODERS)
+    decoder, grounding = (
+        _named("decoder", flags.pop("decoder", None), DECODERS[content]),
+        flags.pop("grounding", None),
+    )
     return override(
         base,
-        PRESETS[preset] if preset else {},
+        decoder,
+        _ENCODERS.get(flags.get("encoder") or "", {}),
+        _named("preset", preset, PRESETS[content]),
         read_config(config) if config else {},
-        DECODERS[decoder] if decoder else {},
+        {name: value for name, value in decoder.items() if name in _PLAIN},
         {"repair": grounding, "constrain": grounding},
         flags,
     )
+
+
+def _named(kind: str, name: str | None, layers: Mapping[str, Layer]) -> Layer:
+    if name is not None and name not in layers:
+        raise unknown(kind, name, layers)
+    return {} if name is None else layers[name]

@@ -1,4 +1,7 @@
+import json
 import os
+import random
+import string
 from pathlib import Path
 
 import pytest
@@ -41,3 +44,90 @@ def model(data):
 @pytest.fixture(scope="session")
 def generator(model):
     return nlgtool.load(model, hardware=FP32)
+
+
+@pytest.fixture(scope="session")
+def perceptron(tmp_path_factory):
+    """A folder with an NLTK tagger that has learned `grammar`."""
+    from nltk.tag import PerceptronTagger
+
+    tagger, folder = PerceptronTagger(load=False), tmp_path_factory.mktemp("perceptron")
+    tagger.train(grammar(100, seed=0), nr_iter=2)
+    for name, part in (
+        ("weights", tagger.model.weights),
+        ("tagdict", tagger.tagdict),
+        ("classes", sorted(tagger.classes)),
+    ):
+        (folder / f"tagger.{name}.json").write_text(json.dumps(part))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tagged_data(tmp_path_factory, perceptron):
+    folder = tmp_path_factory.mktemp("tagged") / "data"
+    train, valid = lodgings(100, seed=1, noise=0.2), lodgings(10, seed=2)
+    nlgtool.preprocess(train, valid, out=folder, tagger="nltk", tagger_model=perceptron)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def checkpoints(tmp_path_factory):
+    """A tiny random BERT and T5. Their tokenisers know only lower-case ASCII and a few words."""
+    import transformers
+
+    folders = {name: tmp_path_factory.mktemp(name) for name in ("bert", "t5")}
+    words, characters = (
+        ["is", "in", "has", "rooms", "the", "view", "host"],
+        string.ascii_lowercase + string.digits + ".",
+    )
+    pieces = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        *words,
+        *characters,
+        *(f"##{c}" for c in characters),
+    ]
+    transformers.BertTokenizer(vocab={piece: id for id, piece in enumerate(pieces)}).save_pretrained(
+        folders["bert"]
+    )
+    shape = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    config = transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=32, **shape)
+    transformers.BertForMaskedLM(config).save_pretrained(folders["bert"])
+    pieces = ["<pad>", "</s>", "<unk>", "▁", *(f"▁{word}" for word in words), *characters]
+    transformers.T5Tokenizer(vocab=[(piece, -1.0) for piece in pieces], extra_ids=0).save_pretrained(
+        folders["t5"]
+    )
+    config = transformers.T5Config(
+        vocab_size=len(pieces), d_model=16, d_kv=8, d_ff=32, num_layers=1, num_heads=2
+    )
+    transformers.T5ForConditionalGeneration(config).save_pretrained(folders["t5"])
+    return folders
+
+
+def grammar(count, seed):
+    """Tagged sentences in which "fish" and "duck" are nouns or verbs, by their place."""
+    rng = random.Random(seed)
+    words = {
+        "DT": ("the", "a"),
+        "JJ": ("old", "red"),
+        "NN": ("cat", "inn", "fish", "duck"),
+        "VB": ("sees", "fish", "duck"),
+        ".": (".",),
+    }
+    patterns = ("DT NN VB .", "DT JJ NN VB DT NN .", "DT NN VB DT JJ NN .")
+    return [[(rng.choice(words[tag]), tag) for tag in rng.choice(patterns).split()] for _ in range(count)]
+
+
+def write_conllu(path, sentences):
+    rows = (
+        "".join(
+            f"{n}\t{word}\t_\t{'NOUN' if tag == 'NN' else 'X'}\t{tag}\t_\t{int(n > 1)}\tdep\t_\t_\n"
+            for n, (word, tag) in enumerate(sentence, 1)
+        )
+        for sentence in sentences
+    )
+    path.write_text("\n".join(rows) + "\n", "utf-8")
+    return path

@@ -13,9 +13,14 @@ from nlgtool.data.synthetic import lodgings
 from nlgtool.grounding.audit import Auditor, Reader
 from nlgtool.grounding.learn import learn_lexicon
 from nlgtool.grounding.lexicon import Field, Lexicon
-from nlgtool.grounding.repair import training_pairs
+from nlgtool.grounding.repair import Repairer
 
 OPENING = "Alda House is an inn in Corlun."
+
+
+def training_pairs(records, lexicon, repair):
+    repairer = Repairer(records, lexicon, repair)
+    return [pair for record in records for pair in repairer.pairs(record)]
 
 
 @pytest.fixture(scope="module")

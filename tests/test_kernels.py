@@ -3,6 +3,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nlgtool.models.cells import Cell, Lstm
 from nlgtool.runtime.kernels import best_candidates, dropout, target_log_probs
 
 
@@ -34,3 +35,20 @@ def test_dropout_drops_its_share_everywhere_and_keeps_the_mean():
     assert dropped.mean().item() == pytest.approx(1, abs=0.01)
     assert torch.equal(torch.autograd.grad(dropped.sum(), ones)[0], dropped)
     assert torch.equal(dropout(ones, 0.25, training=False), ones)
+
+
+@pytest.mark.parametrize(("bf16", "tolerance"), [(False, 1e-5), (True, 0.06)])
+def test_the_lstm_kernel_matches_torchs(bf16, tolerance):
+    torch.manual_seed(0)
+    layer, inputs = Lstm(6, 10), torch.randn(3, 7, 6, requires_grad=True)
+    start = Cell(*(torch.randn(3, 1, 10, requires_grad=True) for _ in range(2)))
+    with torch.autocast("cpu", torch.bfloat16, bf16):
+        fast, fast_last = layer.sequence(inputs, start)
+    plain, (_, memory) = layer(inputs, tuple(part.transpose(0, 1) for part in start))
+    upstream, results = torch.randn(3, 7, 10), []
+    for hidden, last in ((fast, fast_last.memory[:, 0]), (plain, memory[0])):
+        loss = (hidden * upstream).sum() + (last * upstream[:, 0]).sum()
+        results.append(
+            [hidden.float(), last, *torch.autograd.grad(loss, [inputs, *start, *layer.parameters()])]
+        )
+    torch.testing.assert_close(*results, atol=tolerance, rtol=tolerance)

@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 
 import nlgtool
 from data_recipes.e2e.slot_error import SlotScorer
+from data_recipes.rnnlg import protocol
 from data_recipes.rnnlg import slot_error as rnnlg
 from nlgtool import Fact, Record
 from nlgtool.data.readers.table import parse_meaning_representation
+from nlgtool.metrics import METRICS
 from nlgtool.metrics.tokenizers import caption_tokens, tokens_13a
 
 
@@ -91,6 +93,37 @@ def test_bleu_agrees_with_sacrebleu(items):
         assert score(outputs, [item[1:] for item in items], "bleu")["bleu"] == pytest.approx(expected)
 
 
+@given(
+    st.lists(
+        st.lists(st.text("abc É", min_size=1, max_size=9).filter(str.strip), min_size=3, max_size=3),
+        min_size=1,
+    )
+)
+def test_chrf_agrees_with_sacrebleu(items):
+    outputs, *references = zip(*items, strict=True)
+    expected = sacrebleu.corpus_chrf(outputs, references).score
+    assert score(outputs, [item[1:] for item in items], "chrf")["chrf"] == pytest.approx(expected)
+
+
+def test_length_variety_and_repetition_by_hand():
+    scores = score(["a b a b a", "c"], [["x"], ["x"]], "length,distinct,repetition")
+    assert scores == pytest.approx({"length": 3, "distinct_1": 50, "distinct_2": 50, "repetition": 100 / 6})
+
+
+def test_empty_outputs_score_nothing():
+    assert not any(
+        score([""], [["a"]], ",".join(METRICS), [["a"]])[key] > 0.01 for key in ("bleu", "chrf", "parent_f")
+    )
+
+
+def test_japanese_is_scored_by_mecabs_words_however_it_is_spaced():
+    spaced = [{"text": "金閣 寺 は 京都 に あり ます 。"}]
+    expected = nlgtool.evaluate({"s": ["金閣 寺 は 奈良 に あり ます 。"]}, spaced)[0].scores
+    assert nlgtool.evaluate({"s": ["金閣寺は奈良にあります。"]}, spaced, lang="ja")[0].scores == expected
+    with pytest.raises(nlgtool.UserError, match="--lang ja"):
+        nlgtool.evaluate({"s": ["金閣寺は奈良にあります。"]}, spaced)
+
+
 def test_a_metric_that_cannot_run_is_an_error():
     with pytest.raises(nlgtool.UserError, match="PARENT needs records with values"):
         score(["a"], [["a"]], "parent")
@@ -133,7 +166,7 @@ def test_official_e2e_slot_error(shared):
 
 
 @pytest.mark.parametrize("case", ["rnnlg-hotel-hdc", "rnnlg-restaurant-knn"])
-def test_official_rnnlg_slot_error(shared, case, tmp_path):
+def test_official_rnnlg_protocol(shared, case, tmp_path):
     folder = shared / "golden" / case
     pairs = [
         (mr, text)
@@ -142,6 +175,17 @@ def test_official_rnnlg_slot_error(shared, case, tmp_path):
     ]
     (tmp_path / "acts.json").write_text(json.dumps([[mr] for mr, _ in pairs]))
     rate = rnnlg.rate(list(nlgtool.read_records(tmp_path / "acts.json")), [text for _, text in pairs])
-    assert rate == pytest.approx(
-        100 * json.loads((folder / "expected.json").read_text("utf-8"))["scores"]["ERR"]
+    expected, references = (
+        json.loads((folder / "expected.json").read_text("utf-8"))["scores"],
+        lines(folder / "refs.jsonl"),
     )
+    assert rate == pytest.approx(100 * expected["ERR"])
+    assert protocol.bleu(lines(folder / "hyps.jsonl"), references) == pytest.approx(
+        expected["BLEU"], abs=1e-6
+    )
+    rewrites = protocol.read_rewrites(shared / "data/rnnlg/resource/mapping.pair")
+    domain = case.split("-")[1]
+    built = protocol.references(
+        protocol.read_rows(shared / "data/rnnlg" / domain / "test.json"), rewrites, domain
+    )
+    assert list(map(sorted, built)) == list(map(sorted, references))

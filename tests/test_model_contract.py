@@ -10,18 +10,26 @@ import nlgtool
 from nlgtool.config import SearchSettings
 from nlgtool.data.synthetic import lodgings
 from nlgtool.decoding.search import Search, most_likely
-from nlgtool.encoding.corpus import encode_examples, example_of
+from nlgtool.encoding.examples import encode_examples, example_of
 from nlgtool.grounding.repair import TrainingPair
 from nlgtool.models.folder import StoredModel
 from nlgtool.presets import DECODERS, PRESETS
 from nlgtool.text.vocabulary import END, PAD, START
 from nlgtool.training.batches import batch_of
-from nlgtool.training.objectives import objective_for
+from nlgtool.training.likelihood import objective_for
 
 MODELS = {
-    **{name: {"decoder": name} for name in DECODERS},
-    **{name: {"preset": name} for name in PRESETS},
-    "confident-no-copy": {"copy": False, "encoder": "lstm", "encoder_layers": 2},
+    **{name: {"decoder": name} for name in DECODERS["records"]},
+    **{name: {"preset": name} for name in PRESETS["records"] if not name.endswith("threshold")},
+    "confident-no-copy": {"copy": False, "encoder": "lstm", "encoder_layers": 2, "layers": 2},
+    "confident-cascade": {
+        "decoder": "cascade",
+        "copy": True,
+        "confidence": True,
+        "skip": "tokens",
+        "gamma": 1e-4,
+    },
+    "t5": {"decoder": "transformer"},
 }
 DEVICES = [
     "cpu",
@@ -30,9 +38,13 @@ DEVICES = [
 
 
 @pytest.fixture(scope="module", params=MODELS)
-def folder(request, data, tmp_path_factory):
-    out = tmp_path_factory.mktemp("contract") / "model"
-    train(data, out, max_steps=20, max_records=100, **MODELS[request.param])
+def folder(request, tagged_data, checkpoints, tmp_path_factory):
+    out, options = tmp_path_factory.mktemp("contract") / "model", MODELS[request.param]
+    if "bert" in request.param or options.get("decoder") == "transformer":
+        options = options | {"pretrained": checkpoints["t5" if request.param == "t5" else "bert"]}
+    if request.param.startswith("yoshino"):
+        options = options | {"cell_width": 32, "tag_width": 16}
+    train(tagged_data, out, max_steps=12, max_length=8, **options)
     return out
 
 
@@ -40,12 +52,12 @@ def folder(request, data, tmp_path_factory):
 def stored(request, folder):
     model = StoredModel.load(folder)
     model.network.to(request.param)
-    if model.network.kappa is not None:
+    if model.network.settings.confidence:
         model.network.kappa.data.fill_(0.7)  # Far from 0, so that a slip in calibration shows.
     return model
 
 
-def batch_for(stored, rows=None):
+def batch_for(stored, rows=range(3)):
     """Records of very different lengths, with words that the model has never seen."""
     records = lodgings(3, seed=9)
     records[1] = msgspec.structs.replace(records[1], facts=records[1].facts[:1], references=("Zqxwv is.",))
@@ -54,7 +66,7 @@ def batch_for(stored, rows=None):
     examples = [
         example_of(TrainingPair(r, r.references[0]), lineariser, lineariser.source(r)) for r in records
     ]
-    return batch_of(encode_examples(examples, stored.codec), rows, stored.network.bias.device)
+    return batch_of(encode_examples(examples, stored.codec), np.array(rows), stored.network.bias.device)
 
 
 @torch.no_grad()
@@ -78,7 +90,7 @@ def test_stepping_equals_a_full_pass_and_distributions_sum_to_one(stored):
 
 @torch.no_grad()
 def test_training_scores_equal_the_whole_distribution_before_calibration(stored):
-    if stored.network.kappa is not None:
+    if stored.network.settings.confidence:
         stored.network.kappa.zero_()
     source, targets, *_ = batch_for(stored)
     scores = stored.network.score(source, targets)
@@ -89,7 +101,7 @@ def test_training_scores_equal_the_whole_distribution_before_calibration(stored)
 def test_a_batch_equals_its_records_alone(stored):
     together = stored.network.score(*batch_for(stored)[:2])
     for row in range(3):
-        alone = stored.network.score(*batch_for(stored, np.array([row]))[:2])
+        alone = stored.network.score(*batch_for(stored, [row])[:2])
         for part in ("calibrated", "log_confidence"):
             single = getattr(alone, part)[0]
             torch.testing.assert_close(
@@ -104,12 +116,14 @@ def test_every_weight_gets_a_finite_gradient(stored, bf16):
         loss = objective(batch_for(stored), 1.0).loss
     loss.backward()
     for name, weight in stored.network.named_parameters():
-        assert weight.grad.isfinite().all() and weight.grad.any(), name
+        # A softmax ignores the bias of its keys, and no record here has a piece without a placeholder.
+        is_idle = name.endswith(("key.bias", "own_bias"))
+        assert weight.grad.isfinite().all() and (weight.grad.any() or is_idle), name
 
 
 @pytest.mark.parametrize("bias", [-200.0, 200.0])
 def test_a_saturated_copy_gate_leaves_the_loss_finite(stored, bias):
-    if stored.network.gate is not None:
+    if getattr(stored.network, "gate", None):
         stored.network.gate.bias.data.fill_(bias)
     loss = (
         objective_for(stored.network, stored.manifest.settings.training).train()(batch_for(stored), 1.0).loss
@@ -145,3 +159,20 @@ def test_texts_are_finished_and_the_same_at_any_batch_size(folder):
     texts = [[o.text for o in generator.generate(records, batch_size=size, max_length=12)] for size in (1, 4)]
     assert texts[0] == texts[1]
     assert not any("< " in text or "\x1f" in text for text in texts[0])
+
+
+def test_it_fine_tunes_on_raw_records_with_new_words_and_fields(folder, tmp_path):
+    records = [
+        msgspec.structs.replace(
+            r, facts=(*r.facts, nlgtool.Fact("floor", "top")), references=(f"{r.references[0]} Upstairs!",)
+        )
+        for r in lodgings(30, seed=4)
+    ]
+    nlgtool.finetune(folder, records, tmp_path / "tuned", max_steps=2, hardware=FP32, max_length=8)
+    old, new = (StoredModel.load(path).codec for path in (folder, tmp_path / "tuned"))
+    assert new.vocabulary.pieces[: len(old.vocabulary)] == old.vocabulary.pieces != new.vocabulary.pieces
+    assert new.fields == (*old.fields, "floor")
+    (output,) = nlgtool.load(tmp_path / "tuned", hardware=FP32).generate(
+        records[:1], trace=True, grounding=False
+    )
+    assert output.tokens and all(0 <= token.confidence <= 1 for token in output.tokens)

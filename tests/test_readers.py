@@ -220,14 +220,18 @@ def test_outputs_are_matched_by_id_or_in_order(tmp_path):
     records = [Record(id, ()) for id in "abc"]
     write_json_lines(tmp_path / "o.jsonl", [{"id": id, "text": id.upper()} for id in "cab"])
     (tmp_path / "o.txt").write_text("A\u2028A\n\nC\n", "utf-8")
-    assert read_outputs(tmp_path / "o.jsonl", records) == ["A", "B", "C"]
-    assert read_outputs(tmp_path / "o.txt", records) == ["A\u2028A", "", "C"]
+    assert texts_in(tmp_path / "o.jsonl", records) == ["A", "B", "C"]
+    assert texts_in(tmp_path / "o.txt", records) == ["A\u2028A", "", "C"]
     (tmp_path / "o.csv").write_text("SKU,output\nb,B\nc,C\na,A\n")
-    assert read_outputs(tmp_path / "o.csv", records, read=ReadOptions(id_column="sku")) == ["A", "B", "C"]
+    assert texts_in(tmp_path / "o.csv", records, read=ReadOptions(id_column="sku")) == ["A", "B", "C"]
     write_json_lines(tmp_path / "twice.jsonl", [{"id": id, "text": ""} for id in (2, 3, 3)])
     with pytest.raises(UserError, match="the id '3' is used twice"):
-        read_outputs(tmp_path / "twice.jsonl", [Record(id, ()) for id in (1, 2, 3)])
+        texts_in(tmp_path / "twice.jsonl", [Record(id, ()) for id in (1, 2, 3)])
     with pytest.raises(UserError, match="3 outputs for 4 records"):
-        read_outputs(tmp_path / "o.txt", [*records, Record("d", ())])
+        texts_in(tmp_path / "o.txt", [*records, Record("d", ())])
     with pytest.raises(UserError, match="no output has the id 'd'"):
-        read_outputs(tmp_path / "o.jsonl", [*records[:2], Record("d", ())])
+        texts_in(tmp_path / "o.jsonl", [*records[:2], Record("d", ())])
+
+
+def texts_in(*arguments, **options):
+    return [given.text for given in read_outputs(*arguments, **options)]

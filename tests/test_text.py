@@ -5,24 +5,26 @@ from hypothesis import strategies as st
 from nlgtool.config import TextSettings
 from nlgtool.text.subwords import learn_subwords, subword_splitter
 from nlgtool.text.tokens import GLUE, Surface, Token, Tokenizer, join, join_with_spans, surface, symbol
-from nlgtool.text.vocabulary import NUMBER, SPECIALS, UNKNOWN, build_vocabulary
+from nlgtool.text.vocabulary import NUMBER, SPECIALS, UNKNOWN, Census, build_vocabulary
 from nlgtool.text.words import word_spans, words_of
 
 texts = st.text() | st.text("aB1 .,-'(<>)\n\x1f\u0301\u2028あ京ー한é£")
-SUBWORDS = subword_splitter(learn_subwords(["the cat sat on the mat", "容量は２５㎡です"] * 5, 8000, False))
-TOKENIZERS = [Tokenizer(), Tokenizer(pretokenized=True), Tokenizer(subwords=SUBWORDS)]
+SUBWORDS = subword_splitter(
+    learn_subwords([("the cat sat on the mat", 5), ("容量は２５㎡です", 5)], TextSettings(subwords=8000))
+)
+TOKENIZERS = [Tokenizer(), Tokenizer(pretokenized=True), Tokenizer(subwords=SUBWORDS), Tokenizer(lang="ja")]
 
 
 def pieces(text):
     return [token.piece for token in Tokenizer().split(text)]
 
 
-@pytest.mark.parametrize("tokenizer", TOKENIZERS, ids=["words", "pretokenized", "subwords"])
+@pytest.mark.parametrize("tokenizer", TOKENIZERS, ids=["words", "pretokenized", "subwords", "japanese"])
 @given(texts)
 def test_tokens_join_back_to_the_text_and_know_their_places(tokenizer, text):
     tokens = tokenizer.split(text)
     joined, spans = join_with_spans([surface(token.piece) for token in tokens])
-    assert joined == text
+    assert joined == text and tokenizer.pieces(text) == [token.piece for token in tokens]
     assert spans == [(token.start, token.end) for token in tokens]
 
 
@@ -71,14 +73,23 @@ def test_every_word_has_a_span(text):
 
 def test_vocabulary_ranks_by_records_and_breaks_ties_by_spelling():
     records = [{"b", "a", "7", "z"}, {"z", "a", "b", "7"}, {"z", "c"}]
-    vocabulary = build_vocabulary(records, [], TextSettings(vocab_size=2, number_symbol=True))
+    vocabulary = vocabulary_of(
+        [list(record) for record in records], TextSettings(vocab_size=2, number_symbol=True)
+    )
     assert vocabulary.pieces == (*SPECIALS, "z", "a")
     assert (vocabulary.stand_in("7"), vocabulary.stand_in("b")) == (NUMBER, UNKNOWN)
 
 
 def test_lower_cased_pieces_get_their_case_back():
     text = pieces("It is in Paris. It is open.")
-    vocabulary = build_vocabulary([set(text)], [text], TextSettings(lowercase=True))
+    vocabulary = vocabulary_of([text], TextSettings(lowercase=True))
     assert "Paris" not in vocabulary.pieces
     surfaces = [vocabulary.surfaces[vocabulary.ids[piece]] for piece in vocabulary.fold(text)]
     assert join(vocabulary.recase(surfaces, [False] * len(text))) == "It is in Paris. It is open."
+
+
+def vocabulary_of(texts, settings):
+    census = Census()
+    for text in texts:
+        census.count_record((), [text], settings.lowercase)
+    return build_vocabulary(census, settings)

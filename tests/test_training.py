@@ -10,7 +10,7 @@ import nlgtool
 from nlgtool import UserError
 from nlgtool.config import TrainingSettings
 from nlgtool.data.synthetic import lodgings
-from nlgtool.encoding.folder import DataFolder
+from nlgtool.encoding.corpus import Corpus
 from nlgtool.training.batches import Batches
 from nlgtool.training.schedule import Schedule
 from nlgtool.training.weights import Weights
@@ -103,7 +103,7 @@ def test_a_diverged_run_is_not_saved_as_a_model(data, tmp_path):
 
 
 def test_minutes_become_a_step_count():
-    schedule = Schedule.plan(TrainingSettings(max_minutes=1), pairs=10_000, steps_per_epoch=100, first=0)
+    schedule = Schedule.plan(TrainingSettings(max_minutes=1), examples=10_000, steps_per_epoch=100, first=0)
     assert not schedule.settled
     schedule.settle(step=30, seconds_left=57, seconds_per_step=0.1)
     assert schedule.settled and 450 < schedule.last <= 600
@@ -117,14 +117,18 @@ def test_a_time_limit_ends_the_run(data, tmp_path):
 def test_a_gradient_that_is_not_finite_never_reaches_the_weights():
     layer = torch.nn.Linear(2, 1)
     before = layer.weight.clone()
-    assert not Weights(layer, TrainingSettings()).update(layer(torch.ones(2)).sum() * torch.inf, 1.0, 0)
+    (layer(torch.ones(2)).sum() * torch.inf).backward()
+    assert not Weights(layer, TrainingSettings()).update(1.0, 1.0, 0)
     assert torch.equal(layer.weight, before)
 
 
 def test_an_epoch_holds_each_pair_once_and_depends_only_on_seed_and_step(data):
-    pairs = DataFolder(data).stored_corpus().train
+    pairs = Corpus.load(data).train
     batches, fresh = (Batches(pairs, 32, 1, torch.device("cpu")) for _ in range(2))
-    assert sum(int(batch.targets_BT.sum()) for batch in batches) == pairs.targets.rows[:, 0].sum()
+    assert (
+        sum(int(batches.at(step).targets_BT.sum()) for step in range(len(batches)))
+        == pairs.targets.rows[:, 0].sum()
+    )
     assert torch.equal(batches.at(70).targets_BT, fresh.at(70).targets_BT)
 
 

@@ -7,11 +7,13 @@ import pytest
 import torch
 
 from nlgtool.config import ModelSettings, TrainingSettings
+from nlgtool.encoding.codec import Codec
+from nlgtool.encoding.placeholders import Placeholders
 from nlgtool.models.confidence import keep_logit
 from nlgtool.models.recurrent import RecurrentGenerator
-from nlgtool.text.vocabulary import END, PAD, UNKNOWN
+from nlgtool.text.vocabulary import END, PAD, SPECIALS, UNKNOWN, Vocabulary
 from nlgtool.training.batches import Batch
-from nlgtool.training.objectives import SkipTokens
+from nlgtool.training.likelihood import SkipTokens
 from nlgtool.training.subsequences import sample_spans, sample_tokens
 
 SETTINGS = TrainingSettings(skip="tokens", rho=1.5, gamma=0.08, samples=2)
@@ -24,7 +26,9 @@ CHOICES = [(*choice, True) for choice in itertools.product([False, True], repeat
 def network():
     torch.manual_seed(0)
     settings = ModelSettings(width=8, base_width=8, dropout=0, input_feeding=True, encoder="lstm")
-    network = RecurrentGenerator(settings, vocabulary_size=9, fields=1)
+    network = RecurrentGenerator(
+        settings, Codec(Vocabulary((*SPECIALS, *"abcd")), ("field",), Placeholders(), False, None)
+    )
     network.kappa.data.fill_(0.5)
     return network
 
@@ -89,4 +93,6 @@ def test_only_doubtful_stretches_are_skipped_and_each_as_a_whole(network, gamma,
     batch = Batch(
         SOURCE, torch.tensor([[5, 6, 7, 8, 8, 5, END]]), doubts, torch.tensor([[0, 0, 1, 1, 1, 0, 0]]) > 0
     )
-    assert sample_spans(network, batch, TrainingSettings(gamma=gamma), certain=False).tolist() == [expected]
+    assert sample_spans(network, batch, TrainingSettings(gamma=gamma), certain=False).targets_BT.tolist() == [
+        expected
+    ]

@@ -7,6 +7,7 @@ from data_recipes.e2e.corpus import load
 from data_recipes.experiment import Experiment, run, scores
 from nlgtool import Record
 
+_PRESET_STEPS = 2500
 _NAMED = ("name", "near")
 _PARTS = (
     "Zqxwv",
@@ -41,7 +42,7 @@ def e2e(experiment: Experiment) -> None:
             "slot error %": scorer.rate(records, texts)
         }
 
-    rows, renamed = experiment.compare(data, records, score), with_unseen_names(records)
+    rows, renamed = experiment.compare(data, records, score, _PRESET_STEPS), with_unseen_names(records)
     for system in experiment.systems:
         for seed in experiment.seeds:
             model, row = experiment.model(data, system, seed), rows[f"{system}, seed {seed}"]

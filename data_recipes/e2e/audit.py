@@ -17,7 +17,9 @@ def audit(experiment: Experiment) -> None:
     auditor = Auditor(read_lexicon(experiment.data(splits["train"], splits["valid"])))
     if experiment.split == "test":
         folder = experiment.source or download(TGEN_URL, experiment.work / "download").parent
-        texts = read_outputs(checked(folder, "tgen.tsv", TGEN_SHA256), splits["test"])
+        texts = [
+            given.text for given in read_outputs(checked(folder, "tgen.tsv", TGEN_SHA256), splits["test"])
+        ]
         name, pairs = "TGen", list(zip(splits["test"], texts, strict=True))
     else:
         name, pairs = (

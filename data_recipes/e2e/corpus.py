@@ -1,9 +1,8 @@
 """The E2E corpus (Novikova, Dušek and Rieser, 2017; CC BY-SA 4.0)."""
 
-import shutil
 from pathlib import Path
 
-from data_recipes.downloads import checked, download
+from data_recipes.downloads import fetched
 from data_recipes.e2e.slot_error import SlotScorer
 from nlgtool import Record, read_records
 
@@ -16,8 +15,6 @@ FILES = {
 
 
 def load(source: Path | None, work: Path) -> tuple[dict[str, list[Record]], SlotScorer]:
-    if source is None:
-        source = work / "download"
-        shutil.unpack_archive(download(URL, source), source)
-    splits = {split: list(read_records(checked(source, *file))) for split, file in FILES.items()}
+    paths = fetched(source, work, URL, dict(FILES.values()))
+    splits = {split: list(read_records(path)) for split, path in zip(FILES, paths, strict=True)}
     return splits, SlotScorer(record for records in splits.values() for record in records)

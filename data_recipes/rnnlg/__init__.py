@@ -1,1 +1,1 @@
-"""RNNLG: dialogue acts about laptops (Wen et al., 2016; Apache-2.0)."""
+"""RNNLG: dialogue acts about restaurants and laptops (Wen et al., 2015 and 2016; Apache-2.0)."""

@@ -1,35 +1,65 @@
-from data_recipes.downloads import checked, download
-from data_recipes.experiment import Experiment, run, scores
-from data_recipes.rnnlg.slot_error import normalise, rate
-from nlgtool import read_records
-from nlgtool.files import read_lines
+from itertools import product
 
-REPOSITORY = "https://raw.githubusercontent.com/shawnwun/RNNLG/61ac6fd1304c9dcf29ea894452e685652718f6f8"
-FILES = {
-    "data/original/laptop/train.json": "4e715edeb1a4f70c859b681f18e1798b92d82ca685d65cfaf25c467243b5f409",
-    "data/original/laptop/valid.json": "00d4f13ce2c0661188479463355c244dcf7f9cc27ce2d99dc1029823e9ad6843",
-    "data/original/laptop/test.json": "787237205d301f574d3642e76766f4b6a5d91851a17d0faaf0b68c52daa9944b",
-    "utils/nlp/mapping.pair": "b3a8043971c0e0338820533308b6e1018e08a7b1b96a34ca583c9e8ecbf40d37",
-}
+import msgspec
+
+from data_recipes.experiment import Experiment, run, scores
+from data_recipes.language_models import tagger_of
+from data_recipes.rnnlg import protocol
+from data_recipes.rnnlg.corpus import file_of, split_file
+from data_recipes.rnnlg.slot_error import rate
+from nlgtool import read_records
+from nlgtool.files import write_json_lines
+
+OUTPUTS = 5
+_TABLE_3 = ["yoshino-sc-lstm", "yoshino-seq2seq", "yoshino-multitask", "yoshino-cascade"]
+# At the laptop size, the slower rows of table 3 run on the smaller domain alone.
+_RESTAURANT_ONLY = _TABLE_3[1:]
 
 
 def rnnlg(experiment: Experiment) -> None:
-    """The laptop domain: the best output's slot error, and BLEU against each act's own reference."""
-    folder = experiment.source or experiment.work / "download"
-    for path in () if experiment.source else FILES:
-        download(f"{REPOSITORY}/{path}", folder)
-    train, valid, test, mapping = (
-        checked(folder, path.rpartition("/")[2], sha) for path, sha in FILES.items()
+    """The benchmark's BLEU and slot error over five outputs, and the usual metrics for the best one."""
+    for domain in ("restaurant", "laptop"):
+        systems = [
+            s
+            for s in experiment.systems
+            if domain == "restaurant" or experiment.is_full_size or s not in _RESTAURANT_ONLY
+        ]
+        rows = {
+            f"{system}, seed {seed}": _row(experiment, domain, system, seed)
+            for system, seed in product(systems, experiment.seeds)
+        }
+        experiment.report(f"rnnlg-{domain}", rows)
+
+
+def _row(experiment: Experiment, domain: str, system: str, seed: int) -> dict[str, float]:
+    train, valid, scored = (
+        split_file(experiment, domain, split) for split in ("train", "valid", experiment.split)
     )
-    rewrites = dict(line.rstrip("\r\n").split("\t") for line in read_lines(mapping) if "\t" in line)
-    records = list(read_records(test if experiment.split == "test" else valid))
-
-    def score(texts: list[str]) -> dict[str, float]:
-        error = rate(records, [normalise(text, rewrites) for text in texts])
-        return scores(texts, records, "bleu") | {"slot error %": error}
-
-    experiment.report("rnnlg", experiment.compare(experiment.data(train, valid), records, score))
+    model = experiment.model(
+        experiment.data(train, valid, domain, tagger=tagger_of(experiment)), system, seed
+    )
+    records, rewrites = (
+        list(read_records(scored)),
+        protocol.read_rewrites(file_of(experiment, "utils/nlp/mapping.pair")),
+    )
+    outputs = experiment.generate(model, records, n_best=OUTPUTS)
+    write_json_lines(model.with_name(f"{model.name}-{experiment.split}.jsonl"), outputs)
+    texts = [
+        [protocol.normalise(one.text, rewrites) for one in output.candidates or ()] for output in outputs
+    ]
+    references = protocol.references(protocol.read_rows(scored), rewrites, domain)
+    grouped = [
+        msgspec.structs.replace(r, references=tuple(set(own)))
+        for r, own in zip(records, references, strict=True)
+    ]
+    repeated = [record for record, own in zip(records, texts, strict=True) for _ in own]
+    return {
+        "its BLEU": 100 * protocol.bleu(texts, references),
+        "slot error %": rate(repeated, [text for own in texts for text in own]),
+        "outputs": len(repeated) / len(records),
+        "best's slot error %": rate(records, [own[0] for own in texts]),
+    } | scores([own[0] for own in texts], grouped, "bleu", "nist", "rouge_l")
 
 
 if __name__ == "__main__":
-    run(rnnlg, "rnnlg", ["confident", "pointer-ungrounded"])
+    run(rnnlg, "rnnlg", ["confident", *_TABLE_3])

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 from nlgtool import Record
@@ -24,28 +24,26 @@ SPECIAL = frozenset(("yes", "true", "no", "false", "none", "dontcare", "dont_car
 UNSCORED_ACTS = ("?select", "suggest")
 
 
-def normalise(text: str, rewrites: Mapping[str, str]) -> str:
-    """Bring finished prose to the benchmark's form, in which `rewrites` splits suffixes off."""
-    text = re.sub(r"(?<!\d)([?.,!])|([?.,!])(?!\d)", r" \1\2 ", text.lower())
-    return " ".join(rewrites.get(word, word) for word in text.split())
-
-
 def errors(record: Record, text: str) -> tuple[int, int]:
     """The number of errors and of slots."""
     if record.act in UNSCORED_ACTS:
         return 0, 0
     facts = [(re.sub("[ _]", "", fact.key), fact.value) for fact in record.facts]
     ordinary = [(slot, value) for slot, value in facts if value and value not in SPECIAL]
-    for slot, value in sorted(ordinary, key=lambda fact: -len(fact[1])):
-        if wording := next((wording for wording in _wordings(value) if wording in text), None):
-            text = f" {text} ".replace(f" {wording} ", f" SLOT_{slot} ", 1).strip()
-    words = Counter(text.split())
-    counts = [(sum(s == slot for s, _ in ordinary), words[f"SLOT_{slot}"]) for slot in CATEGORICAL]
+    words = Counter(delexicalised(text, ordinary).split())
+    counts = [(sum(s == slot for s, _ in ordinary), words[f"SLOT_{slot.upper()}"]) for slot in CATEGORICAL]
     counts += [
         (sum(s == slot and value in SPECIAL for s, value in facts), sum(words[word] for word in keywords))
         for slot, keywords in KEYWORDS.items()
     ]
     return sum(abs(held - said) for held, said in counts), sum(held for held, _ in counts)
+
+
+def delexicalised(text: str, ordinary: Sequence[tuple[str, str]]) -> str:
+    for slot, value in sorted(ordinary, key=lambda fact: -len(fact[1])):
+        if wording := next((wording for wording in _wordings(value) if wording in text), None):
+            text = f" {text} ".replace(f" {wording} ", f" SLOT_{slot.upper()} ", 1).strip()
+    return text
 
 
 def _wordings(value: str) -> Iterator[str]:

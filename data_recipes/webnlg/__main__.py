@@ -1,12 +1,13 @@
 import tarfile
 
 from data_recipes.downloads import checked
-from data_recipes.experiment import Experiment, run, scores
+from data_recipes.experiment import TIAN_SYSTEMS, Experiment, run, scores
 from data_recipes.numbers import with_invented_numbers
 from nlgtool import UserError, read_records
 
 ARCHIVE = "webnlg_challenge_2017.tar.gz", "f6e2ddec646570bc8acc31e3cc1de58dbfce7edbbaa6f7a63f891432d510ff43"
 SEEN_ENTRIES = 971
+_PRESET_STEPS = 1000
 
 
 def webnlg(experiment: Experiment) -> None:
@@ -20,14 +21,15 @@ def webnlg(experiment: Experiment) -> None:
     records = list(read_records(path))[:SEEN_ENTRIES]
 
     def score(texts: list[str]) -> dict[str, float]:
-        return scores(texts, records, "bleu", "parent") | {
+        return scores(texts, records, "bleu", "parent", "length") | {
             "invented numbers %": with_invented_numbers(records, texts)
         }
 
     experiment.report(
-        "webnlg", experiment.compare(experiment.data(root / "train", root / "dev"), records, score)
+        "webnlg",
+        experiment.compare(experiment.data(root / "train", root / "dev"), records, score, _PRESET_STEPS),
     )
 
 
 if __name__ == "__main__":
-    run(webnlg, "webnlg", ["confident", "pointer-ungrounded"])
+    run(webnlg, "webnlg", ["confident", "pointer-ungrounded", *TIAN_SYSTEMS])

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import msgspec
 
-from data_recipes.experiment import Experiment, run, scores
+from data_recipes.experiment import TIAN_SYSTEMS, Experiment, run, scores
 from data_recipes.numbers import with_invented_numbers
 from nlgtool import Record, UserError, read_records
 
@@ -13,21 +13,28 @@ SAMPLE = {
     "valid": ("official-head/valid.box",),
     "test": ("fewshot-humans/valid.box",),
 }
+_PRESET_STEPS = 400
 
 
 def wikibio(experiment: Experiment) -> None:
-    """A sample of WikiBio, beside a template. Its scores cannot be compared with published ones."""
+    """A sample of WikiBio beside a template or, at the paper's size, all of it."""
     if experiment.source is None:
-        raise UserError("Give --source with a folder that holds the sample; see data_recipes/README.md.")
-    splits = {split: _read(experiment.source, names) for split, names in SAMPLE.items()}
-    records = splits[experiment.split]
+        raise UserError("Give --source with a folder that holds the corpus; see data_recipes/README.md.")
+    if experiment.is_full_size:
+        train, valid, scored = (
+            experiment.source / name / f"{name}.box" for name in ("train", "valid", experiment.split)
+        )
+        data, records = experiment.data(train, valid), list(read_records(scored))
+    else:
+        splits = {split: _read(experiment.source, names) for split, names in SAMPLE.items()}
+        data, records = experiment.data(splits["train"], splits["valid"]), splits[experiment.split]
 
     def score(texts: list[str]) -> dict[str, float]:
-        return scores(texts, records, "bleu", "parent") | {
+        return scores(texts, records, "bleu", "parent", "length") | {
             "invented numbers %": with_invented_numbers(records, texts)
         }
 
-    rows = experiment.compare(experiment.data(splits["train"], splits["valid"]), records, score)
+    rows = experiment.compare(data, records, score, _PRESET_STEPS)
     experiment.report("wikibio", rows | {"template": score(list(map(template, records)))})
 
 
@@ -46,4 +53,4 @@ def template(record: Record) -> str:
 
 
 if __name__ == "__main__":
-    run(wikibio, "wikibio", ["confident", "pointer-ungrounded"])
+    run(wikibio, "wikibio", ["confident", "pointer-ungrounded", *TIAN_SYSTEMS])

@@ -6,7 +6,20 @@ from typing import Annotated
 import typer
 
 import nlgtool
-from nlgtool.cli import demo, evaluate, generate, lexicon, preprocess, train_nlg
+from nlgtool.cli import (
+    demo,
+    evaluate,
+    finetune,
+    generate,
+    lexicon,
+    preprocess,
+    presets,
+    ratings,
+    sweep,
+    train_lm,
+    train_nlg,
+)
+from nlgtool.cli.options import with_groups
 from nlgtool.errors import UserError
 from nlgtool.runtime.allocator import tune_process
 
@@ -19,12 +32,17 @@ app = typer.Typer(
 for command in (
     demo.demo,
     preprocess.preprocess,
+    train_lm.train_lm,
     train_nlg.train_nlg,
+    finetune.finetune,
     generate.generate,
     evaluate.evaluate,
+    sweep.sweep,
     lexicon.lexicon,
+    presets.presets,
 ):
-    app.command()(command)
+    app.command()(with_groups(command))
+app.add_typer(ratings.app, name="ratings")
 
 
 def _show_version(asked: bool) -> None:

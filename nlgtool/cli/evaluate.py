@@ -1,92 +1,149 @@
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import nlgtool
 from nlgtool.cli import options as shared
 from nlgtool.cli.options import option
-from nlgtool.config import Hardware
+from nlgtool.cli.showing import Layout, print_json, show_scores, systems_named
 
 if TYPE_CHECKING:
     from nlgtool.workflows.evaluate import Evaluation
+    from nlgtool.workflows.perplexity import Perplexity
+
+_METRICS = (
+    "Any of bleu, nist, rouge_l, cider and parent (the default), and parent_auto, chrf, rouge_1, rouge_2, "
+    "length, distinct and repetition; or all."
+)
 
 
 def evaluate(
-    outputs: Annotated[list[Path], option(None, "A system's texts. May be repeated.")],
-    references: Annotated[Path, option(None, "The records, with their reference texts.")],
-    metrics: Annotated[
-        str | None,
-        option(None, "Any of bleu, nist, rouge_l, rouge_1, rouge_2, cider, parent and parent_auto."),
+    layout: Layout,
+    fields: shared.Fields,
+    reading: shared.Reading,
+    machine: shared.Machine,
+    outputs: Annotated[list[Path] | None, option(None, "A system's texts. May be repeated.")] = None,
+    references: Annotated[Path | None, option(None, "The records, with their reference texts.")] = None,
+    metrics: Annotated[str | None, option(None, _METRICS)] = None,
+    lang: Annotated[str | None, option(None, "With ja, MeCab finds the words.")] = None,
+    resamples: Annotated[
+        int | None, option(None, "For intervals and tests. Several systems get 1,000.")
     ] = None,
-    model: Annotated[Path | None, option(None, "Audit each text with this model's lexicon.")] = None,
+    model: Annotated[
+        Path | None, option(None, "A generator, to audit each text; or a language model.")
+    ] = None,
+    input: Annotated[Path | None, option(None, "Running text, for a language model's perplexity.")] = None,
     per_record: Annotated[
-        bool, option(None, "With --model: show each text's verdict.", "--per-record")
+        bool,
+        option(
+            "Output", "Also each text's scores and verdict, or each line's.", "--per-record", "--per-line"
+        ),
     ] = False,
-    trace: Annotated[bool, option(None, "With --model: score each token of each text.", "--trace")] = False,
-    json: Annotated[bool, option(None, "One JSON line for each system, unrounded.", "--json")] = False,
-    require: shared.Require = None,
-    optional: shared.Optional = None,
-    output_column: Annotated[str | None, option("Reading", "The column of outputs in a table.")] = None,
-    format: shared.Format = None,
-    text_column: shared.TextColumn = None,
-    id_column: shared.IdColumn = None,
-    drop_column: shared.DropColumn = None,
-    encoding: shared.Encoding = None,
+    trace: Annotated[
+        bool, option("Output", "With --model: score each token of each text.", "--trace")
+    ] = False,
+    report: Annotated[Path | None, option("Output", "Also write this HTML page.")] = None,
+    overwrite: shared.Overwrite = False,
+    output_column: shared.OutputColumn = None,
     split: shared.Split = None,
-    device: shared.Device = "auto",
-    precision: shared.Precision = "auto",
-    threads: shared.Threads = None,
+    tagger_model: shared.TaggerModel = None,
 ) -> None:
-    """Score texts against references, and audit them against their records."""
-    from nlgtool.files import json_line
+    """Score texts against references and audit them, or measure a language model's perplexity."""
+    read, hardware = reading.options(split), machine.hardware
+    if (
+        input
+        and model
+        and not (outputs or references or metrics or report or layout.markdown or layout.latex)
+    ):
+        from nlgtool.reports.terminal import TerminalObserver
 
-    if per_record and model is None:
-        raise nlgtool.UserError("--per-record needs --model.")
+        with TerminalObserver() as observer:
+            result = nlgtool.perplexity(
+                model,
+                input,
+                read=read,
+                per_line=per_record,
+                trace=trace,
+                tagger_model=tagger_model,
+                hardware=hardware,
+                observer=observer,
+            )
+        if layout.json:
+            print_json([result])
+        else:
+            _show_perplexity(result)
+        return
+    if not outputs or not references or input:
+        raise nlgtool.UserError(
+            "give --outputs and --references or, for a language model, only --model and --input."
+        )
     evaluations = nlgtool.evaluate(
-        {str(path): path for path in outputs},
+        systems_named(outputs),
         references,
-        metrics=[name.strip().lower().replace("-", "_") for name in metrics.split(",")] if metrics else None,
+        metrics=_metric_names(metrics) if metrics else None,
+        lang=lang,
         model=model,
         trace=trace,
-        require=require or (),
-        optional=optional or (),
-        read=shared.read_options(format, text_column, id_column, drop_column, encoding, split),
+        per_record=per_record,
+        resamples=resamples,
+        report=report,
+        read=read,
         output_column=output_column,
-        hardware=Hardware(device=device, precision=precision, threads=threads),
+        hardware=hardware,
+        overwrite=overwrite,
+        **fields.arguments(),
     )
-    if json:
-        sys.stdout.buffer.writelines(json_line(e.to_json(per_record or trace)) for e in evaluations)
+    if layout.json:
+        print_json(evaluation.to_json(per_record or trace) for evaluation in evaluations)
         return
     for evaluation in evaluations if per_record or trace else ():
         _show_audits(evaluation)
-    show_scores(evaluations)
+    show_scores(evaluations, layout)
 
 
-def show_scores(evaluations: Sequence["Evaluation"]) -> None:
-    from nlgtool.reports.terminal import say, show_table
+def _metric_names(listed: str) -> list[str]:
+    from nlgtool.metrics import METRICS
 
-    def figure(name: str, score: float) -> str:
-        return (
-            f"{score:.1%}" if name.endswith("_rate") else f"{score:.{4 if name in ('nist', 'cider') else 2}f}"
-        )
-
-    rows = ([name, *(figure(name, e.scores[name]) for e in evaluations)] for name in evaluations[0].scores)
-    show_table(["", *(evaluation.system for evaluation in evaluations)], rows)
-    for name, signature in evaluations[0].signatures.items():
-        say(f"{name}: {signature}", "dim")
+    names = listed.lower().replace("-", "_").replace(",", " ").split()
+    return list(METRICS) if names == ["all"] else names
 
 
 def _show_audits(evaluation: "Evaluation") -> None:
+    from nlgtool.reports.tables import figure
     from nlgtool.reports.terminal import shaded, show_table
 
     rows = (
         (
             str(audit.id),
             shaded(audit.text, audit.tokens or ()),
-            ", ".join(audit.missing),
-            ", ".join(audit.unsupported),
+            ", ".join(audit.missing or ()),
+            ", ".join(audit.unsupported or ()),
+            "\n".join(f"{name} {figure(name, score)}" for name, score in (audit.scores or {}).items()),
         )
         for audit in evaluation.audits
     )
-    show_table(["id", evaluation.system, "missing", "unsupported"], rows, numeric=False)
+    show_table(["id", evaluation.system, "missing", "unsupported", "scores"], rows, numeric=False)
+
+
+def _show_perplexity(result: "Perplexity") -> None:
+    from nlgtool.reports.terminal import show_table
+
+    if result.lines:
+        lines = (
+            [
+                str(line.line),
+                str(line.tokens),
+                f"{line.log_probability:.3f}",
+                " ".join(f"{word} {value:.2f}" for word, value in line.trace or ()),
+            ]
+            for line in result.lines
+        )
+        show_table(["line", "tokens", "log probability", ""], lines)
+    given = result.perplexity_given_tags
+    rows = [
+        ["perplexity", f"{result.perplexity:.2f}"],
+        ["perplexity_given_tags", "none" if given is None else f"{given:.2f}"],
+        ["tokens", f"{result.tokens:,}"],
+        ["vocabulary", f"{result.vocabulary:,}"],
+        ["unknown_rate", f"{result.unknown_rate:.2%}"],
+    ]
+    show_table(["", ""], rows)

@@ -6,19 +6,34 @@ import typer
 import nlgtool
 from nlgtool.cli import options as shared
 from nlgtool.cli.options import option
-from nlgtool.config import DEFAULT_MODEL, Hardware
+from nlgtool.cli.showing import watch
+from nlgtool.config import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from nlgtool.workflows.generate import GenerationSummary
 
 
 def generate(
-    input: Annotated[Path, option(None, "Records, a data folder with --split, or - for standard input.")],
+    fields: shared.Fields,
+    reading: shared.Reading,
+    machine: shared.Machine,
+    input: Annotated[
+        Path, option(None, "Records or prompts, a data folder with --split, or - for standard input.")
+    ],
     model: shared.Model = DEFAULT_MODEL,
-    out: Annotated[Path | None, option(None, "A JSON Lines file. Without it, standard output.")] = None,
+    out: Annotated[
+        Path | None, option(None, "A .jsonl, .csv, .tsv or .xlsx file. Without it, standard output.")
+    ] = None,
     trace: Annotated[bool, option(None, "Add what the model made of each token.", "--trace")] = False,
     strict: Annotated[
         bool, option(None, "Write everything, then exit 1 if an output is flagged.", "--strict")
+    ] = False,
+    only_empty: Annotated[
+        bool, option(None, "Leave out the records that have a text.", "--only-empty")
+    ] = False,
+    shard: Annotated[str | None, option(None, "I/N: take record I and every Nth after it.")] = None,
+    resume: Annotated[
+        bool, option(None, "Refuse to drop an unfinished run of another job.", "--resume")
     ] = False,
     assignments: shared.Assignments = None,
     overwrite: shared.Overwrite = False,
@@ -37,34 +52,26 @@ def generate(
     ] = None,
     batch_size: Annotated[int | None, option("Search", "Records searched together.")] = None,
     grounding: shared.Grounding = None,
-    require: shared.Require = None,
-    optional: shared.Optional = None,
-    format: shared.Format = None,
-    text_column: shared.TextColumn = None,
-    id_column: shared.IdColumn = None,
-    drop_column: shared.DropColumn = None,
-    encoding: shared.Encoding = None,
     split: shared.Split = None,
-    device: shared.Device = "auto",
-    precision: shared.Precision = "auto",
-    threads: shared.Threads = None,
 ) -> None:
-    """Write a text for each record, with a verdict on it."""
-    from nlgtool.reports.terminal import TerminalObserver, say
+    """Write a text for each record, with a verdict on it, or continue each prompt."""
+    from nlgtool.reports.terminal import say
 
-    summary = nlgtool.generate(
+    summary = watch(
+        nlgtool.generate,
         model,
         input,
         out,
-        require=require or (),
-        optional=optional or (),
-        hardware=Hardware(device=device, precision=precision, threads=threads),
+        read=reading.options(split),
+        only_empty=only_empty,
+        shard=shard,
+        hardware=machine.hardware,
+        resume=resume,
         overwrite=overwrite,
-        read=shared.read_options(format, text_column, id_column, drop_column, encoding, split),
         grounding=grounding,
         trace=trace,
         batch_size=batch_size,
-        observer=TerminalObserver(),
+        **fields.arguments(),
         **shared.settings_from(
             assignments,
             beam=beam,

@@ -1,9 +1,15 @@
 """Options that several commands share. None means "not given", so that each default is written once."""
 
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, is_dataclass
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from nlgtool.config import Hardware, parse_assignments
 
 if TYPE_CHECKING:
     from nlgtool.data.readers import ReadOptions
@@ -13,53 +19,117 @@ def option(panel: str | None, help: str, *names: str) -> Any:
     return typer.Option(*names, help=help, rich_help_panel=panel, show_default=panel is None)
 
 
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of each dataclass parameter as options, and hands the command the dataclass."""
+    parameters = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: parameter.annotation
+        for name, parameter in parameters.items()
+        if is_dataclass(parameter.annotation)
+    }
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def flat(**options: Any) -> None:
+        made = {
+            name: group(**{field: options.pop(field) for field in fields[name]})
+            for name, group in groups.items()
+        }
+        command(**options, **made)
+
+    listed = [p for name, p in parameters.items() if name not in groups] + [
+        p for own in fields.values() for p in own.values()
+    ]
+    flat.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in listed])  # type: ignore[attr-defined]
+    flat.__annotations__ = {parameter.name: parameter.annotation for parameter in listed}
+    return flat
+
+
 Model = Annotated[Path, option(None, "The model folder.")]
+Data = Annotated[Path, option(None, "The folder that `preprocess` made.")]
+NewModel = Annotated[Path, option(None, "The model folder to make.")]
 Overwrite = Annotated[bool, option(None, "Replace the output if it exists.", "--overwrite")]
-Preset = Annotated[str | None, option(None, "A paper's untouched system, such as tian-confident-pointer.")]
+Preset = Annotated[str | None, option(None, "A paper's untouched system; `nlgtool presets` lists them.")]
 Assignments = Annotated[
     list[str] | None, option(None, "Any setting, as KEY=VALUE. May be repeated.", "--set")
 ]
-
-Format = Annotated[str | None, option("Reading", "jsonl, table, e2e, rnnlg, wikibio or webnlg.", "--format")]
-TextColumn = Annotated[str | None, option("Reading", "The column of texts, if it is not 'text'.")]
-IdColumn = Annotated[str | None, option("Reading", "The column of ids, if it is not 'id'.")]
-DropColumn = Annotated[list[str] | None, option("Reading", "A column to leave out. May be repeated.")]
-Encoding = Annotated[str | None, option("Reading", "The file's encoding, if it is not UTF-8.")]
 Split = Annotated[str | None, option("Reading", "For a data folder: train, valid or test.")]
-
+Encoding = Annotated[str | None, option("Reading", "The file's encoding, if it is not UTF-8.")]
+OutputColumn = Annotated[str | None, option("Reading", "The column of outputs in a table.")]
+TaggerModel = Annotated[Path | None, option("Tags", "A Stanza tagger's file, or the folder of an NLTK one.")]
+Fraction = Annotated[float | None, option("Training", "Use this share of the records or lines.")]
 Grounding = Annotated[bool | None, option("Grounding", "Repair the pairs and constrain the search.")]
-Require = Annotated[list[str] | None, option("Grounding", "A field that texts must state. May be repeated.")]
-Optional = Annotated[list[str] | None, option("Grounding", "A field that texts may omit. May be repeated.")]
-
-Device = Annotated[str, option("Hardware", "auto, cpu, cuda, cuda:N or mps.")]
-Precision = Annotated[str, option("Hardware", "auto, fp32 or bf16.")]
-Threads = Annotated[int | None, option("Hardware", "CPU threads.")]
 
 
-def read_options(
-    format: str | None,
-    text_column: str | None,
-    id_column: str | None,
-    drop_column: list[str] | None,
-    encoding: str | None,
-    split: str | None = None,
-) -> "ReadOptions":
-    from nlgtool.data.readers import ReadOptions
+@dataclass(frozen=True)
+class Fields:
+    require: Annotated[
+        list[str] | None, option("Grounding", "A field that texts must state. May be repeated.")
+    ] = None
+    optional: Annotated[
+        list[str] | None, option("Grounding", "A field that texts may omit. May be repeated.")
+    ] = None
 
-    return ReadOptions(
-        format=format,
-        text_column=text_column,
-        id_column=id_column,
-        drop_columns=tuple(drop_column or ()),
-        encoding=encoding,
-        split=split,
+    def arguments(self) -> dict[str, Any]:
+        return {"require": self.require or (), "optional": self.optional or ()}
+
+
+@dataclass(frozen=True)
+class Reading:
+    format: Annotated[
+        str | None,
+        option("Reading", "jsonl, table, e2e, rnnlg, wikibio, webnlg, text or conllu.", "--format"),
+    ] = None
+    text_column: Annotated[str | None, option("Reading", "The column of texts, if it is not 'text'.")] = None
+    id_column: Annotated[str | None, option("Reading", "The column of ids, if it is not 'id'.")] = None
+    drop_column: Annotated[list[str] | None, option("Reading", "A column to leave out. May be repeated.")] = (
+        None
     )
+    encoding: Encoding = None
+
+    def options(self, split: str | None = None) -> "ReadOptions":
+        from nlgtool.data.readers import ReadOptions
+
+        given = asdict(self)
+        return ReadOptions(drop_columns=tuple(given.pop("drop_column") or ()), split=split, **given)
+
+
+@dataclass(frozen=True)
+class Machine:
+    device: Annotated[str, option("Hardware", "auto, cpu, cuda, cuda:N or mps.")] = "auto"
+    precision: Annotated[str, option("Hardware", "auto, fp32 or bf16.")] = "auto"
+    threads: Annotated[int | None, option("Hardware", "CPU threads.")] = None
+
+    @property
+    def hardware(self) -> Hardware:
+        return Hardware(device=self.device, precision=self.precision, threads=self.threads)
+
+
+@dataclass(frozen=True)
+class Training(Machine):
+    preset: Preset = None
+    config: Annotated[Path | None, option(None, "A TOML file of settings.")] = None
+    assignments: Assignments = None
+    resume: Annotated[bool, option(None, "Go on from the last checkpoint.", "--resume")] = False
+    overwrite: Overwrite = False
+    epochs: Annotated[float | None, option("Training", "Passes over the data.")] = None
+    max_steps: Annotated[int | None, option("Training", "Updates of the weights.")] = None
+    max_minutes: Annotated[float | None, option("Training", "Fit the schedule into this time.")] = None
+    batch_size: Annotated[int | None, option("Training", "Rows in each process's pass.")] = None
+    accumulate: Annotated[int | None, option("Training", "Passes whose gradients make one update.")] = None
+    max_records: Annotated[int | None, option("Training", "Use at most this many records or lines.")] = None
+    seed: Annotated[int | None, option("Training", "The random seed.")] = None
+
+    def arguments(self, **flags: Any) -> dict[str, Any]:
+        """For a training function, with the command's own `flags`."""
+        given = {
+            name: value for name, value in asdict(self).items() if name not in Hardware.__struct_fields__
+        }
+        return settings_from(given.pop("assignments"), **given, **flags) | {"hardware": self.hardware}
 
 
 def settings_from(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
     """`--set` and the flags that were given, as one layer."""
-    from nlgtool.config import parse_assignments
-
     return parse_assignments(assignments or ()) | {
         name: flag for name, flag in flags.items() if flag is not None
     }

@@ -1,20 +1,26 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import nlgtool
 from nlgtool.cli import options as shared
 from nlgtool.cli.options import option
 from nlgtool.config import DEFAULT_DATA
 
+if TYPE_CHECKING:
+    from nlgtool.workflows.prepare_records import DataSummary
+    from nlgtool.workflows.prepare_text import TextSummary
+
 _FIELDS_SHOWN = 15
 
 
 def preprocess(
-    train: Annotated[Path, option(None, "Records with texts.")],
+    fields: shared.Fields,
+    reading: shared.Reading,
+    train: Annotated[Path, option(None, "Records with texts, or running text.")],
     valid: Annotated[
-        Path | None, option(None, "Records for validation. Without it, some are held out.")
+        Path | None, option(None, "The same, for validation. Without it, some are held out.")
     ] = None,
-    test: Annotated[Path | None, option(None, "Records to store for `--split test`.")] = None,
+    test: Annotated[Path | None, option(None, "The same, to store for `--split test`.")] = None,
     out: Annotated[Path, option(None, "The data folder to make.")] = DEFAULT_DATA,
     preset: shared.Preset = None,
     assignments: shared.Assignments = None,
@@ -28,37 +34,59 @@ def preprocess(
     vocab_size: Annotated[int | None, option("Tokens", "Keep at most this many words.")] = None,
     subwords: Annotated[int | None, option("Tokens", "Use at most this many SentencePiece subwords.")] = None,
     pretokenized: Annotated[bool | None, option("Tokens", "Split at spaces only.", "--pretokenized")] = None,
-    require: shared.Require = None,
-    optional: shared.Optional = None,
-    format: shared.Format = None,
-    text_column: shared.TextColumn = None,
-    id_column: shared.IdColumn = None,
-    drop_column: shared.DropColumn = None,
-    encoding: shared.Encoding = None,
+    lang: Annotated[
+        str | None, option("Tokens", "The language's code. With ja, MeCab cuts and tags words.")
+    ] = None,
+    tagger: Annotated[str | None, option("Tags", "Tag the words with stanza, nltk or mecab.")] = None,
+    tagger_model: shared.TaggerModel = None,
+    tagset: Annotated[str | None, option("Tags", "xpos (the default, such as Penn's) or upos.")] = None,
 ) -> None:
-    """Prepare records and their texts for training."""
-    from nlgtool.reports.terminal import TerminalObserver, say, show_table
+    """Prepare records with their texts, or running text, for training."""
+    from nlgtool.reports.terminal import TerminalObserver, say
+    from nlgtool.workflows.prepare_text import TextSummary
 
-    summary = nlgtool.preprocess(
-        train,
-        valid,
-        test,
-        out,
-        read=shared.read_options(format, text_column, id_column, drop_column, encoding),
-        preset=preset,
-        require=require or (),
-        optional=optional or (),
-        overwrite=overwrite,
-        observer=TerminalObserver(),
-        **shared.settings_from(
-            assignments,
-            lowercase=lowercase,
-            number_symbol=number_symbol,
-            vocab_size=vocab_size,
-            subwords=subwords,
-            pretokenized=pretokenized,
-        ),
+    settings = shared.settings_from(
+        assignments,
+        lowercase=lowercase,
+        number_symbol=number_symbol,
+        vocab_size=vocab_size,
+        subwords=subwords,
+        pretokenized=pretokenized,
+        lang=lang,
+        tagger=tagger,
+        tagset=tagset,
     )
+    with TerminalObserver() as observer:
+        summary = nlgtool.preprocess(
+            train,
+            valid,
+            test,
+            out,
+            read=reading.options(),
+            preset=preset,
+            tagger_model=tagger_model,
+            overwrite=overwrite,
+            observer=observer,
+            **fields.arguments(),
+            **settings,
+        )
+    if isinstance(summary, TextSummary):
+        _show_text(summary)
+    else:
+        _show_records(summary, out)
+    say(f"Vocabulary: {summary.vocabulary:,} tokens{f' and {summary.tags:,} tags' if summary.tags else ''}.")
+
+
+def _show_text(summary: "TextSummary") -> None:
+    from nlgtool.reports.terminal import show_table
+
+    rows = ([name, f"{s.lines:,}", f"{s.tokens:,}", f"{s.unknown:.2%}"] for name, s in summary.splits.items())
+    show_table(["", "lines", "tokens", "unknown"], rows)
+
+
+def _show_records(summary: "DataSummary", out: Path) -> None:
+    from nlgtool.reports.terminal import say, show_table
+
     splits = summary.splits.values()
     rows = [
         ["records", *(f"{split.records:,}" for split in splits)],
@@ -70,7 +98,6 @@ def preprocess(
         ["unknown in texts", *(f"{split.unknown_in_texts:.2%}" for split in splits)],
     ]
     show_table(["", *summary.splits], rows)
-    say(f"Vocabulary: {summary.vocabulary:,} tokens.")
     for label, names in (("Required", summary.required), ("Optional", summary.optional)):
         more = f" and {len(names) - _FIELDS_SHOWN:,} more" if len(names) > _FIELDS_SHOWN else ""
         say(f"{label} fields: {', '.join(names[:_FIELDS_SHOWN]) or 'none'}{more}.")

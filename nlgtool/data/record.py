@@ -13,6 +13,7 @@ MAX_RECORD_CHARACTERS = 50_000
 MAX_TEXT_CHARACTERS = 10_000
 MAX_NESTING = 8
 SUBJECT = "subject"
+_SEQUENCES = (list, tuple)
 
 
 class Fact(NamedTuple):
@@ -43,10 +44,10 @@ class Record(msgspec.Struct, frozen=True):
 
     def slots(self) -> list[Slot]:
         slots = []
-        for index, fact in enumerate(self.facts):
-            if fact.subject:
-                slots.append(Slot(SUBJECT, fact.subject, index))
-            slots.append(Slot(field_name(fact.key), fact.value, index))
+        for index, (key, value, subject) in enumerate(self.facts):
+            if subject:
+                slots.append(Slot(SUBJECT, subject, index))
+            slots.append(Slot(field_name(key), value, index))
         return slots
 
     def describe(self) -> str:
@@ -70,12 +71,17 @@ def field_name(key: str) -> str:
 
 
 def make_record(
-    id: str | int, facts: Iterable[Fact], act: str = "", references: Iterable[str] = ()
+    id: str | int, facts: Iterable[tuple[str, str, str]], act: str = "", references: Iterable[str] = ()
 ) -> Record:
     """A record with stray spaces and empty values dropped, checked against the limits."""
     act = act.strip()
-    stripped = (Fact(key.strip(), value.strip(), subject.strip()) for key, value, subject in facts)
-    kept = tuple(fact for fact in stripped if fact.value or act)
+    kept = tuple(
+        [
+            Fact(key.strip(), value.strip(), subject.strip())
+            for key, value, subject in facts
+            if act or value.strip()
+        ]
+    )
     texts = tuple(filter(None, map(str.strip, references)))
     if len(kept) > MAX_FACTS:
         raise UserError(f"the record has {len(kept):,} values, and the limit is {MAX_FACTS:,}")
@@ -93,14 +99,17 @@ def make_record(
     return Record(id, kept, act, texts)
 
 
-def facts_from(fields: object) -> Iterator[Fact]:
+def facts_from(fields: object) -> Iterator[tuple[str, str, str]]:
     """The facts in a JSON object, or in a list of `[key, value]` or `[subject, key, value]`."""
     if isinstance(fields, Mapping):
         fields = list(fields.items())
-    if not isinstance(fields, list | tuple):
+    if not isinstance(fields, _SEQUENCES):
         raise UserError("'fields' must be an object or a list of [key, value] pairs")
     for entry in fields:
-        named = isinstance(entry, list | tuple) and all(isinstance(name, str) for name in entry[:-1])
+        if isinstance(entry, _SEQUENCES) and len(entry) == 2 and type(entry[0]) is type(entry[1]) is str:
+            yield entry[0], entry[1], ""  # By far the commonest case.
+            continue
+        named = isinstance(entry, _SEQUENCES) and all(isinstance(name, str) for name in entry[:-1])
         if not named or len(entry) not in (2, 3):
             raise UserError("each entry of 'fields' must be [key, value] or [subject, key, value]")
         *subject, key, value = entry
@@ -113,7 +122,7 @@ def _flatten(key: str, value: object, depth: int) -> Iterator[tuple[str, str]]:
     if isinstance(value, Mapping):
         for name, inner in value.items():
             yield from _flatten(f"{key}.{name}", inner, depth + 1)
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, _SEQUENCES):
         for item in value:
             yield from _flatten(key, item, depth + 1)
     elif value is None or value != value:  # NaN is how data frames write an empty cell.

@@ -54,7 +54,7 @@ class Bans:
 
         def constrain(log_probs_BKW: Tensor, beams: Beams) -> None:
             live = penalties_BW if len(beams.records_B) == len(own) else penalties_BW[beams.records_B]
-            log_probs_BKW[..., :width] += live[:, None]
+            log_probs_BKW[..., :width] += live[:, None, : log_probs_BKW.size(-1)]
             log_probs_BKW[..., width:] = IMPOSSIBLE
 
         return constrain

@@ -1,12 +1,13 @@
 """Steering a search by reading each unfinished text against its record."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from heapq import heappush, heappushpop
 
 import numpy as np
 from torch import Tensor
 
 from nlgtool.decoding.fluency import is_unfinished, stutters
+from nlgtool.decoding.item import Item
 from nlgtool.decoding.search import DEAD, Beams, Extensions, Picker, most_likely
 from nlgtool.grounding.audit import Reader, Reading
 from nlgtool.text.vocabulary import END
@@ -15,16 +16,18 @@ from nlgtool.text.vocabulary import END
 _STILL_UNSAID = 1.0  # Puts hypotheses that have stated more ahead, so that the beam keeps them.
 _LEFT_UNSAID = 30.0  # Finite, since a flagged omission is better than nonsense that holds the missing words.
 _OPTIONAL = 5.0
+_BROKEN_JOIN = 15.0  # Less than an omission, since a new kind of record may need a new join.
 _CLUMSY = 100.0  # A fact stated twice, a stutter, or an unfinished sentence.
 _UNSUPPORTED = 1000.0
 _CANDIDATES_PER_HYPOTHESIS = 4
 
 
-def final_cost(reader: Reader, text: str, reading: Reading) -> float:
+def final_cost(item: Item, tokens: Sequence[int], text: str, reading: Reading) -> float:
     """What is wrong with a finished text; 0 if nothing is."""
-    unsaid = len(reader.unsaid(reading))
+    reader = item.reader
     clumsy = reading.repeats + stutters(reader, reading) + is_unfinished(reader, text, reading)
-    return _UNSUPPORTED * len(reading.claims) + _LEFT_UNSAID * unsaid + _CLUMSY * clumsy
+    costs = _LEFT_UNSAID * len(reader.unsaid(reading)) + _BROKEN_JOIN * item.broken_joins([*tokens, END])
+    return _UNSUPPORTED * len(reading.claims) + _CLUMSY * clumsy + costs
 
 
 def optional_cost(reader: Reader, reading: Reading) -> float:
@@ -33,20 +36,21 @@ def optional_cost(reader: Reader, reading: Reading) -> float:
     return _OPTIONAL * sum(field.stated for field in unsaid if not field.required)
 
 
-def guide(readers: Sequence[Reader], writers: Sequence[Callable[[list[int]], str]], beam: int) -> Picker:
-    """Pick extensions by log probability less cost. Each writer turns its record's ids into text."""
+def guide(items: Sequence[Item], beam: int) -> Picker:
+    """Pick extensions by log probability less cost."""
     candidates = most_likely(_CANDIDATES_PER_HYPOTHESIS * beam)
 
     def cost(record: int, tokens: list[int], token: int) -> float:
-        reader = readers[record]
+        item, reader = items[record], items[record].reader
         if token == END:
-            text = writers[record](tokens)
-            return final_cost(reader, text, reader.read(text))
-        reading = reader.read(writers[record]([*tokens, token]))
+            text = item.text(tokens)
+            return final_cost(item, tokens, text, reader.read(text))
+        reading = reader.read(item.text([*tokens, token]))
         unsaid = len(reader.unsaid(reading))
         return (
             _UNSUPPORTED * reader.settled_claims(reading)
             + _STILL_UNSAID * unsaid
+            + _BROKEN_JOIN * item.broken_joins([*tokens, token])
             + _CLUMSY * (reading.repeats + stutters(reader, reading))
         )
 

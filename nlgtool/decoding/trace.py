@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -11,21 +12,20 @@ from nlgtool.config import TrainingSettings
 from nlgtool.data.outputs import TokenTrace
 from nlgtool.data.record import Pair, Record
 from nlgtool.encoding.arrays import Ragged
-from nlgtool.encoding.codec import SOURCE_COLUMNS, Codec, Encoded
+from nlgtool.encoding.codec import Codec, Encoded
 from nlgtool.encoding.linearise import Linearised
 from nlgtool.models.confidence import keep_logit
-from nlgtool.models.interface import Scores
-from nlgtool.models.recurrent import RecurrentGenerator
+from nlgtool.models.interface import GeneratorNetwork, Scores
 from nlgtool.text.words import Span
 
 Row = dict[str, list[float]]  # One text's share of each part of `Scores` that the model has.
 
 
 def force(
-    model: RecurrentGenerator, source_BSC: Tensor, texts: Sequence[Sequence[int]], whole: bool
+    model: GeneratorNetwork[Any], source_BSC: Tensor, texts: Sequence[Sequence[int]], whole: bool
 ) -> list[Row]:
     """Score texts that end in the end mark. Unless `whole`, only their confidence is given."""
-    targets = Ragged.of([[(token,) for token in text] for text in texts], columns=1).padded()[..., 0]
+    targets = Ragged.of_column(texts).padded()[..., 0]
     scores = model.score(source_BSC, torch.from_numpy(targets).to(source_BSC.device), None if whole else 0)
     names = (
         [name for name in Scores._fields if getattr(scores, name) is not None]
@@ -37,14 +37,14 @@ def force(
 
 
 def source_tensor(records: Sequence[Encoded], device: torch.device) -> Tensor:
-    return torch.from_numpy(Ragged.of([record.rows for record in records], SOURCE_COLUMNS).padded()).to(
-        device
-    )
+    return torch.from_numpy(
+        Ragged.of([record.rows for record in records], len(records[0].rows[0])).padded()
+    ).to(device)
 
 
 @torch.inference_mode()
 def trace_given(
-    model: RecurrentGenerator, codec: Codec, pairs: Sequence[Pair], training: TrainingSettings
+    model: GeneratorNetwork[Any], codec: Codec, pairs: Sequence[Pair], training: TrainingSettings
 ) -> list[list[TokenTrace]]:
     records = [codec.readable(record) for record, _ in pairs]
     encoded = [codec.encode(codec.lineariser.source(record)) for record in records]
@@ -58,7 +58,7 @@ def trace_given(
             logits = keep_logit(torch.tensor(row["log_confidence"]), training.rho, training.gamma)
             row["log_keep"] = F.logsigmoid(logits).tolist()
         spans = [(token.start, token.end) for token in tokens[index]]
-        traces.append(trace(records[index], encoded[index].source, pairs[index][1], spans, row))
+        traces.append(trace(records[index], encoded[index].source, pairs[index][1], spans, row, codec.tags))
     return traces
 
 
@@ -68,7 +68,7 @@ def text_confidence(log_confidences: Sequence[float]) -> float:
 
 
 def trace(
-    record: Record, source: Linearised, text: str, spans: Sequence[Span | None], row: Row
+    record: Record, source: Linearised, text: str, spans: Sequence[Span | None], row: Row, tags: Sequence[str]
 ) -> list[TokenTrace]:
     """One entry for each token that has a place in the text."""
 
@@ -76,18 +76,19 @@ def trace(
         return math.exp(row[name][position]) if name in row else None
 
     def entry(position: int, start: int, end: int) -> TokenTrace:
-        slot = source.slot_of[int(row["attended"][position])]
+        slot = source.slot_of[int(row["attended"][position])] if "attended" in row else -1
         return TokenTrace(
             text=text[start:end],
             start=start,
             end=end,
             probability=math.exp(row["calibrated"][position]),
             confidence=math.exp(row["log_confidence"][position]),
-            attention_score=row["attention_score"][position],
+            attention_score=row["attention_score"][position] if "attention_score" in row else None,
             base_probability=probability("base_log_prob", position),
             copy_share=row["copy_share"][position] if "copy_share" in row else None,
             source_field=record.facts[source.slots[slot].fact].key if slot >= 0 else None,
             keep_probability=probability("log_keep", position),
+            tag=tags[int(row["tag"][position])] if "tag" in row else None,
         )
 
     return [entry(position, *span) for position, span in enumerate(spans) if span]

@@ -7,8 +7,7 @@ with none is searched again with the guide, which reads every unfinished text an
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import torch
@@ -22,38 +21,22 @@ from nlgtool.decoding.constraints import Bans, block_repeats
 from nlgtool.decoding.coverage import Coverage
 from nlgtool.decoding.fluency import is_garbled
 from nlgtool.decoding.guide import final_cost, guide, optional_cost
+from nlgtool.decoding.item import Item
 from nlgtool.decoding.sampling import sampler
 from nlgtool.decoding.search import Hypothesis, Picker, Search, most_likely
 from nlgtool.decoding.trace import Row, force, source_tensor, text_confidence, trace
-from nlgtool.encoding.codec import Codec, Encoded
+from nlgtool.encoding.codec import Codec
 from nlgtool.grounding.audit import Auditor, Reader, Reading
 from nlgtool.grounding.lexicon import Lexicon
-from nlgtool.models.recurrent import RecurrentGenerator
+from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.runtime.device import Runtime
-from nlgtool.text.tokens import Surface, join, join_with_spans
+from nlgtool.text.tokens import join_with_spans
 from nlgtool.text.vocabulary import END
 from nlgtool.text.words import Span
 
 _GUIDED_BEAM = 5
-_SMALL_BATCH = 40  # Rows in a product.
+_SLOT_ERROR = 10.0  # Its weight in reranking, against log probability (Wen et al., 2015).
 _NOTHING = Hypothesis(0.0, 0.0, -math.inf, 0, [])  # For when the constraints leave no text at all.
-
-
-@dataclass(frozen=True)
-class _Item:
-    record: Record
-    reader: Reader  # Of the fields that the model knows.
-    codec: Codec
-    encoded: Encoded
-    own: dict[int, Surface]
-
-    def text(self, ids: Sequence[int]) -> str:
-        return join(self.codec.surfaces(self.own, ids))
-
-    def word_counts(self) -> dict[int, int]:
-        """How many words each of the record's tokens stands for."""
-        counts = dict.fromkeys(self.encoded.ids.values(), 1)
-        return counts | {token: len(surface.text.split()) for token, surface in self.own.items()}
 
 
 class _Draft(NamedTuple):
@@ -65,14 +48,19 @@ class _Draft(NamedTuple):
 
 class Writer:
     def __init__(
-        self, network: RecurrentGenerator, codec: Codec, lexicon: Lexicon, longest_text: int, runtime: Runtime
+        self,
+        network: GeneratorNetwork[Any],
+        codec: Codec,
+        lexicon: Lexicon,
+        longest_text: int,
+        runtime: Runtime,
     ):
         self.network, self.codec, self.runtime = network, codec, runtime
         self._auditor = Auditor(lexicon)
         self._usual_max_length = longest_text * 3 // 2 + 10
         self._coverage = Coverage(codec.vocabulary, self._auditor)
         self._bans = {
-            grounded: Bans(codec.vocabulary, self._auditor if grounded else None, codec.subwords is None)
+            grounded: Bans(codec.vocabulary, self._auditor if grounded else None, codec.has_whole_words)
             for grounded in (False, True)
         }
 
@@ -91,15 +79,15 @@ class Writer:
             for item in items
         ]
 
-    def _item(self, record: Record) -> _Item:
+    def _item(self, record: Record) -> Item:
         readable = self.codec.readable(record)
         encoded = self.codec.encode(self.codec.lineariser.source(readable))
-        return _Item(
+        return Item(
             record, Reader(self._auditor, readable), self.codec, encoded, self.codec.own_surfaces(encoded)
         )
 
     def _outputs(
-        self, items: list[_Item], settings: SearchSettings, grounded: bool, traced: bool
+        self, items: list[Item], settings: SearchSettings, grounded: bool, traced: bool
     ) -> list[Output]:
         settings = msgspec.structs.replace(
             settings,
@@ -110,7 +98,7 @@ class Writer:
         self._search_again(items, drafts, settings)
         winners = [[*found[0].hypothesis.tokens, END] for found in drafts]
         if traced or settings.threshold or self.network.settings.confidence:
-            with self.runtime.autocast(small=len(items) < _SMALL_BATCH):
+            with self.runtime.autocast(rows=len(items)):
                 rows = force(self.network, self._source(items), winners, whole=traced)
         else:  # Confidence is then the probability, which the search has already summed.
             means = (
@@ -119,35 +107,41 @@ class Writer:
             rows = [{"log_confidence": [mean]} for mean in means]
         return [self._output(*parts, settings, traced) for parts in zip(items, drafts, rows, strict=True)]
 
-    def _first_picker(self, items: list[_Item], settings: SearchSettings, grounded: bool) -> Picker:
+    def _first_picker(self, items: list[Item], settings: SearchSettings, grounded: bool) -> Picker:
         if settings.sample:
             return sampler(settings, [item.record.id for item in items])
         if grounded:
             return self._coverage.picker([(item.encoded, item.reader) for item in items], settings.beam)
         return most_likely(2 * settings.beam)
 
-    def _search_again(self, items: list[_Item], drafts: list[list[_Draft]], settings: SearchSettings) -> None:
+    def _search_again(self, items: list[Item], drafts: list[list[_Draft]], settings: SearchSettings) -> None:
         faulty = [index for index, found in enumerate(drafts) if found[0].faults]
         if not faulty:
             return
         retried = [items[index] for index in faulty]
         wider = msgspec.structs.replace(
-            settings, beam=max(settings.beam, _GUIDED_BEAM), sample=False, consensus=False
+            settings, beam=max(settings.beam, _GUIDED_BEAM), sample=False, consensus=False, rerank=False
         )
-        pick = guide([item.reader for item in retried], [item.text for item in retried], wider.beam)
+        pick = guide(retried, wider.beam)
         for index, found in zip(faulty, self._search(retried, wider, True, pick), strict=True):
             drafts[index] = _least_faulty(drafts[index] + found, settings.n_best)
 
     def _search(
-        self, items: list[_Item], settings: SearchSettings, grounded: bool, pick: Picker
+        self, items: list[Item], settings: SearchSettings, grounded: bool, pick: Picker
     ) -> list[list[_Draft]]:
         source = self._source(items)
         width = len(self.codec.vocabulary) + source.size(1)
         own, readers = [list(item.own) for item in items], [item.reader for item in items]
         constraints = [self._bans[grounded].for_records(own, readers, width, source.device)]
         constraints += [block_repeats(settings.block_repeats)] if settings.block_repeats else []
-        search = Search(settings, settings.max_length or 0, constraints, pick, runners_up=settings.consensus)
-        with self.runtime.autocast(small=len(items) * settings.beam < _SMALL_BATCH):
+        search = Search(
+            settings,
+            settings.max_length or 0,
+            constraints,
+            pick,
+            runners_up=settings.consensus or settings.rerank,
+        )
+        with self.runtime.autocast(rows=len(items) * settings.beam):
             found = search.run(self.network, source)
         return [
             _least_faulty(self._drafts(item, hypotheses or [_NOTHING], settings, grounded), settings.n_best)
@@ -155,18 +149,28 @@ class Writer:
         ]
 
     def _drafts(
-        self, item: _Item, found: list[Hypothesis], settings: SearchSettings, grounded: bool
+        self, item: Item, found: list[Hypothesis], settings: SearchSettings, grounded: bool
     ) -> Iterable[_Draft]:
         """In order of preference, and read only when they are asked for."""
 
         def draft(hypothesis: Hypothesis) -> _Draft:
             reading = item.reader.read(text := item.text(hypothesis.tokens))
             return _Draft(
-                final_cost(item.reader, text, reading) if grounded else 0, hypothesis, text, reading
+                final_cost(item, hypothesis.tokens, text, reading) if grounded else 0,
+                hypothesis,
+                text,
+                reading,
             )
 
         if settings.sample:
             return map(draft, sorted(found, key=lambda hypothesis: hypothesis.place))
+        if settings.rerank:
+            return sorted(
+                map(draft, found),
+                key=lambda d: (
+                    _SLOT_ERROR * item.slot_errors(d.hypothesis.tokens, d.reading) - d.hypothesis.rank
+                ),
+            )
         if (
             grounded and not self._auditor.lexicon.complete
         ):  # Texts pick their fields, so a fuller one may win.
@@ -179,13 +183,17 @@ class Writer:
         return map(draft, found)
 
     def _output(
-        self, item: _Item, drafts: list[_Draft], row: Row, settings: SearchSettings, traced: bool
+        self, item: Item, drafts: list[_Draft], row: Row, settings: SearchSettings, traced: bool
     ) -> Output:
         best = drafts[0]
         text, tokens = best.text, None
         if traced or settings.threshold:
             text, spans = _thresholded(item, best.hypothesis.tokens, row, settings.threshold)
-            tokens = trace(item.reader.record, item.encoded.source, text, spans, row) if traced else None
+            tokens = (
+                trace(item.reader.record, item.encoded.source, text, spans, row, self.codec.tags)
+                if traced
+                else None
+            )
         if text == best.text and item.reader.record is item.record:
             verdict = item.reader.verdict(text, best.reading)
         else:
@@ -204,13 +212,15 @@ class Writer:
             text_confidence(row["log_confidence"]) if text else 0.0,
             *verdict,
             truncated=len(best.hypothesis.tokens) == settings.max_length,
-            garbled=not text or is_garbled(item.reader, best.reading),
+            garbled=not text
+            or is_garbled(item.reader, best.reading)
+            or item.broken_joins([*best.hypothesis.tokens, END]) > 0,
             lacking=self._auditor.lacking(item.record),
             candidates=candidates,
             tokens=tokens,
         )
 
-    def _source(self, items: Sequence[_Item]) -> Tensor:
+    def _source(self, items: Sequence[Item]) -> Tensor:
         return source_tensor([item.encoded for item in items], self.runtime.device)
 
 
@@ -224,7 +234,7 @@ def _least_faulty(drafts: Iterable[_Draft], count: int) -> list[_Draft]:
     return sorted(distinct.values(), key=lambda draft: draft.faults)[:count]
 
 
-def _thresholded(item: _Item, ids: list[int], row: Row, threshold: float) -> tuple[str, list[Span | None]]:
+def _thresholded(item: Item, ids: list[int], row: Row, threshold: float) -> tuple[str, list[Span | None]]:
     """The text without tokens whose confidence is at most `threshold`, and where each token stands."""
     kept = [
         index

@@ -1,20 +1,62 @@
 """Encoded pairs as flat arrays, which can be memory-mapped and padded into batches."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from nlgtool.errors import UserError
 
 Ids = NDArray[np.int64]
 
 # The columns of an encoded text. DOUBT numbers each doubtful stretch from 1, negative if it is not removable.
-TOKEN, DOUBT, IS_CLAIM = range(3)
-TARGET_COLUMNS = 3
+# TAG is there only in a tagged corpus.
+TOKEN, DOUBT, IS_CLAIM, TAG = range(4)
+
+
+def load_array(path: Path) -> NDArray[Any]:
+    try:
+        return np.load(path, mmap_mode="r").view(np.ndarray)
+    except (OSError, ValueError, EOFError) as error:
+        raise UserError(f"{path}: missing or damaged. Run `nlgtool preprocess` again.") from error
+
+
+@contextmanager
+def array_file(path: Path, dtype: DTypeLike, *columns: int) -> Iterator[Callable[[ArrayLike], object]]:
+    """Gives a function that appends rows to an array on disk."""
+
+    def write_header(rows: int) -> None:  # NumPy pads it, so its size does not depend on the rows.
+        header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": (rows, *columns)}
+        np.lib.format.write_array_header_1_0(stream, header)
+
+    with path.open("wb") as stream:
+        write_header(0)
+        start = stream.tell()
+        yield lambda rows: stream.write(np.asarray(rows, dtype).tobytes())
+        size = stream.tell() - start
+        stream.seek(0)
+        write_header(size // np.dtype(dtype).itemsize // math.prod(columns))
+
+
+@contextmanager
+def ragged_file(stem: Path, columns: int) -> Iterator[Callable[["Ragged"], None]]:
+    """Gives a function that appends tables to what `Ragged.load` reads."""
+    lengths = [np.zeros(1, np.int64)]
+
+    def append(part: Ragged) -> None:
+        append_rows(part.rows)
+        lengths.append(part.lengths)
+
+    with array_file(Path(f"{stem}.npy"), np.int32, columns) as append_rows:
+        yield append
+    with array_file(Path(f"{stem}-offsets.npy"), np.int64) as append_offsets:
+        append_offsets(np.concatenate(lengths).cumsum())
 
 
 @dataclass(frozen=True)
@@ -30,20 +72,19 @@ class Ragged:
         return cls(rows, np.cumsum([0, *map(len, tables)], dtype=np.int64))
 
     @classmethod
-    def joined(cls, parts: Sequence["Ragged"]) -> "Ragged":
-        lengths = np.concatenate([[0], *(part.lengths for part in parts)])
-        return cls(np.concatenate([part.rows for part in parts]), np.cumsum(lengths, dtype=np.int64))
+    def of_column(cls, tables: Sequence[Sequence[int]], columns: int = 1) -> "Ragged":
+        """These fill the first column, and the others are zero."""
+        offsets = np.cumsum([0, *map(len, tables)], dtype=np.int64)
+        rows = np.zeros((offsets[-1], columns), np.int32)
+        rows[:, 0] = np.fromiter(chain.from_iterable(tables), np.int32)
+        return cls(rows, offsets)
 
     @classmethod
     def load(cls, stem: Path) -> "Ragged":
-        try:
-            return cls(*(np.load(f"{stem}{part}.npy", mmap_mode="r") for part in ("", "-offsets")))
-        except (OSError, ValueError, EOFError) as error:
-            raise UserError(f"{stem}.npy: missing or damaged. Run `nlgtool preprocess` again.") from error
+        return cls(*(load_array(Path(f"{stem}{part}.npy")) for part in ("", "-offsets")))
 
-    def save(self, stem: Path) -> None:
-        np.save(f"{stem}.npy", self.rows)
-        np.save(f"{stem}-offsets.npy", self.offsets)
+    def __getitem__(self, index: int) -> NDArray[np.int32]:
+        return self.rows[self.offsets[index] : self.offsets[index + 1]]
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -11,8 +11,10 @@ from typing import NamedTuple
 import msgspec
 
 from nlgtool.data.record import Record, field_name
+from nlgtool.encoding.joins import Join, Joins
 from nlgtool.encoding.linearise import FEATURES, Linearised, Lineariser
 from nlgtool.encoding.placeholders import Placeholders
+from nlgtool.text.checkpoint_tokens import Checkpoint, CheckpointTokens
 from nlgtool.text.subwords import subword_splitter
 from nlgtool.text.tokens import Surface, Tokenizer, is_symbol, surface
 from nlgtool.text.vocabulary import END, Vocabulary
@@ -20,7 +22,7 @@ from nlgtool.text.vocabulary import END, Vocabulary
 CODEC_FILE = "codec.json"
 # The columns of an encoded record: what the model reads, the id that copies it, its field, its features.
 WORD, COPY_ID, FIELD, FIRST_FEATURE = range(4)
-SOURCE_COLUMNS = FIRST_FEATURE + len(FEATURES)
+CHECKPOINT_ID = FIRST_FEATURE + len(FEATURES)  # This last column is there only with a checkpoint.
 _LEADING_MARKS, _TRAILING_MARKS = frozenset("$€£¥#"), frozenset(".!?%")
 
 
@@ -36,10 +38,47 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
     placeholders: Placeholders
     pretokenized: bool
     subwords: bytes | None
+    lang: str | None = None
+    tags: tuple[str, ...] = ()
+    checkpoint: Checkpoint | None = None
+    usual_joins: list[Join] = []  # Only a model's codec has them.
+
+    @property
+    def source_columns(self) -> int:
+        return CHECKPOINT_ID + bool(self.checkpoint)
+
+    @property
+    def has_whole_words(self) -> bool:
+        return not self.subwords and not self.checkpoint
+
+    @cached_property
+    def checkpoint_tokens(self) -> CheckpointTokens | None:
+        return CheckpointTokens(self.checkpoint) if self.checkpoint else None
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        if self.checkpoint_tokens:
+            return Tokenizer(self.pretokenized, self.checkpoint_tokens.split, self.lang)
+        return Tokenizer(
+            self.pretokenized, subword_splitter(self.subwords) if self.subwords else None, self.lang
+        )
 
     @cached_property
     def lineariser(self) -> Lineariser:
-        return make_lineariser(self.placeholders, self.pretokenized, self.subwords)
+        return Lineariser(self.tokenizer, self.placeholders)
+
+    def extended(self, other: "Codec") -> "Codec":
+        """The other codec, in which every piece, field and tag of this one keeps its id."""
+        return msgspec.structs.replace(
+            other,
+            vocabulary=self.vocabulary.extended(other.vocabulary),
+            fields=tuple(dict.fromkeys((*self.fields, *other.fields))),
+            tags=tuple(dict.fromkeys((*self.tags, *other.tags))),
+        )
+
+    @cached_property
+    def joins(self) -> Joins:
+        return Joins(self.usual_joins)
 
     @cached_property
     def field_ids(self) -> dict[str, int]:
@@ -61,6 +100,8 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
             rows.append(
                 (word, copy_id, field_ids.get(source.fields[position], 0), *source.features[position])
             )
+        if tokens := self.checkpoint_tokens:
+            rows = [(*row, tokens.ids(piece)[0]) for row, piece in zip(rows, source.pieces, strict=True)]
         return Encoded(source, rows, ids)
 
     def target_ids(self, record: Encoded, pieces: Sequence[str]) -> list[int]:
@@ -97,7 +138,3 @@ def _drop_doubled_marks(written: list[Surface], index: int) -> None:
         written[before] = written[before]._replace(text="")
     if written[after].glues_left and after > index and written[after].text == value[-1:] in _TRAILING_MARKS:
         written[after] = written[after]._replace(text="")
-
-
-def make_lineariser(placeholders: Placeholders, pretokenized: bool, subwords: bytes | None) -> Lineariser:
-    return Lineariser(Tokenizer(pretokenized, subword_splitter(subwords) if subwords else None), placeholders)

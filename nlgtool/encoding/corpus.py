@@ -1,27 +1,47 @@
-"""From records to a corpus that a model can train on: repaired, tokenised and encoded."""
+"""From records to a corpus that a model can train on: repaired, tokenised and encoded.
 
+A first pass makes examples and counts their pieces, and a second encodes them with the vocabulary that
+the counts gave. Both take a chunk at a time, on all cores, and the examples wait on disk in between.
+"""
+
+import pickle
 import random
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import NamedTuple
+
+import msgspec
 
 from nlgtool.config import TextSettings
 from nlgtool.data.record import Record
-from nlgtool.encoding.arrays import TARGET_COLUMNS, Pairs, Ragged
-from nlgtool.encoding.codec import SOURCE_COLUMNS, Codec, make_lineariser
-from nlgtool.encoding.linearise import Linearised, Lineariser
-from nlgtool.encoding.placeholders import Placeholders, learn_placeholders
-from nlgtool.grounding.cuts import Doubt
+from nlgtool.encoding.arrays import Pairs, Ragged, ragged_file
+from nlgtool.encoding.codec import CODEC_FILE, Codec
+from nlgtool.encoding.examples import (
+    Example,
+    TagsOf,
+    disguised_example,
+    encode_examples,
+    example_of,
+    target_columns,
+)
+from nlgtool.encoding.placeholders import learn_placeholders
+from nlgtool.encoding.splits import Chunk, Split
+from nlgtool.encoding.text_tags import TextTags
+from nlgtool.files import json_line, read_json, write_json
 from nlgtool.grounding.lexicon import Lexicon
-from nlgtool.grounding.repair import Repair, TrainingPair, training_pairs
+from nlgtool.grounding.repair import REPAIRS_FILE, Repairer
+from nlgtool.observer import Observer
+from nlgtool.parallel import on_all_cores
+from nlgtool.text.checkpoint_tokens import Checkpoint
 from nlgtool.text.subwords import learn_subwords
+from nlgtool.text.tagsets import renumbering
 from nlgtool.text.tokens import Token
-from nlgtool.text.vocabulary import build_vocabulary
+from nlgtool.text.vocabulary import SPECIALS, Census, Vocabulary, build_vocabulary
 
-_DISGUISE_RATE = 0.3  # The share of pairs in which one slot is drawn to be passed off as unseen.
-_CHUNK = 10_000
+_SPLITS, _SIDES = ("train", "valid"), ("sources", "targets")
 
 
 @dataclass(frozen=True)
@@ -29,90 +49,138 @@ class Corpus:
     codec: Codec
     train: Pairs
     valid: Pairs
-    repairs: Sequence[Repair]
+    repairs: Path
+
+    @classmethod
+    def load(cls, folder: Path) -> "Corpus":
+        train, valid = (
+            Pairs(*(Ragged.load(folder / f"{split}-{side}") for side in _SIDES)) for split in _SPLITS
+        )
+        return cls(read_json(folder / CODEC_FILE, Codec), train, valid, folder / REPAIRS_FILE)
 
 
-class Example(NamedTuple):
-    record_id: str | int
-    source: Linearised
-    pieces: list[str]
-    doubts: Sequence[tuple[int, int]]  # DOUBT and IS_CLAIM for each piece, or nothing.
+class Recipe(NamedTuple):
+    """How records become a corpus."""
+
+    lexicon: Lexicon
+    text: TextSettings
+    repair: bool
+    tag_names: tuple[str, ...] = ()
+    checkpoint: Checkpoint | None = None
+    base: Codec | None = None  # A codec to extend.
 
 
-def build_corpus(
-    train: Sequence[Record], valid: Sequence[Record], lexicon: Lexicon, settings: TextSettings, repair: bool
-) -> Corpus:
+class _Drafted(NamedTuple):
+    examples: bytes
+    census: Census
+    fields: set[str]
+    repairs: bytes
+
+
+def build_corpus(folder: Path, train: Split, valid: Split, recipe: Recipe, observer: Observer) -> Corpus:
     """Validation pairs are repaired like the training pairs, so that their loss measures the same task."""
-    placeholders = learn_placeholders(train, lexicon) if settings.placeholders else Placeholders()
-    subwords = None
-    if settings.subwords:
-        texts = (text for r in train for text in (*r.references, *(slot.value for slot in r.slots())))
-        subwords = learn_subwords(texts, settings.subwords, settings.pretokenized)
-    lineariser = make_lineariser(placeholders, settings.pretokenized, subwords)
-    pairs = list(training_pairs([*train, *valid], lexicon, repair))
-    size = sum(len(record.references) for record in train)
-    examples = list(_training_examples(pairs[:size], lineariser))
-    by_record = (list(group) for _, group in groupby(examples, key=lambda example: example.record_id))
-    pieces = [set[str]().union(*(e.pieces + e.source.pieces for e in group)) for group in by_record]
-    vocabulary = build_vocabulary(pieces, (example.pieces for example in examples), settings)
-    fields = tuple(sorted(set[str]().union(*(example.source.fields for example in examples))))
-    codec = Codec(vocabulary, fields, placeholders, settings.pretokenized, subwords)
-    held_out = [
-        example_of(pair, lineariser, lineariser.source(codec.readable(pair.record))) for pair in pairs[size:]
-    ]
-    repairs = [pair.repair for pair in pairs[:size] if pair.repair]
-    return Corpus(codec, encode_examples(examples, codec), encode_examples(held_out, codec), repairs)
+    sample = train.sample()
+    codec, repairer = (
+        _draft_codec(sample, recipe),
+        Repairer([*sample, *valid.sample()], recipe.lexicon, recipe.repair),
+    )
+    del sample
+    drafter = _Drafter(codec, repairer, renumbering(recipe.tag_names, codec.tags), recipe.text.lowercase)
+    census, fields, sizes = Census(), set[str](), []
+    with TemporaryFile(dir=folder) as waiting, (folder / REPAIRS_FILE).open("wb") as repairs:
+        for drafted in on_all_cores(drafter.training_chunk, train.chunks()):
+            sizes.append(waiting.write(drafted.examples))
+            repairs.write(drafted.repairs)
+            census.add(drafted.census)
+            fields |= drafted.fields
+            observer.advanced("records read", census.records, None)
+        vocabulary = build_vocabulary(census, recipe.text)
+        codec = msgspec.structs.replace(codec, vocabulary=vocabulary, fields=tuple(sorted(fields)))
+        codec = recipe.base.extended(codec) if recipe.base else codec
+        waiting.seek(0)
+        _write_pairs(folder, "train", codec, on_all_cores(partial(_encoded, codec), map(waiting.read, sizes)))
+    _write_pairs(
+        folder, "valid", codec, on_all_cores(drafter._replace(codec=codec).held_out_chunk, valid.chunks())
+    )
+    observer.advanced("records read", census.records, census.records)
+    write_json(folder / CODEC_FILE, codec)
+    return Corpus.load(folder)
 
 
-def _training_examples(pairs: Iterable[TrainingPair], lineariser: Lineariser) -> Iterator[Example]:
-    rng = random.Random(0)
-    record = source = None
-    for pair in pairs:
-        if source is None or pair.record is not record:
-            record, source = pair.record, lineariser.source(pair.record)
-        disguised = None
-        if source.slots and rng.random() < _DISGUISE_RATE:
-            disguised = _disguised(pair, lineariser, source, rng.randrange(len(source.slots)))
-        yield disguised or example_of(pair, lineariser, source)
-
-
-def _disguised(pair: TrainingPair, lineariser: Lineariser, source: Linearised, slot: int) -> Example | None:
-    """The pair with one usual value passed off as unseen, if the text has that value as it stands."""
-    if not source.entries[slot].usual:
-        return None
-    example = example_of(pair, lineariser, lineariser.source(pair.record, disguised=slot))
-    return example if example.source.entries[slot].key in example.pieces else None
-
-
-def example_of(pair: TrainingPair, lineariser: Lineariser, source: Linearised) -> Example:
-    tokens = lineariser.target(source, pair.text)
-    doubts = [_doubt_of(token, pair.doubts) for token in tokens] if pair.doubts else ()
-    return Example(pair.record.id, source, [sys.intern(token.piece) for token in tokens], doubts)
-
-
-def _doubt_of(token: Token, doubts: Sequence[Doubt]) -> tuple[int, int]:
-    for number, doubt in enumerate(doubts, 1):
-        if token.start < doubt.end and doubt.start < token.end:
-            is_claim = any(token.start < end and start < token.end for start, end in doubt.claims)
-            return number if doubt.removable else -number, is_claim
-    return 0, 0
-
-
-def encode_examples(examples: Sequence[Example], codec: Codec) -> Pairs:
-    starts = range(0, max(1, len(examples)), _CHUNK)
-    chunks = [_encode_chunk(examples[start : start + _CHUNK], codec) for start in starts]
-    return Pairs(
-        Ragged.joined([chunk.sources for chunk in chunks]), Ragged.joined([c.targets for c in chunks])
+def _draft_codec(sample: Sequence[Record], recipe: Recipe) -> Codec:
+    """All of a codec but its vocabulary and fields."""
+    settings, base = recipe.text, recipe.base
+    texts = ((text, 1) for r in sample for text in (*r.references, *(slot.value for slot in r.slots())))
+    return Codec(
+        vocabulary=Vocabulary(SPECIALS),
+        fields=(),
+        placeholders=learn_placeholders(
+            sample, recipe.lexicon, settings, base.placeholders if base else None
+        ),
+        pretokenized=settings.pretokenized,
+        subwords=base.subwords if base else None if recipe.checkpoint else learn_subwords(texts, settings),
+        lang=settings.lang,
+        tags=tuple(dict.fromkeys((*(base.tags if base else ()), *recipe.tag_names))),
+        checkpoint=base.checkpoint if base else recipe.checkpoint,
     )
 
 
-def _encode_chunk(examples: Sequence[Example], codec: Codec) -> Pairs:
-    sources, targets, encoded = [], [], None
-    for example in examples:
-        if encoded is None or encoded.source is not example.source:
-            encoded = codec.encode(example.source)
-        ids = codec.target_ids(encoded, example.pieces)
-        doubts = [*example.doubts, *[(0, 0)] * (len(ids) - len(example.doubts))]
-        sources.append(encoded.rows)
-        targets.append([(token, *doubt) for token, doubt in zip(ids, doubts, strict=True)])
-    return Pairs(Ragged.of(sources, SOURCE_COLUMNS), Ragged.of(targets, TARGET_COLUMNS))
+class _Drafter(NamedTuple):
+    codec: Codec
+    repairer: Repairer
+    tag_ids: list[int]  # The codec's, for each of the folder's.
+    lowercase: bool
+
+    def training_chunk(self, chunk: Chunk) -> _Drafted:
+        lineariser, rng = self.codec.lineariser, random.Random(chunk.numbered_lines[0][0])
+        examples, census, fields, repairs = list[Example](), Census(), set[str](), list[bytes]()
+        for record, tags in chunk.records():
+            own, last, source = list[Example](), None, None
+            for number, pair in enumerate(self.repairer.pairs(record)):
+                if source is None or pair.record is not last:
+                    last, source = pair.record, lineariser.source(pair.record)
+                    fields.update(source.fields)
+                parts = (pair, lineariser, source, self._tags_of(tags, number))
+                own.append(disguised_example(*parts, rng) or example_of(*parts))
+                repairs += [json_line(pair.repair)] if pair.repair else []
+            in_records = set[str]().union(*(example.source.pieces for example in own))
+            census.count_record(in_records, [example.pieces for example in own], self.lowercase)
+            examples += own
+        for example in examples:  # They are slow to pickle, and encoding needs neither.
+            example.source.slots.clear()
+            example.source.entries.clear()
+        return _Drafted(pickle.dumps(examples), census, fields, b"".join(repairs))
+
+    def held_out_chunk(self, chunk: Chunk) -> Pairs:
+        lineariser = self.codec.lineariser
+        examples = [
+            example_of(
+                pair,
+                lineariser,
+                lineariser.source(self.codec.readable(pair.record)),
+                self._tags_of(tags, number),
+            )
+            for record, tags in chunk.records()
+            for number, pair in enumerate(self.repairer.pairs(record))
+        ]
+        return encode_examples(examples, self.codec)
+
+    def _tags_of(self, tags: TextTags | None, number: int) -> TagsOf | None:
+        def tags_of(text: str, tokens: Sequence[Token]) -> list[int]:
+            return [self.tag_ids[tag] for tag in tags.for_tokens(number, text, tokens)] if tags else []
+
+        return tags_of if tags else None
+
+
+def _encoded(codec: Codec, examples: bytes) -> Pairs:
+    return encode_examples(pickle.loads(examples), codec)  # Pickled by this very run, in a file with no name.
+
+
+def _write_pairs(folder: Path, split: str, codec: Codec, parts: Iterable[Pairs]) -> None:
+    with (
+        ragged_file(folder / f"{split}-sources", codec.source_columns) as append_sources,
+        ragged_file(folder / f"{split}-targets", target_columns(codec)) as append_targets,
+    ):
+        for pairs in parts:
+            append_sources(pairs.sources)
+            append_targets(pairs.targets)

@@ -1,85 +1,42 @@
-"""The data folder: raw records, the lexicon, and the encoded corpus as a cache of the two."""
+"""A data folder of records: the raw records, their tags, the lexicon, and the encoded corpus as a cache."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 
 from nlgtool.config import TextSettings
-from nlgtool.data.readers import ReadOptions, read_records
-from nlgtool.data.record import Record
-from nlgtool.encoding.arrays import Pairs, Ragged
-from nlgtool.encoding.codec import CODEC_FILE, Codec
-from nlgtool.encoding.corpus import Corpus
-from nlgtool.files import (
-    MANIFEST,
-    Manifest,
-    open_bytes,
-    read_json,
-    read_json_lines,
-    read_manifest,
-    write_json,
-    write_json_lines,
-)
-from nlgtool.grounding.lexicon import LEXICON_FILE, Lexicon, read_lexicon
-from nlgtool.grounding.repair import REPAIRS_FILE, Repair
+from nlgtool.encoding.corpus import Recipe
+from nlgtool.encoding.manifest import DataManifest, digest_of
+from nlgtool.encoding.splits import Split
+from nlgtool.errors import UserError
+from nlgtool.folders import read_manifest
+from nlgtool.grounding.lexicon import read_lexicon
 
-
-class DataManifest(Manifest, frozen=True, kw_only=True):
-    text: TextSettings
-    columns: ReadOptions
-    encoded_from: str  # The fingerprint of what the arrays were made from.
+# Format 1 had no such settings. They count only when set, so that its fingerprints still match.
+_LATER_SETTINGS = ("hide_values", "lang", "tagger", "tagset")
 
 
 class DataFolder:
     def __init__(self, path: Path):
         self.path = path
         self.manifest = read_manifest(path, "data", DataManifest)
+        if self.manifest.content != "records":
+            raise UserError(f"{path}: holds running text, and a generator needs records. Use train-lm.")
         self.lexicon = read_lexicon(path)
 
-    def records(self, split: str) -> list[Record]:
-        return list(read_records(self.path, ReadOptions(split=split)))
-
-    def fingerprint(self, text: TextSettings, repair: bool) -> str:
-        return _fingerprint(self.path, self.lexicon, text, repair)
-
-    def stored_corpus(self) -> Corpus:
-        train, valid = (
-            Pairs(*(Ragged.load(self.path / f"{split}-{side}") for side in ("sources", "targets")))
-            for split in ("train", "valid")
-        )
-        repairs = read_json_lines(self.path / REPAIRS_FILE, Repair)
-        return Corpus(read_json(self.path / CODEC_FILE, Codec), train, valid, repairs)
+    def split(self, name: str) -> Split:
+        return Split(self.path / f"{name}.jsonl", is_tagged=bool(self.manifest.tags))
 
 
-def write_data(
-    folder: Path,
-    splits: Mapping[str, Sequence[Record]],
-    lexicon: Lexicon,
-    corpus: Corpus,
-    text: TextSettings,
-    repair: bool,
-    columns: ReadOptions,
-) -> None:
-    for name, records in splits.items():
-        write_json_lines(folder / f"{name}.jsonl", (record.to_json() for record in records))
-    for name, pairs in (("train", corpus.train), ("valid", corpus.valid)):
-        pairs.sources.save(folder / f"{name}-sources")
-        pairs.targets.save(folder / f"{name}-targets")
-    write_json(folder / LEXICON_FILE, lexicon)
-    write_json(folder / CODEC_FILE, corpus.codec)
-    write_json_lines(folder / REPAIRS_FILE, corpus.repairs)
-    fingerprint = _fingerprint(folder, lexicon, text, repair)
-    write_json(
-        folder / MANIFEST, DataManifest(kind="data", text=text, columns=columns, encoded_from=fingerprint)
+def fingerprint(folder: Path, recipe: Recipe) -> str:
+    text, unset = msgspec.structs.asdict(recipe.text), TextSettings()
+    text = {
+        name: value
+        for name, value in text.items()
+        if name not in _LATER_SETTINGS or value != getattr(unset, name)
+    }
+    names = [f"{split}{part}" for split in ("train", "valid") for part in (".jsonl", "-tags.npy")]
+    files = [folder / name for name in names if name.endswith(".jsonl") or recipe.tag_names]
+    return digest_of(
+        (recipe.lexicon, text, recipe.repair, *filter(None, (recipe.checkpoint, recipe.base))), files
     )
-
-
-def _fingerprint(folder: Path, lexicon: Lexicon, text: TextSettings, repair: bool) -> str:
-    digest = hashlib.sha256(msgspec.json.encode((lexicon, text, repair)))
-    for split in ("train", "valid"):
-        with open_bytes(folder / f"{split}.jsonl") as stream:
-            while block := stream.read(1 << 20):
-                digest.update(block)
-    return digest.hexdigest()

@@ -5,14 +5,21 @@ A symbol is its field's key in the linearised record, so copying the key copies 
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import msgspec
+import regex
 
+from nlgtool.config import TextSettings
 from nlgtool.data.record import Record, Slot
-from nlgtool.grounding.lexicon import NO, YES, Lexicon, value_key
+from nlgtool.grounding.lexicon import NO, YES, Category, Lexicon, value_key
 from nlgtool.text.tokens import Token, symbol
-from nlgtool.text.words import BREAK, Span, occurrences, phrase_of, word_spans, words_of
+from nlgtool.text.words import BREAK, Span, contains, occurrences, phrase_of, word_spans, words_of
+
+_SELDOM = 0.3
+_QUANTITY = regex.compile(r"[\d.,]+ ?(\p{L}{1,6})")
+_LIST_MARK = regex.compile(r"[,;、，；]")
 
 
 class Entry(NamedTuple):
@@ -30,10 +37,13 @@ class Placeholders(msgspec.Struct, frozen=True):
     opaque: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     spellings: dict[str, dict[str, str]] = {}  # For each field, how its usual values are mostly written.
+    # If set, the model reads no value at all. These, which texts put in other words, are keys of their own.
+    reworded: dict[str, list[str]] | None = None
+    shows_units: bool = False  # Of a hidden quantity, since a thing holds 300 ml but measures 30 cm.
 
     def entries(self, slots: Sequence[Slot], disguised: int | None = None) -> list[Entry]:
         """The slot numbered `disguised` is treated as unusual, to show a model how to handle new values."""
-        counts: Counter[str] = Counter()
+        counts: dict[str, int] = {}
         keys: dict[str, str] = {}
         entries = []
         for index, (field, value, _) in enumerate(slots):
@@ -41,21 +51,36 @@ class Placeholders(msgspec.Struct, frozen=True):
                 entries.append(Entry(symbol(field), value, False, False))
                 continue
             usual = None if index == disguised else self.spellings.get(field, {}).get(value_key(value))
+            if self.reworded is not None:
+                known = value_key(self.spellings.get(field, {}).get(value_key(value), value))
+                if not value or known in self.reworded.get(field, ()):
+                    entries.append(Entry(symbol(f"{field} = {known}"), "", False, False))
+                    continue
+                usual = None
             # One common word is better learned as a word, with its case and its article.
             replaces = (
                 bool(value) and field not in self.flags and (usual is None or len(phrase_of(value)) > 1)
             )
             if not replaces or value not in keys:
-                counts[field] += 1
+                counts[field] = counts.get(field, 0) + 1
                 key = symbol(field if counts[field] == 1 else f"{field} #{counts[field]}")
                 keys |= {value: key} if replaces else {}
-            hidden = replaces and usual is None and field in self.opaque
-            shown = "" if hidden else usual or value
+            hidden = replaces and usual is None and (field in self.opaque or self.reworded is not None)
+            shown = self._unit_of(value) if hidden else usual or value
             entries.append(Entry(keys[value] if replaces else key, shown, replaces, usual is not None))
         return entries
 
+    def _unit_of(self, value: str) -> str:
+        quantity = self.shows_units and value[0].isdecimal() and _QUANTITY.fullmatch(value)
+        return quantity[1] if quantity else ""
 
-def learn_placeholders(records: Iterable[Record], lexicon: Lexicon) -> Placeholders:
+
+def learn_placeholders(
+    records: Sequence[Record], lexicon: Lexicon, settings: TextSettings, earlier: Placeholders | None = None
+) -> Placeholders:
+    """What an `earlier` model knew of its values still holds."""
+    if not settings.placeholders and not settings.hide_values:
+        return Placeholders()
     written: dict[str, Counter[str]] = defaultdict(Counter)
     for record in records:
         for field, value, _ in record.slots():
@@ -68,24 +93,57 @@ def learn_placeholders(records: Iterable[Record], lexicon: Lexicon) -> Placehold
     for name, usual in spellings.items():
         same = {alias: lexicon.fields[name].key_for(alias) for alias in (*YES, *NO)}
         usual |= {alias: usual[key] for alias, key in same.items() if key in usual}
+    for name, usual in earlier.spellings.items() if earlier else ():
+        if name in lexicon.fields:
+            kept = {
+                key: value for key, value in usual.items() if value_key(value) in lexicon.fields[name].phrases
+            }
+            spellings[name] = spellings.get(name, {}) | kept
     return Placeholders(
         enabled=True,
         opaque=tuple(name for name, field in lexicon.fields.items() if field.names or field.closed),
         flags=tuple(name for name, field in lexicon.fields.items() if field.flag),
         spellings=spellings,
+        shows_units=not settings.hide_values,
+        reworded=_reworded(records, lexicon, earlier) if settings.hide_values else None,
     )
+
+
+def _reworded(
+    records: Iterable[Record], lexicon: Lexicon, earlier: Placeholders | None
+) -> dict[str, list[str]]:
+    is_verbatim: dict[Category, list[bool]] = defaultdict(list)
+    for record in records:
+        for words in map(words_of, record.references):
+            for field, value, _ in record.slots():
+                is_verbatim[field, value_key(value)].append(contains(words, phrase_of(value)))
+    reworded = {field: set(keys) for field, keys in ((earlier and earlier.reworded) or {}).items()}
+    for (name, key), found in is_verbatim.items():
+        known = lexicon.fields.get(name)
+        if known and key in known.phrases and (known.flag or fmean(found) < _SELDOM):
+            reworded.setdefault(name, set()).add(key)
+    return {name: sorted(keys) for name, keys in reworded.items()}
 
 
 def place_symbols(text: str, slots: Sequence[Slot], entries: Sequence[Entry]) -> list[Token]:
     """Where the text repeats the slots' values, longest first and without overlap, in order."""
-    words, spans = words_of(text), word_spans(text)
-    placed: list[Token] = []
-    for slot, entry in sorted(zip(slots, entries, strict=True), key=lambda pair: -len(pair[0].value)):
-        phrase = phrase_of(slot.value) if entry.replaces else ()
+    words, spans, placed = words_of(text), word_spans(text), list[Token]()
+    held = set(words)
+    likely = [
+        (s, e)
+        for s, e in zip(slots, entries, strict=True)
+        if e.replaces and held.issuperset(phrase_of(s.value))
+    ]
+    for slot, entry in sorted(likely, key=lambda pair: -len(pair[0].value)):
+        phrase = phrase_of(slot.value)
         for first in occurrences(phrase, words):
             start, end = _with_edges(text, (spans[first][0], spans[first + len(phrase) - 1][1]), slot.value)
             if entry.usual and text[start:end] not in (entry.shown, slot.value):
                 continue
+            if entry.shown == slot.value and _LIST_MARK.findall(text, start, end) != _LIST_MARK.findall(
+                slot.value
+            ):
+                continue  # The writer punctuates this list in another way, which the model should learn.
             if all(end <= other.start or other.end <= start for other in placed):
                 placed.append(Token(entry.key, start, end))
     return sorted(placed, key=lambda token: token.start)

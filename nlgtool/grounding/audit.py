@@ -121,9 +121,10 @@ class Reader:
         for phrase in sorted(by_phrase, key=len, reverse=True):
             self._values.setdefault(phrase[0], []).append((phrase, by_phrase[phrase]))
 
-    def read(self, text: str) -> Reading:
+    def read(self, text: str, thoroughly: bool = True) -> Reading:
+        """Unless `thoroughly`, an optional value that is stated only in part may be missed."""
         written = written_words(text)
-        words = tuple(map(normalise, written))
+        words = words_of(text)
         matches = list(self.auditor.matcher.matches(words, self._values))
         names = [match for match in matches if match.own and self.fields[match.own[0]].names]
         supported, claims, taken = [], [], set[int]()
@@ -139,9 +140,9 @@ class Reader:
             taken.update(range(match.start, match.end))
         mentions, stated, repeats = self._assign(words, supported)
         loose = [position for position in range(len(words)) if position not in taken]
-        if len(stated) < len(self.slots):
+        if unseen := set(range(len(self.slots)) if thoroughly else self.required) - stated:
             uninflected = tuple(map(self._uninflected, words))
-            for slot in set(range(len(self.slots))) - stated:
+            for slot in unseen:
                 if (parts := self._stated_in_part(slot, text, uninflected, loose)) is not None:
                     stated.add(slot)
                     mentions += [Mention(position, position + 1, slot, False) for position in parts]

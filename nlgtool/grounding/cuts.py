@@ -18,6 +18,7 @@ _REACH = 7  # Tokens that a cut may take on each side.
 _MIN_JOINS = 2
 _MIN_PROBABILITY = 0.02
 _COST_OF_A_TOKEN = 0.8
+_TOKENIZER = Tokenizer()
 _EDGE = symbol("edge")
 _OPENERS, _CLOSERS = frozenset("([{（「“"), frozenset(")]}）」”")
 
@@ -39,7 +40,6 @@ class Cutter:
     """
 
     def __init__(self, texts: Sequence[tuple[Reader, str, Reading]]):
-        self._tokenizer = Tokenizer()
         self._counts: Counter[tuple[str, ...]] = Counter()
         mentioned: Counter[str] = Counter()
         claimed: set[str] = set()
@@ -52,6 +52,10 @@ class Cutter:
             pieces = [token.piece for token in self._tokens(reader, text, reading)[0]]
             self._counts.update(pairwise(pieces))
             self._counts.update(zip(pieces, pieces[1:], pieces[2:], strict=False))
+
+    @property
+    def ever_cuts(self) -> bool:
+        return bool(self._fields)
 
     def doubts(self, reader: Reader, text: str, reading: Reading) -> list[Doubt]:
         claims = claim_spans(text, reading.claims)
@@ -84,7 +88,7 @@ class Cutter:
             name = None if reader.fields[slot].closed else symbol(reader.slots[slot].field)
             stated.update(dict.fromkeys(range(spans[start][0], spans[end - 1][1]), name))
         tokens, kept = [Token(_EDGE, 0, 0)] * 2, {0, 1}
-        for token in self._tokenizer.units(text):
+        for token in _TOKENIZER.units(text):
             name = stated.get(token.start)
             if name == tokens[-1].piece:
                 tokens[-1] = tokens[-1]._replace(end=token.end)

@@ -4,9 +4,12 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from nlgtool.data.record import Pair, Record
 from nlgtool.grounding.audit import Auditor, has_inner_capital, readers_for
 from nlgtool.grounding.lexicon import Field, Lexicon, value_key
+from nlgtool.grounding.steering import steering_fields
 from nlgtool.text.words import BREAK, contains, is_number, phrase_of, words_of, written_words
 
 MAX_CHARACTERS = 5_000_000  # Of text. A larger corpus is sampled, so that learning takes bounded time.
@@ -20,10 +23,15 @@ def learn_lexicon(records: Sequence[Record]) -> Lexicon:
 
     pairs = sample_pairs(records)
     lexicon = Lexicon(fields=_profile_fields(pairs), common_words=_common_words(pairs))
+    steering = {name: lexicon.fields[name] for name in steering_fields(pairs, lexicon)}
+    lexicon.fields |= {
+        name: Field(closed=True, flag=True) for name in steering
+    }  # With no values to find phrases for.
     lexicon.complete = _stated_shares(pairs, lexicon)[1] >= 0.5
     lexicon.full_stops = sum(words_of(text)[-1:] == (BREAK,) for _, text in pairs) >= _NEARLY_ALL * len(pairs)
     learn_phrases(pairs, lexicon)
     _decide_required(pairs, lexicon)
+    lexicon.fields |= {name: replace(field, flag=True, stated=1.0) for name, field in steering.items()}
     _classify_words(pairs, lexicon)
     lexicon.implied_words = _implied_words(pairs, lexicon)
     return lexicon

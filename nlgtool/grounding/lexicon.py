@@ -1,7 +1,6 @@
 """The lexicon: what was learned about each field, in a form that users can read and edit."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -60,7 +59,6 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         return msgspec.structs.replace(self, fields=fields)
 
 
-@lru_cache(maxsize=1 << 16)
 def value_key(value: str) -> str:
     """Values that differ only in case or spacing are one category."""
     return " ".join(value.casefold().split())

@@ -40,28 +40,34 @@ class TrainingPair(NamedTuple):
     repair: Repair | None = None
 
 
-def training_pairs(records: Sequence[Record], lexicon: Lexicon, repair: bool) -> Iterator[TrainingPair]:
-    auditor = Auditor(lexicon)
-    sample = sample_pairs(records, _CHARACTERS_FOR_JOINS)
-    readers = zip(readers_for(auditor, sample), sample, strict=True)
-    cutter = Cutter([(reader, text, reader.read(text)) for reader, (_, text) in readers])
-    mender = _Mender(records, cutter)
-    for record in records:
-        reader = Reader(auditor, record)
-        for text in record.references:
-            reading = reader.read(text)
-            doubts = cutter.doubts(reader, text, reading)
-            yield mender.mend(reader, text, reading, doubts) if repair else TrainingPair(record, text, doubts)
+class Repairer:
+    """It learns from a sample of the records how texts may be cut, and then serves for any of them."""
 
-
-class _Mender:
-    def __init__(self, records: Sequence[Record], cutter: Cutter):
-        self._cutter = cutter
+    def __init__(self, records: Sequence[Record], lexicon: Lexicon, repairs: bool):
+        self._auditor, self._repairs = Auditor(lexicon), repairs
+        sample = sample_pairs(records, _CHARACTERS_FOR_JOINS)
+        readers = zip(readers_for(self._auditor, sample), sample, strict=True)
+        self._cutter = Cutter([(reader, text, reader.read(text)) for reader, (_, text) in readers])
         self._usual: dict[Category, Fact] = {}
-        for fact, _ in Counter(fact for record in records for fact in record.facts).most_common():
+        closed = {name for name, field in lexicon.fields.items() if field.closed}
+        for fact, _ in Counter(
+            f for r in records for f in r.facts if field_name(f.key) in closed
+        ).most_common():
             self._usual.setdefault((field_name(fact.key), value_key(fact.value)), fact)
 
-    def mend(self, reader: Reader, text: str, reading: Reading, doubts: list[Doubt]) -> TrainingPair:
+    def pairs(self, record: Record) -> Iterator[TrainingPair]:
+        """One for each of the record's texts."""
+        reader = Reader(self._auditor, record)
+        for text in record.references:
+            reading = reader.read(text, thoroughly=self._cutter.ever_cuts)
+            doubts = self._cutter.doubts(reader, text, reading)
+            yield (
+                self._mend(reader, text, reading, doubts)
+                if self._repairs
+                else TrainingPair(record, text, doubts)
+            )
+
+    def _mend(self, reader: Reader, text: str, reading: Reading, doubts: list[Doubt]) -> TrainingPair:
         record = reader.record
         unsaid = self._unsaid_facts(reader, reading)
         if not unsaid and not doubts:

@@ -4,11 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 from nlgtool.metrics.bleu import bleu
+from nlgtool.metrics.chrf import chrf
 from nlgtool.metrics.cider import cider
 from nlgtool.metrics.nist import nist
 from nlgtool.metrics.parent import parent, parent_auto
+from nlgtool.metrics.result import Result
 from nlgtool.metrics.rouge import rouge_l, rouge_n
-from nlgtool.metrics.texts import References, Result, System
+from nlgtool.metrics.texts import References, System
+from nlgtool.metrics.variety import distinct, length, repetition
 
 __all__ = ["DEFAULT_METRICS", "METRICS", "References", "Result", "System"]
 
@@ -21,5 +24,9 @@ METRICS: dict[str, Callable[[System], Result]] = {
     "cider": cider,
     "parent": parent,
     "parent_auto": parent_auto,
+    "chrf": chrf,
+    "length": length,
+    "distinct": distinct,
+    "repetition": repetition,
 }
 DEFAULT_METRICS = ("bleu", "nist", "rouge_l", "cider", "parent")

@@ -1,27 +1,42 @@
 """Corpus NIST (Doddington, 2002), as mteval-v13a computes it: against all references together."""
 
 import math
-from collections import Counter
 
-from nlgtool.metrics.texts import LONGEST_NGRAM, Ngrams, Result, System
+import numpy as np
 
+from nlgtool.metrics.ngrams import ratio
+from nlgtool.metrics.result import Result, Scores
+from nlgtool.metrics.texts import System
+
+_ORDERS = 5
 _BREVITY = math.log(2) / math.log(1.5) ** 2
 
 
 def nist(system: System) -> Result:
-    references = [tokens for texts in system.references.tokenised for tokens in texts]
-    words = sum(map(len, references))
-    # The start of a matched n-gram is matched too, so these counts are all that the weights need.
-    frequency: Ngrams = Counter()
-    for counts in (counts for texts in system.references.counts for counts in texts):
-        for ngram in filter(system.matches.__contains__, counts):
-            frequency[ngram] += counts[ngram]
-    information: list[list[float]] = [[] for _ in range(LONGEST_NGRAM)]
-    for ngram, count in system.matches.items():
-        # The official script takes the context "0" for no context, as Perl takes it for false.
-        context = words if ngram[:-1] in ((), ("0",)) else frequency[ngram[:-1]]
-        information[len(ngram) - 1].append(count * math.log2(context / frequency[ngram]))
-    score = sum(math.fsum(terms) / max(1, system.total(n)) for n, terms in enumerate(information, 1))
-    ratio = system.total(1) * sum(map(bool, references)) / len(system.texts) / max(1, words)
-    penalty = math.exp(-_BREVITY * math.log(min(ratio, 1)) ** 2) if ratio else 0.0
-    return Result({"nist": score * penalty}, system.references.signature("case:lower", "tok:13a"))
+    ngrams, gains, totals = system.ngrams, [], []
+    contexts = np.array([words := ngrams.reference_lengths.sum()])
+    for n in range(1, _ORDERS + 1):
+        order = ngrams.order(n)
+        frequency = np.bincount(order.references.gram, order.references.count, len(order.prefix))
+        information = np.log2(ratio(contexts[order.prefix], frequency, otherwise=1))
+        gains.append(order.outputs.sum(order.clipped * information[order.outputs.gram]))
+        totals.append(order.outputs.sum(order.outputs.count))
+        contexts = frequency
+        if (
+            n == 1 and "0" in ngrams.ids
+        ):  # The official script takes "0" for no context, as Perl takes it for false.
+            contexts[ngrams.ids["0"]] = words
+    lengths = ngrams.reference_lengths
+    sizes = [ngrams.per_item(lengths), ngrams.per_item(lengths > 0), np.ones(ngrams.items)]
+    return Result(
+        np.column_stack([*gains, *totals, *sizes]),
+        _score,
+        system.references.signature("case:lower", "tok:13a"),
+    )
+
+
+def _score(sums: list[float]) -> Scores:
+    gains, totals, (words, references, items) = sums[:_ORDERS], sums[_ORDERS:-3], sums[-3:]
+    length = totals[0] * references / items / max(1, words)
+    penalty = math.exp(-_BREVITY * math.log(min(length, 1)) ** 2) if length else 0.0
+    return {"nist": penalty * sum(gain / max(1, total) for gain, total in zip(gains, totals, strict=True))}

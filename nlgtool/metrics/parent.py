@@ -1,18 +1,21 @@
 """PARENT (Dhingra et al., 2019) with word overlap as entailment, as Google's scorer computes it."""
 
-import math
 from collections.abc import Sequence
-from statistics import fmean
+from functools import lru_cache
 
+import numpy as np
 from rapidfuzz.distance import LCSseq
 
 from nlgtool.errors import UserError
-from nlgtool.metrics.texts import Result, System, ngrams
+from nlgtool.metrics.ngrams import Array, Ngrams, ratio
+from nlgtool.metrics.result import Result, mean_of
+from nlgtool.metrics.texts import System
 from nlgtool.metrics.tokenizers import is_pretokenized
 from nlgtool.text.words import Words
 
 _ORDERS = 4
 _SMOOTHING = 1e-5
+Table = Sequence[Words]  # The tokens of each value.
 
 
 def parent(system: System) -> Result:
@@ -25,65 +28,91 @@ def parent_auto(system: System) -> Result:
 
 
 def _corpus(system: System, name: str, weight: float | None) -> Result:
+    shared, records = system.references, system.references.records
     # Published figures split tokenised corpora at spaces, and 13a would cut "u.s." further.
-    given = is_pretokenized([text for record in system.references.records for text in record.references])
+    given = is_pretokenized([text for record in records for text in record.references])
 
+    @lru_cache(1 << 16)
     def tokens(text: str) -> Words:
-        return tuple(text.lower().split()) if given else system.references.tokens(text.lower())
+        return tuple(text.lower().split()) if given else shared.tokens(text.lower())
 
-    items = []
-    for record, text in zip(system.references.records, system.texts, strict=True):
-        if values := list(filter(None, (tokens(f"{fact.subject} {fact.value}") for fact in record.facts))):
-            items.append(parent_item(tokens(text), list(map(tokens, record.references)), values, weight))
-    if not items:
-        raise UserError("PARENT needs records with values, and the references have none. Choose --metrics.")
-    means = (100 * fmean(column) for column in zip(*items, strict=True))
-    signature = system.references.signature(
-        f"tok:{'given' if given else '13a'}", f"lambda:{weight or 'auto'}", f"records:{len(items)}"
-    )
-    return Result(
-        dict(zip((f"{name}_precision", f"{name}_recall", f"{name}_f"), means, strict=True)), signature
-    )
-
-
-def parent_item(
-    output: Words, references: Sequence[Words], values: Sequence[Words], weight: float | None
-) -> tuple[float, float, float]:
-    """Precision, recall and F against the reference with the best F."""
-    in_record = set[str]().union(*values)
-    counts, entailed = ngrams(output, _ORDERS), _entailed(output, in_record)
-    share = {ngram: sum(map(in_record.__contains__, ngram)) / len(ngram) for ngram in counts}
-    record_recall, scores = _coverage(values, output) or _SMOOTHING, []
-    for reference in references:
-        right, recalled = entailed.copy(), [0.0] * _ORDERS
-        held = ngrams(reference, _ORDERS)
-        for ngram in filter(held.__contains__, counts):
-            matched = min(counts[ngram], held[ngram])
-            right[len(ngram) - 1] += matched * (1 - share[ngram])
-            recalled[len(ngram) - 1] += matched * share[ngram]
-        precision = _smoothed_mean([part / max(1, len(output) - order) for order, part in enumerate(right)])
-        possible = _entailed(reference, in_record)
-        recall = _smoothed_mean(
-            [part / whole if whole else 1 for part, whole in zip(recalled, possible, strict=True)]
-        )
-        table_weight = 1 - _coverage(values, reference) if weight is None else weight
-        recall = (recall or _SMOOTHING) ** (1 - table_weight) * record_recall**table_weight
-        scores.append((precision, recall, 2 * precision * recall / (precision + recall + 1e-8)))
-    return max(scores, key=lambda score: score[2])
-
-
-def _entailed(tokens: Words, in_record: set[str]) -> list[float]:
-    """For each order, the sum over n-grams of the share of their tokens that the record holds."""
-    held = list(map(in_record.__contains__, tokens))
-    return [
-        sum(sum(held[shift : max(0, len(held) - n + 1) + shift]) for shift in range(n)) / n
-        for n in range(1, _ORDERS + 1)
+    tables = [
+        list(filter(None, (tokens(f"{fact.subject} {fact.value}") for fact in record.facts)))
+        for record in records
     ]
+    if not any(tables):
+        raise UserError("PARENT needs records with values, and the references have none. Choose --metrics.")
+    scores = parent_scores(list(map(tokens, system.texts)), shared.each(tokens), tables, weight)
+    counted = np.array([bool(table) for table in tables])
+    signature = shared.signature(
+        f"tok:{'given' if given else '13a'}", f"lambda:{weight or 'auto'}", f"records:{counted.sum()}"
+    )
+    names = (f"{name}_{part}" for part in ("precision", "recall", "f"))
+    return mean_of(dict(zip(names, 100 * scores, strict=True)), signature, counted)
 
 
-def _coverage(values: Sequence[Words], tokens: Words) -> float:
-    return sum(LCSseq.similarity(value, tokens) / len(value) for value in values) / len(values)
+def parent_scores(
+    outputs: Sequence[Words],
+    references: Sequence[Sequence[Words]],
+    tables: Sequence[Table],
+    weight: float | None,
+) -> Array:
+    """Each item's precision, recall and F, against the reference with the best F."""
+    ngrams = Ngrams(outputs, references)
+    entailed = np.append(0, _is_in_table(ngrams, tables).cumsum())
+    precision, recall = map(
+        _smoothed_mean, zip(*(_order(ngrams, entailed, n) for n in range(1, _ORDERS + 1)), strict=True)
+    )
+    table_recall = np.array([_coverage(*pair) or _SMOOTHING for pair in zip(tables, outputs, strict=True)])
+    weights: Array | float | None = weight
+    if weights is None:
+        weights = 1 - np.array(
+            [
+                _coverage(table, text)
+                for table, texts in zip(tables, references, strict=True)
+                for text in texts
+            ]
+        )
+    recall = np.where(recall, recall, _SMOOTHING) ** (1 - weights) * table_recall[ngrams.item_of] ** weights
+    f_score = 2 * precision * recall / (precision + recall + 1e-8)
+    return np.stack([precision, recall, f_score])[:, ngrams.best(-f_score)]
 
 
-def _smoothed_mean(by_order: list[float]) -> float:
-    return float(math.prod([by_order[0], *(part or _SMOOTHING for part in by_order[1:])]) ** (1 / _ORDERS))
+def _order(ngrams: Ngrams, entailed: Array, n: int) -> tuple[Array, Array]:
+    """P_n and R_n for each reference. `entailed` counts the tokens so far that their table holds."""
+    order = ngrams.order(n)
+    outputs, references = order.outputs, order.references
+    in_outputs, in_references = (
+        (entailed[side.place + n] - entailed[side.place]) / n for side in (outputs, references)
+    )
+    right = outputs.sum(outputs.count * in_outputs)[ngrams.item_of] + references.sum(
+        order.shared * (1 - in_references)
+    )
+    recalled, possible = (
+        references.sum(counts * in_references) for counts in (order.shared, references.count)
+    )
+    return ratio(right, outputs.sum(outputs.count)[ngrams.item_of]), ratio(recalled, possible, otherwise=1)
+
+
+def _is_in_table(ngrams: Ngrams, tables: Sequence[Table]) -> Array:
+    ids, size = ngrams.ids, len(ngrams.ids)
+    held = (
+        item * size + ids[token]
+        for item, table in enumerate(tables)
+        for token in set[str]().union(*table)
+        if token in ids
+    )
+    keys, wanted = (
+        np.sort(np.append(np.fromiter(held, np.int64), len(tables) * size)),
+        ngrams.item_of_token * size + ngrams.tokens,
+    )
+    return np.equal(keys[np.searchsorted(keys, wanted)], wanted)
+
+
+def _coverage(table: Table, tokens: Words) -> float:
+    return sum(LCSseq.similarity(value, tokens) / len(value) for value in table) / max(1, len(table))
+
+
+def _smoothed_mean(by_order: Sequence[Array]) -> Array:
+    first, *others = by_order
+    return np.power(np.prod([first, *(np.where(part, part, _SMOOTHING) for part in others)], 0), 1 / _ORDERS)

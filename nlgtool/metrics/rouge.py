@@ -1,12 +1,13 @@
 """ROUGE (Lin, 2004): ROUGE-L as the COCO caption scorer computes it, and ROUGE-N by rouge-score."""
 
 from collections.abc import Sequence
-from statistics import fmean
 from types import SimpleNamespace
 
+import numpy as np
 from rapidfuzz.distance import LCSseq
 
-from nlgtool.metrics.texts import Result, System
+from nlgtool.metrics.result import Result, mean_of
+from nlgtool.metrics.texts import System
 from nlgtool.text.words import Words
 
 _BETA = 1.2
@@ -14,7 +15,9 @@ _BETA = 1.2
 
 def rouge_l(system: System) -> Result:
     scores = map(_item, system.captions, system.references.captions)
-    return Result({"rouge_l": 100 * fmean(scores)}, system.references.signature("tok:ptb", f"beta:{_BETA}"))
+    return mean_of(
+        {"rouge_l": 100 * np.fromiter(scores, float)}, system.references.signature("tok:ptb", f"beta:{_BETA}")
+    )
 
 
 def rouge_n(order: int, system: System) -> Result:
@@ -26,7 +29,9 @@ def rouge_n(order: int, system: System) -> Result:
         scorer.score_multi(record.references, text)[f"rouge{order}"].fmeasure
         for record, text in zip(system.references.records, system.texts, strict=True)
     )
-    return Result({f"rouge_{order}": 100 * fmean(scores)}, system.references.signature("tok:ptb", "beta:1"))
+    return mean_of(
+        {f"rouge_{order}": 100 * np.fromiter(scores, float)}, system.references.signature("tok:ptb", "beta:1")
+    )
 
 
 def _item(output: Words, references: Sequence[Words]) -> float:

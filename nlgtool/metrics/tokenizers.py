@@ -8,6 +8,7 @@ from functools import lru_cache
 import regex
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
+from nlgtool.text.mecab import japanese_words
 from nlgtool.text.scripts import UNSPACED
 from nlgtool.text.words import Words
 
@@ -47,6 +48,11 @@ def segmentation_of(texts: Iterable[str]) -> str:
 def is_pretokenized(texts: Sequence[str]) -> bool:
     """Whether nearly all texts have their last punctuation mark split off already."""
     return sum(text[-2:] in (" .", " ?", " !") for text in texts) >= 0.9 * len(texts)
+
+
+def segmented(text: str) -> str:
+    """MeCab's words, whatever spaces stood between Japanese characters."""
+    return " ".join(japanese_words(_SPACE_BETWEEN_UNSPACED.sub("", text)))
 
 
 def split_characters(text: str) -> str:

@@ -3,10 +3,12 @@
 import math
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nlgtool.config import ModelSettings
-from nlgtool.models.core import Cell, Core
+from nlgtool.models.cells import Cell
+from nlgtool.models.core import Core
 from nlgtool.runtime.kernels import dropout
 
 _TINY = 1e-30
@@ -21,13 +23,22 @@ class BaseLanguageModel(nn.Module):
         self.rate = settings.dropout / 2
         self.words = nn.Embedding(vocabulary_size, width)
         nn.init.normal_(self.words.weight, std=width**-0.5)
-        self.core = Core(width, width)
+        self.core = Core(ModelSettings(width=width))
         self.bias = nn.Parameter(torch.zeros(vocabulary_size))
 
     def start(self, records: int) -> Cell:
-        return Cell(*self.bias.new_zeros(2, records, 1, self.core.width))
+        return Cell(**self.core.start(records))
 
-    def embed(self, words: Tensor) -> Tensor:
+    def step(self, words_BK: Tensor, cell: Cell) -> Cell:
+        return self.core.lstm.step(self._embed(words_BK), cell)
+
+    def read(self, words_BT: Tensor) -> Tensor:
+        return self.core.lstm.sequence(self._embed(words_BT), self.start(len(words_BT)))[0]
+
+    def logits(self, hidden: Tensor) -> Tensor:
+        return F.linear(hidden, self.words.weight, self.bias)
+
+    def _embed(self, words: Tensor) -> Tensor:
         return dropout(self.words(words) * math.sqrt(self.core.width), self.rate, self.training)
 
 

@@ -1,4 +1,4 @@
-"""The model folder: settings, codec, lexicon and weights, with no code and no paths in it."""
+"""The model folder: settings, codec, lexicon and weights, with no code and no absolute paths in it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,37 +8,38 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from nlgtool.config import ModelSettings, Settings
-from nlgtool.data.readers import ReadOptions
+from nlgtool.config import Settings
 from nlgtool.encoding.codec import CODEC_FILE, Codec
+from nlgtool.encoding.manifest import Prepared
 from nlgtool.errors import UserError
-from nlgtool.files import MANIFEST, Manifest, read_json, read_manifest, write_json
+from nlgtool.files import read_json, write_json
+from nlgtool.folders import MANIFEST, read_manifest
 from nlgtool.grounding.lexicon import LEXICON_FILE, Lexicon, read_lexicon
-from nlgtool.models.recurrent import RecurrentGenerator
+from nlgtool.models.building import Network, build_network
 
 WEIGHTS_FILE = "weights.safetensors"
 
 
-class ModelManifest(Manifest, frozen=True, kw_only=True):
+class ModelManifest(Prepared, frozen=True, kw_only=True):
     settings: Settings
-    columns: ReadOptions
     longest_text: int  # In tokens, among the training texts.
     data_fingerprint: str
     steps: int
+    is_fine_tuned: bool = False
 
 
 @dataclass(frozen=True)
 class StoredModel:
     manifest: ModelManifest
     codec: Codec
-    lexicon: Lexicon
-    network: RecurrentGenerator
+    lexicon: Lexicon  # A language model's is empty.
+    network: Network
 
     @classmethod
     def load(cls, folder: Path) -> "StoredModel":
         manifest = read_manifest(folder, "model", ModelManifest)
         codec = read_json(folder / CODEC_FILE, Codec)
-        network = build_network(manifest.settings.model, codec)
+        network = build_network(manifest.content, manifest.settings.model, codec)
         try:
             network.load_state_dict(read_tensors(folder / WEIGHTS_FILE)[0])
         except RuntimeError as error:
@@ -52,10 +53,6 @@ class StoredModel:
         write_json(folder / CODEC_FILE, self.codec)
         write_json(folder / LEXICON_FILE, self.lexicon)
         (folder / WEIGHTS_FILE).write_bytes(tensor_bytes(self.network.state_dict()))
-
-
-def build_network(settings: ModelSettings, codec: Codec) -> RecurrentGenerator:
-    return RecurrentGenerator(settings, len(codec.vocabulary), len(codec.fields))
 
 
 def tensor_bytes(tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> bytes:

@@ -1,4 +1,4 @@
-"""The recurrent generator: seq2seq, with copying and confidence as optional stages.
+"""The recurrent generator: seq2seq, with copying, confidence and tags as optional stages.
 
 It follows section 2 of Tian et al. (2020): the logits are (a_t + h_t) · e_y, where a_t is Luong attention.
 """
@@ -10,40 +10,27 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nlgtool.config import ModelSettings
-from nlgtool.encoding.codec import COPY_ID, FIELD, FIRST_FEATURE, WORD
+from nlgtool.encoding.codec import CHECKPOINT_ID, COPY_ID, FIELD, FIRST_FEATURE, WORD, Codec
 from nlgtool.encoding.linearise import FEATURE_SIZE, FEATURES
-from nlgtool.errors import unknown
+from nlgtool.models.attention import AdditiveScores, Memory, attend
+from nlgtool.models.cells import Cell
+from nlgtool.models.checkpoints import Builder
 from nlgtool.models.confidence import BaseLanguageModel, attention_score, calibrate, log_confidence
-from nlgtool.models.core import Cell, Core
-from nlgtool.models.encoders import ENCODERS
-from nlgtool.models.interface import IMPOSSIBLE, Scores
+from nlgtool.models.core import Core
+from nlgtool.models.encoders import Embedded, build_encoder
+from nlgtool.models.interface import IMPOSSIBLE, Carried, GeneratorNetwork, Scores, Supplied, selected
 from nlgtool.runtime.kernels import BLOCK, dropout, target_log_probs
+from nlgtool.text.tagsets import BOUNDARY
 from nlgtool.text.vocabulary import PAD, START
-
-
-class Memory(NamedTuple):
-    """What the hypotheses of a record share."""
-
-    states_BSH: Tensor
-    keys_BSH: Tensor
-    padding_BS: Tensor  # Added to attention scores.
-    words_BS: Tensor
-    copy_ids_BS: Tensor
 
 
 class RecurrentState(NamedTuple):
     memory: Memory
-    carried: dict[str, Tensor]  # Each is [B, K, H].
+    carried: Carried
 
     def select(self, records: Tensor | None, parents_BK: Tensor) -> Self:
         memory = self.memory if records is None else Memory(*(part[records] for part in self.memory))
-        records = torch.arange(len(parents_BK), device=parents_BK.device) if records is None else records
-        rows = (records[:, None] * self.carried["hidden"].size(1) + parents_BK).flatten()
-        carried = {
-            name: part.flatten(0, 1).index_select(0, rows).unflatten(0, parents_BK.shape)
-            for name, part in self.carried.items()
-        }
-        return type(self)(memory, carried)
+        return type(self)(memory, selected(self.carried, records, parents_BK))
 
     def where(self, chosen_BK: Tensor, other: Self) -> Self:
         """This state where `chosen`, and the other elsewhere."""
@@ -60,27 +47,28 @@ class Readout(NamedTuple):
     attention_BNH: Tensor
     weights_BNS: Tensor
     base_BNH: Tensor  # Empty without a base language model.
+    tag_logits_BNZ: Tensor  # Empty without tags.
 
     def at(self, positions_BN: Tensor) -> "Readout":
         return Readout(*(part.take_along_dim(positions_BN[..., None], 1) for part in self))
 
 
-class RecurrentGenerator(nn.Module):
-    def __init__(self, settings: ModelSettings, vocabulary_size: int, fields: int):
-        super().__init__()
-        if settings.encoder not in ENCODERS:
-            raise unknown("encoder", settings.encoder, ENCODERS)
-        width = settings.width
-        self.settings, self.vocabulary_size = settings, vocabulary_size
+class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
+    def __init__(self, settings: ModelSettings, codec: Codec, build: Builder | None = None):
+        super().__init__(settings, codec)
+        width, vocabulary_size = settings.width, self.vocabulary_size
         self.words = nn.Embedding(vocabulary_size, width)
-        self.features = nn.EmbeddingBag(len(FEATURES) * FEATURE_SIZE + fields + 1, width, mode="sum")
+        self.features = nn.EmbeddingBag(
+            len(FEATURES) * FEATURE_SIZE + len(codec.fields) + 1, width, mode="sum"
+        )
         nn.init.normal_(self.words.weight, std=width**-0.5)
         nn.init.normal_(self.features.weight, std=0.5 * width**-0.5)
-        self.encoder = ENCODERS[settings.encoder](settings)
+        self.encoder = build_encoder(settings, codec, build)
         self.keys = nn.Linear(width, width, bias=False)
-        self.bridge = nn.Linear(width, 2 * width)
-        self.core = Core(width * (1 + settings.input_feeding), width)
-        self.bias = nn.Parameter(torch.zeros(vocabulary_size))
+        self.field_keys = nn.Linear(width, width, bias=False) if settings.attention == "dual" else None
+        self.additive = AdditiveScores(width) if settings.attention == "additive" else None
+        self.bridge = nn.Linear(width, 2 * (settings.cell_width or width))
+        self.core = Core(settings, vocabulary_size, len(codec.tags), context=width * settings.input_feeding)
         self.mixer = (
             nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, width))
             if settings.mixer
@@ -91,97 +79,128 @@ class RecurrentGenerator(nn.Module):
         self.kappa = nn.Parameter(torch.zeros(())) if settings.confidence else None
 
     def start(self, source_BSC: Tensor) -> RecurrentState:
-        words_BS, real_BS = source_BSC[..., WORD], source_BSC[..., WORD] != PAD
-        offsets = torch.arange(len(FEATURES) + 1, device=words_BS.device) * FEATURE_SIZE
-        features = torch.cat([source_BSC[..., FIRST_FEATURE:], source_BSC[..., FIELD, None]], -1) + offsets
-        embedded = self.words(words_BS) + self.features(features.flatten(0, 1)).unflatten(0, words_BS.shape)
-        states_BSH = self.encoder(self._drop(embedded * self.settings.width**0.5), real_BS)
-        keys_BSH = self.keys(states_BSH) * self.settings.width**-0.5
-        mean_B1H = ((real_BS / real_BS.sum(1, keepdim=True))[:, None]).to(states_BSH.dtype) @ states_BSH
-        hidden, memory = self.bridge(mean_B1H).chunk(2, -1)
-        carried = {"hidden": hidden.tanh(), "memory": memory}
+        memory = self._encode(source_BSC)
+        real_BS = source_BSC[..., WORD] != PAD
+        mean_B1H = (real_BS / real_BS.sum(1, keepdim=True))[:, None].to(
+            memory.states_BSH.dtype
+        ) @ memory.states_BSH
+        hidden, cell_memory = self.bridge(mean_B1H).chunk(2, -1)
+        carried = self.core.start(len(hidden))
         if self.settings.input_feeding:
-            carried["attention"] = torch.zeros_like(hidden)
+            carried["attention"] = torch.zeros_like(mean_B1H)
         if self.base:
-            carried["base_hidden"], carried["base_memory"] = (
-                part.to(hidden) for part in self.base.start(len(hidden))
-            )
-        padding_BS = torch.where(real_BS, 0, IMPOSSIBLE)
-        return RecurrentState(
-            Memory(states_BSH.to(keys_BSH.dtype), keys_BSH, padding_BS, words_BS, source_BSC[..., COPY_ID]),
-            carried,
-        )
+            carried["base_hidden"], carried["base_memory"] = self.base.start(len(hidden))
+        carried = {name: part.to(hidden) for name, part in carried.items()}
+        return RecurrentState(memory, carried | {"hidden": hidden.tanh(), "memory": cell_memory})
 
     def step(self, tokens_BK: Tensor, state: RecurrentState) -> tuple[Tensor, RecurrentState]:
         readout, state = self.advance(tokens_BK, state)
         return self._distribution(readout, state.memory), state
 
-    def score(self, source_BSC: Tensor, targets_BT: Tensor, calibrated_rows: int | None = None) -> Scores:
-        """Score whole texts in one pass."""
+    def score(
+        self,
+        source_BSC: Tensor,
+        targets_BT: Tensor,
+        calibrated_rows: int | None = None,
+        tags: Supplied | None = None,
+    ) -> Scores:
         state = self.start(source_BSC)
-        return self.score_readout(self.read(targets_BT, state), state.memory, targets_BT, calibrated_rows)
+        return self.score_readout(
+            self.read(targets_BT, state, tags), state.memory, targets_BT, calibrated_rows, tags
+        )
 
-    def advance(self, tokens_BK: Tensor, state: RecurrentState) -> tuple[Readout, RecurrentState]:
+    def advance(
+        self, tokens_BK: Tensor, state: RecurrentState, tags: Supplied | None = None
+    ) -> tuple[Readout, RecurrentState]:
         """Equation 2: h_t = RNN(h_t-1, [e_y; a_t-1]), where a_t-1 is there only with input feeding."""
         old, (inputs, words) = state.carried, self._embed(tokens_BK, state.memory)
         if self.settings.input_feeding:
             inputs = torch.cat([inputs, old["attention"]], -1)
-        cell = self.core.step(inputs, Cell(old["hidden"], old["memory"]))
-        attention, weights = self._attend(cell.hidden, state.memory)
-        carried = cell._asdict() | ({"attention": attention} if self.settings.input_feeding else {})
+        hidden, carried = self.core.step(inputs, words, old, tags)
+        attention, weights = attend(hidden, state.memory, self.additive)
+        if self.settings.input_feeding:
+            carried["attention"] = attention
         if self.base:
-            base = self.base.core.step(self.base.embed(words), Cell(old["base_hidden"], old["base_memory"]))
+            base = self.base.step(words, Cell(old["base_hidden"], old["base_memory"]))
             carried["base_hidden"], carried["base_memory"] = base
-        readout = Readout(cell.hidden, attention, weights, carried.get("base_hidden", weights[..., :0]))
-        return readout, RecurrentState(state.memory, carried)
+        optional = (carried.get(name, weights[..., :0]) for name in ("base_hidden", "tag_logits"))
+        return Readout(hidden, attention, weights, *optional), RecurrentState(state.memory, carried)
 
-    def read(self, text_BT: Tensor, state: RecurrentState) -> Readout:
+    def read(self, text_BT: Tensor, state: RecurrentState, tags: Supplied | None = None) -> Readout:
         """The readout before each token of a text."""
         previous_BT = F.pad(text_BT[:, :-1], (1, 0), value=START)
+        tags = tags and tags._replace(tags_BT=F.pad(tags.tags_BT[:, :-1], (1, 0), value=BOUNDARY))
         if self.settings.input_feeding:
             readouts = []
-            for tokens_B1 in previous_BT.split(1, 1):
-                readout, state = self.advance(tokens_B1, state)
+            for step, tokens_B1 in enumerate(previous_BT.split(1, 1)):
+                readout, state = self.advance(
+                    tokens_B1, state, tags and tags._replace(tags_BT=tags.tags_BT[:, step, None])
+                )
                 readouts.append(readout)
             return Readout(*(torch.cat(parts, 1) for parts in zip(*readouts, strict=True)))
         inputs, words = self._embed(previous_BT, state.memory)
-        hidden = self.core.sequence(inputs, Cell(state.carried["hidden"], state.carried["memory"]))
-        attention, weights = self._attend(hidden, state.memory)
-        if not self.base:
-            return Readout(hidden, attention, weights, weights[..., :0])
-        base = self.base.core.sequence(self.base.embed(words), self.base.start(len(words)))
-        return Readout(hidden, attention, weights, base)
+        hidden, tag_logits, _ = self.core.sequence(inputs, words, state.carried, tags)
+        hidden = hidden.contiguous()
+        attention, weights = attend(hidden, state.memory, self.additive)
+        return Readout(
+            hidden, attention, weights, self.base.read(words) if self.base else weights[..., :0], tag_logits
+        )
 
     def score_readout(
-        self, readout: Readout, memory: Memory, targets_BN: Tensor, calibrated_rows: int | None = None
+        self,
+        readout: Readout,
+        memory: Memory,
+        targets_BN: Tensor,
+        calibrated_rows: int | None = None,
+        tags: Supplied | None = None,
     ) -> Scores:
-        """Score one token at each readout. Calibration needs whole distributions, so it can be limited."""
+        """Score one token at each readout."""
         log_gate, log_copy_gate = self._log_gates(readout)
         in_record_BNS, words_BN = self._locate(targets_BN, memory)
         log_prob = target_log_probs(self._logits(readout), words_BN) + log_gate
-        copy_share = None
+        copy_share = tag = tag_loss = None
         if self.gate:
             copied = _safe_log((readout.weights_BNS * in_record_BNS).sum(-1)) + log_copy_gate
             log_prob = torch.logaddexp(log_prob.where(targets_BN < self.vocabulary_size, IMPOSSIBLE), copied)
             copy_share = (copied - log_prob).detach().exp()
-        score = attention_score(readout.attention_BNH, readout.hidden_BNH, log_gate)
-        attended = readout.weights_BNS.argmax(-1)
-        if not self.base:
-            return Scores(log_prob, score, attended, copy_share, None, log_prob, log_prob[:calibrated_rows])
-        base_log_prob = target_log_probs(
-            F.linear(readout.base_BNH, self.base.words.weight, self.base.bias), words_BN
+        if self.core.tags:
+            tag = self.core.tags.choose(readout.tag_logits_BNZ, words_BN)
+            tag_loss = self.core.tags.loss(readout.tag_logits_BNZ, tags.tags_BT) if tags else None
+        score, rows = (
+            attention_score(readout.attention_BNH, readout.hidden_BNH, log_gate),
+            slice(calibrated_rows),
         )
-        rows = slice(calibrated_rows)
-        calibrated = log_prob[rows]
+        attended = readout.weights_BNS.argmax(-1)
+        scores = Scores(log_prob, log_prob, log_prob[rows], score, attended, copy_share, None, tag, tag_loss)
+        if not self.base:
+            return scores
         if calibrated_rows != 0:
             leading = (
                 Readout(*(part[rows].detach() for part in readout)),
                 Memory(*(part[rows] for part in memory)),
             )
             outputs = (targets_BN if self.gate else words_BN)[rows, :, None]
-            calibrated = self._distribution(*leading).gather(-1, outputs)[..., 0]
-        confidence = log_confidence(score, log_prob, base_log_prob)
-        return Scores(log_prob, score, attended, copy_share, base_log_prob, confidence, calibrated)
+            scores = scores._replace(calibrated=self._distribution(*leading).gather(-1, outputs)[..., 0])
+        base_log_prob = target_log_probs(self.base.logits(readout.base_BNH), words_BN)
+        return scores._replace(
+            base_log_prob=base_log_prob, log_confidence=log_confidence(score, log_prob, base_log_prob)
+        )
+
+    def _encode(self, source_BSC: Tensor) -> Memory:
+        words_BS, scale = source_BSC[..., WORD], self.settings.width**0.5
+        features = torch.cat([source_BSC[..., FIRST_FEATURE:CHECKPOINT_ID], source_BSC[..., FIELD, None]], -1)
+        features = features + torch.arange(len(FEATURES) + 1, device=words_BS.device) * FEATURE_SIZE
+        fields_BSH = self.features(features.flatten(0, 1)).unflatten(0, words_BS.shape) * scale
+        embedded = self._drop(torch.add(fields_BSH, self.words(words_BS), alpha=scale))
+        states_BSH = self.encoder(Embedded(embedded, fields_BSH, words_BS != PAD, source_BSC))
+        keys_BSH = self.keys(states_BSH)
+        if (
+            self.field_keys
+        ):  # Dual attention renormalises a product of two softmaxes, which adds their scores.
+            keys_BSH = keys_BSH + self.field_keys(fields_BSH)
+        keys_BSH = keys_BSH if self.additive else keys_BSH / scale
+        padding_BS = torch.where(words_BS != PAD, 0, IMPOSSIBLE)
+        return Memory(states_BSH.to(keys_BSH.dtype), keys_BSH, padding_BS, words_BS, source_BSC[..., COPY_ID])
 
     def _distribution(self, readout: Readout, memory: Memory) -> Tensor:
         """P̃ = p_gen · P + (1 - p_gen) · Σ β, over the vocabulary and the record's tokens; then calibrated."""
@@ -200,7 +219,7 @@ class RecurrentGenerator(nn.Module):
                 )
             if not self.base or self.kappa is None:
                 return log_probs
-            base = F.linear(readout.base_BNH, self.base.words.weight, self.base.bias).float().log_softmax(-1)
+            base = self.base.logits(readout.base_BNH).float().log_softmax(-1)
             # A token outside the vocabulary has the base probability of the symbol that stands in for it.
             own = base.gather(
                 -1,
@@ -227,11 +246,6 @@ class RecurrentGenerator(nn.Module):
         )
         words_BN = tokens_BN.where(tokens_BN < self.vocabulary_size, own)
         return tokens_BN[..., None] == memory.copy_ids_BS[:, None], words_BN
-
-    def _attend(self, hidden_BNH: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
-        """Equation 1. The same weights serve for copying."""
-        weights_BNS = ((hidden_BNH @ memory.keys_BSH.mT).float() + memory.padding_BS[:, None]).softmax(-1)
-        return weights_BNS.to(memory.states_BSH.dtype) @ memory.states_BSH, weights_BNS
 
     def _logits(self, readout: Readout) -> Tensor:
         vector_BNH = readout.attention_BNH + readout.hidden_BNH

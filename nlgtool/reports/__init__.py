@@ -1,1 +1,1 @@
-"""What the terminal shows."""
+"""What the user sees: the terminal, tables, plots and the HTML page."""

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Self
 import regex
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
 from nlgtool.data.outputs import TokenTrace
-from nlgtool.training.observer import Observer
+from nlgtool.observer import Observer
 
 if TYPE_CHECKING:
     from nlgtool.training.checkpoint import Validation
@@ -61,17 +61,11 @@ class TerminalObserver(Observer):
 
     def __init__(self) -> None:
         console = Console(stderr=True)
-        columns = (
-            BarColumn(),
-            MofNCompleteColumn(),
-            TextColumn("steps,"),
-            TimeRemainingColumn(),
-            TextColumn("left"),
-        )
+        columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeRemainingColumn())
         self._progress = Progress(
             *columns, console=console, transient=True, refresh_per_second=2, disable=not console.is_terminal
         )
-        self._task = self._progress.add_task("", total=None, visible=False)
+        self._task: TaskID | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -85,11 +79,18 @@ class TerminalObserver(Observer):
     def note(self, message: str) -> None:
         self._print(message)
 
-    def stepped(self, step: int, last: int | None) -> None:
-        self._progress.start()
-        self._progress.update(self._task, completed=step, total=last, visible=True)
-        if step == last:
+    def advanced(self, label: str, done: int, total: int | None) -> None:
+        if self._task is None:
+            self._task = self._progress.add_task(label, total=total)
+            self._progress.start()
+        self._progress.update(self._task, description=label, completed=done, total=total)
+        if done == total:
             self._progress.stop()
+            self._progress.remove_task(self._task)
+            self._task = None
+
+    def stepped(self, step: int, last: int | None) -> None:
+        self.advanced("steps", step, last)
 
     def validated(self, validation: "Validation") -> None:
         self._print(

@@ -1,5 +1,6 @@
 """Choosing the device, precision and threads."""
 
+import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from nlgtool.config import Hardware
 from nlgtool.errors import UserError, unknown
 
 _PRECISIONS = ("auto", "fp32", "bf16")
+_FEW_ROWS = 40
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,9 @@ class Runtime:
             hardware.threads,
         )
 
-    def autocast(self, small: bool = False) -> AbstractContextManager[object]:
-        """Products in bf16 where chosen. For `small` work, casting the weights costs more than it saves."""
+    def autocast(self, rows: int | None = None) -> AbstractContextManager[object]:
+        """Products in bf16 where chosen. With few `rows` in a step, casting costs more than it saves."""
+        small = rows is not None and rows < _FEW_ROWS
         return torch.autocast(self.device.type, torch.bfloat16, self.bf16 and not (small and self.automatic))
 
     @contextmanager
@@ -61,7 +64,9 @@ class Runtime:
 
 def _device(name: str) -> torch.device:
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda" and "LOCAL_RANK" in os.environ:  # Under torchrun, each process has a GPU of its own.
+        name = f"cuda:{os.environ['LOCAL_RANK']}"
     if not (parts := regex.fullmatch(r"cpu|mps|cuda(?::(0|[1-9]\d{0,2}))?", name)):
         raise unknown("device", name, ("auto", "cpu", "cuda", "cuda:N", "mps"))
     if name.startswith("cuda") and int(parts[1] or 0) >= torch.cuda.device_count():

@@ -18,9 +18,16 @@ def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
     return values * kept.to(values.dtype).mul_(256 / (256 - cut))
 
 
+def steady_dropout(values_BTH: Tensor, rate: float, training: bool) -> Tensor:
+    """Dropout with one mask for all the steps of a row (Gal and Ghahramani, 2016)."""
+    if not training or not rate:
+        return values_BTH
+    return values_BTH * dropout(torch.ones_like(values_BTH[:, :1]), rate, training)
+
+
 def target_log_probs(logits: Tensor, targets: Tensor) -> Tensor:
     """`logits.float().log_softmax(-1)` at `targets`, with no fp32 copy of the logits."""
-    return _TargetLogProbs.apply(logits, targets.unsqueeze(-1)).squeeze(-1)  # type: ignore[no-any-return, no-untyped-call]
+    return _TargetLogProbs.apply(logits, targets.unsqueeze(-1)).squeeze(-1)  # type: ignore[no-untyped-call]
 
 
 class _TargetLogProbs(torch.autograd.Function):

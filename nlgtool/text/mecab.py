@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from nlgtool.errors import UserError
+from nlgtool.errors import needing
 
 _RUN = regex.compile(r"[^\s\x00-\x1f]+")
 
@@ -43,10 +43,8 @@ def japanese_words(text: str) -> list[str]:
 
 @cache
 def _tagger() -> Any:
-    try:
+    with needing("ja"):
         import fugashi
         import unidic_lite
-    except ImportError as error:
-        raise UserError("Japanese needs MeCab. Install it with: pip install 'nlgtool[ja]'") from error
     # Named outright, so that another dictionary on the machine cannot change a model's tokens.
     return fugashi.GenericTagger(f'-r "{unidic_lite.DICDIR}/mecabrc" -d "{unidic_lite.DICDIR}"')

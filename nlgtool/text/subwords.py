@@ -2,25 +2,30 @@
 
 import io
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 
-from nlgtool.text.tokens import Tokenizer
+from nlgtool.config import TextSettings
+from nlgtool.text.tokens import Splitter, Tokenizer
 
 
-def learn_subwords(texts: Iterable[str], ceiling: int, pretokenized: bool) -> bytes:
-    """Learn at most `ceiling` pieces, or one for each character if there are more characters than that."""
+def learn_subwords(texts: Iterable[tuple[str, int]], settings: TextSettings) -> bytes | None:
+    """From texts with their counts. If there are more characters than `subwords`, each gets a piece."""
+    if not settings.subwords:
+        return None
     import sentencepiece
 
-    tokenizer = Tokenizer(pretokenized, subwords=lambda run: [run])
-    runs = Counter(unit.piece for text in texts for unit in tokenizer.units(text))
+    tokenizer, runs = Tokenizer(settings.pretokenized, lambda run: [run], settings.lang), Counter[str]()
+    for text, count in texts:
+        for unit in tokenizer.units(text):
+            runs[unit.piece] += count
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=(f"{run}\t{count}" for run, count in sorted(runs.items())),
         input_format="tsv",
         model_writer=model,
         model_type="bpe",
-        vocab_size=max(ceiling, len(set("".join(runs))) + 3),
+        vocab_size=max(settings.subwords, len(set("".join(runs))) + 3),
         hard_vocab_limit=False,
         character_coverage=1.0,
         normalization_rule_name="identity",
@@ -32,7 +37,7 @@ def learn_subwords(texts: Iterable[str], ceiling: int, pretokenized: bool) -> by
     return model.getvalue()
 
 
-def subword_splitter(model: bytes) -> Callable[[str], list[str]]:
+def subword_splitter(model: bytes) -> Splitter:
     import sentencepiece
 
     processor = sentencepiece.SentencePieceProcessor(model_proto=model)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import regex
 
+from nlgtool.text.mecab import japanese_words, uses_mecab
 from nlgtool.text.scripts import LETTERS, NUMBER, UNSPACED
 
 GLUE = "\x1f"  # Counts as whitespace, so it never occurs inside a piece of text.
@@ -21,6 +22,7 @@ _UNIT = regex.compile(rf"{LETTERS}|{NUMBER}|{_VISIBLE}\p{{M}}*", regex.V1)
 _UNIT_WITH_RUNS = regex.compile(rf"{LETTERS}|{NUMBER}|{UNSPACED}+|{_VISIBLE}\p{{M}}*", regex.V1)
 _SPACED_UNIT = regex.compile(rf"{_VISIBLE}+")
 _UNSPACED = regex.compile(UNSPACED)
+Splitter = Callable[[str], list[str]]  # Its parts join back into what it was given.
 
 
 class Token(NamedTuple):
@@ -47,7 +49,7 @@ def is_symbol(piece: str) -> bool:
     return piece.startswith("< ")
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def _kind(unit: str) -> _Kind:
     if not unit or unit.isspace() or _UNSPACED.match(unit):
         return _Kind.SELF_GLUING
@@ -57,14 +59,32 @@ def _kind(unit: str) -> _Kind:
 
 
 class Tokenizer:
-    def __init__(self, pretokenized: bool = False, subwords: Callable[[str], list[str]] | None = None):
-        self._pattern = _SPACED_UNIT if pretokenized else _UNIT_WITH_RUNS if subwords else _UNIT
+    def __init__(self, pretokenized: bool = False, subwords: Splitter | None = None, lang: str | None = None):
+        self._segments = uses_mecab(lang) and not pretokenized
+        self._pattern = (
+            _SPACED_UNIT if pretokenized else _UNIT_WITH_RUNS if subwords or self._segments else _UNIT
+        )
         self._subwords = subwords
+        self._remembered = lru_cache(1 << 15)(self._pieces)
+
+    def pieces(self, text: str) -> list[str]:
+        """Those of `split`, but quickly, since what stands between single spaces mostly splits alone."""
+        runs = text.split(" ")
+        if runs != text.split() or (not text.isascii() and _UNSPACED.search(text)):
+            return self._pieces(text)
+        return [piece for run in runs for piece in self._remembered(run)]
+
+    def _pieces(self, text: str) -> list[str]:
+        if text.isascii() and text.isalpha() and not self._subwords:
+            return [text]
+        return [token.piece for token in self.split(text)]
 
     def units(self, text: str, start: int = 0, end: int | None = None) -> list[Token]:
         """The tokens of a stretch of text, without whitespace or glue marks."""
         found = [Token(match[0], *match.span()) for match in self._pattern.finditer(text, start, end)]
-        return [part for unit in found for part in self._parts(unit)] if self._subwords else found
+        if self._segments:
+            found = [part for unit in found for part in _parts(unit, _segmented)]
+        return [part for unit in found for part in _parts(unit, self._subwords)] if self._subwords else found
 
     def split(self, text: str, symbols: Sequence[Token] = ()) -> list[Token]:
         """Tokens with offsets. Each of `symbols`, given in order, stands for the span that it covers."""
@@ -74,12 +94,16 @@ class Tokenizer:
             position = placed.end
         return _with_spacing(text, units + self.units(text, position))
 
-    def _parts(self, unit: Token) -> Iterator[Token]:
-        assert self._subwords
-        start = unit.start
-        for part in [unit.piece] if unit.piece[0].isdecimal() else self._subwords(unit.piece):
-            yield Token(part, start, start + len(part))
-            start += len(part)
+
+def _parts(unit: Token, split: Splitter) -> Iterator[Token]:
+    start = unit.start
+    for part in [unit.piece] if unit.piece[0].isdecimal() else split(unit.piece):
+        yield Token(part, start, start + len(part))
+        start += len(part)
+
+
+def _segmented(run: str) -> list[str]:
+    return japanese_words(run) if _UNSPACED.match(run) else [run]
 
 
 def _with_spacing(text: str, units: list[Token]) -> list[Token]:
@@ -113,7 +137,7 @@ class Surface(NamedTuple):
     glues_right: bool = False
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def surface(piece: str) -> Surface:
     bare = piece if piece.isspace() else piece.strip(GLUE)
     if _kind(bare) is _Kind.SELF_GLUING:

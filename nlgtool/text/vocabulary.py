@@ -1,17 +1,20 @@
 """The pieces that a model knows, and how each is written out."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import msgspec
+import regex
 
 from nlgtool.config import TextSettings
+from nlgtool.text import scripts
 from nlgtool.text.tokens import GLUE, Surface, is_symbol, surface, symbol
-from nlgtool.text.words import is_number
 
 SPECIALS = tuple(map(symbol, ("pad", "unknown", "number", "start", "end")))
 PAD, UNKNOWN, NUMBER, START, END = range(len(SPECIALS))
+_NUMERAL = regex.compile(scripts.NUMBER)
 _SENTENCE_ENDS = frozenset(".!?")
 
 
@@ -34,12 +37,22 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
     def surfaces(self) -> list[Surface]:
         return [surface(self.cased.get(piece, piece)) for piece in self.pieces]
 
+    @property
+    def outcomes(self) -> list[int]:
+        """The ids that running text can hold."""
+        return [UNKNOWN, *[NUMBER] * self.number_symbol, *range(END, len(self))]
+
     def fold(self, pieces: Sequence[str]) -> Sequence[str]:
         return [piece.lower() for piece in pieces] if self.lowercase else pieces
 
     def stand_in(self, piece: str) -> int:
         """The id for a piece that the vocabulary lacks."""
-        return NUMBER if self.number_symbol and is_number(piece) else UNKNOWN
+        return NUMBER if self.number_symbol and is_numeral(piece) else UNKNOWN
+
+    def extended(self, other: "Vocabulary") -> "Vocabulary":
+        """With the other's new pieces appended, so that every id keeps its meaning."""
+        pieces = tuple(dict.fromkeys((*self.pieces, *other.pieces)))
+        return msgspec.structs.replace(other, pieces=pieces, cased=self.cased | other.cased)
 
     def recase(self, surfaces: list[Surface], fixed: Iterable[bool]) -> list[Surface]:
         """Open each sentence with a capital if the training texts do, except on `fixed` tokens."""
@@ -52,36 +65,51 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
         ]
 
 
-def build_vocabulary(
-    records: Sequence[set[str]], texts: Iterable[Sequence[str]], settings: TextSettings
-) -> Vocabulary:
-    """Keep the pieces found in the most records. `records` holds the pieces of each record and its texts.
+@dataclass
+class Census:
+    """What a vocabulary is chosen from. Parts of a corpus can be counted apart and added."""
 
-    Counting records keeps a name out, however many texts repeat it, so the model learns to copy it.
-    """
-    plain = Vocabulary(SPECIALS, settings.lowercase, settings.number_symbol)
-    counts = Counter(piece for pieces in records for piece in set(plain.fold(list(pieces))))
-    min_count = settings.min_count or (1 if len(records) < 30 else 2 if len(records) < 500 else 3)
-    ranked = sorted(counts, key=lambda piece: (-counts[piece], piece))
+    records: int = 0
+    pieces: Counter[str] = field(default_factory=Counter)
+    # For putting case back: pieces inside sentences, and whether sentences open with a capital.
+    inner: Counter[str] = field(default_factory=Counter)
+    openings: Counter[bool] = field(default_factory=Counter)
+
+    def add(self, other: "Census") -> None:
+        self.records += other.records
+        self.pieces.update(other.pieces)
+        self.inner.update(other.inner)
+        self.openings.update(other.openings)
+
+    def count_record(self, source: Iterable[str], texts: Sequence[Sequence[str]], lowercase: bool) -> None:
+        """Counting records keeps a name out, however many texts repeat it, so the model learns to copy it."""
+        pieces = set(source).union(*texts)
+        self.records += 1
+        self.pieces.update({piece.lower() for piece in pieces} if lowercase else pieces)
+        for text in texts if lowercase else ():
+            for before, piece in zip((".", *text), text, strict=False):
+                if before.lstrip(GLUE) not in _SENTENCE_ENDS:
+                    self.inner[piece] += 1
+                elif piece[:1].isalpha():
+                    self.openings[piece[0].isupper()] += 1
+
+
+def build_vocabulary(census: Census, settings: TextSettings) -> Vocabulary:
+    """Keep the commonest pieces, and every symbol."""
+    counts = census.pieces
+    min_count = settings.min_count or (1 if census.records < 30 else 2 if census.records < 500 else 3)
+    kept = (piece for piece, count in counts.items() if count >= min_count or is_symbol(piece))
+    ranked = sorted(kept, key=lambda piece: (-counts[piece], piece))
     symbols = [piece for piece in ranked if is_symbol(piece)]
-    words = [
-        piece
-        for piece in ranked
-        if counts[piece] >= min_count and not is_symbol(piece) and plain.stand_in(piece) != NUMBER
-    ]
+    words = [p for p in ranked if not is_symbol(p) and not (settings.number_symbol and is_numeral(p))]
     pieces = (*SPECIALS, *symbols[: settings.vocab_size], *words[: settings.vocab_size])
-    cased, capitalise = _learn_case(texts, set(pieces)) if settings.lowercase else ({}, False)
-    return msgspec.structs.replace(plain, pieces=pieces, cased=cased, capitalise=capitalise)
+    usual: dict[str, str] = {}
+    for form, _ in census.inner.most_common():
+        usual.setdefault(form.lower(), form)
+    cased = {piece: usual[piece] for piece in pieces if usual.get(piece, piece) != piece}
+    capitalise = census.openings[True] > census.openings[False]
+    return Vocabulary(pieces, settings.lowercase, settings.number_symbol, cased, capitalise)
 
 
-def _learn_case(texts: Iterable[Sequence[str]], known: set[str]) -> tuple[dict[str, str], bool]:
-    forms: dict[str, Counter[str]] = defaultdict(Counter)
-    openings: Counter[bool] = Counter()
-    for pieces in texts:
-        for before, piece in zip((".", *pieces), pieces, strict=False):
-            if before.lstrip(GLUE) not in _SENTENCE_ENDS:
-                forms[piece.lower()][piece] += 1
-            elif piece[:1].isalpha():
-                openings[piece[0].isupper()] += 1
-    usual = {piece: counts.most_common(1)[0][0] for piece, counts in forms.items() if piece in known}
-    return {piece: form for piece, form in usual.items() if form != piece}, openings[True] > openings[False]
+def is_numeral(piece: str) -> bool:
+    return piece[:1].isdecimal() and bool(_NUMERAL.fullmatch(piece))

@@ -21,7 +21,7 @@ _THOUSANDS = regex.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _ACCENT = regex.compile(r"[\u0300-\u036f]")
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 15)
 def normalise(word: str) -> str:
     if word in _BREAKS:
         return BREAK
@@ -43,13 +43,20 @@ def written_words(text: str) -> list[str]:
     return list(chain.from_iterable(map(_chunk_words, text.split(" "))))
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def _chunk_words(chunk: str) -> list[str]:
     return _WORD.findall(chunk)
 
 
 def words_of(text: str) -> Words:
-    return tuple(map(normalise, written_words(text)))
+    return tuple(chain.from_iterable(map(_normalised_chunk, text.split(" "))))
+
+
+@lru_cache(maxsize=1 << 15)
+def _normalised_chunk(chunk: str) -> Words:
+    if chunk.isascii() and chunk.isalpha():
+        return (chunk.lower(),)
+    return tuple(map(normalise, _WORD.findall(chunk)))
 
 
 def word_spans(text: str) -> list[Span]:
@@ -57,10 +64,11 @@ def word_spans(text: str) -> list[Span]:
     return [match.span() for match in _WORD.finditer(text)]
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def phrase_of(value: str) -> Words:
     """A value's words, without the punctuation at its ends."""
-    words = words_of(value)
+    if BREAK not in (words := words_of(value)):
+        return words
     inner = [index for index, word in enumerate(words) if word != BREAK]
     return words[inner[0] : inner[-1] + 1] if inner else ()
 

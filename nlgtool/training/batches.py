@@ -1,13 +1,13 @@
 """Batches of like length, which depend only on the seed and the step."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from nlgtool.encoding.arrays import DOUBT, IS_CLAIM, TOKEN, Ids, Pairs
+from nlgtool.encoding.arrays import DOUBT, IS_CLAIM, TAG, TOKEN, Ids, Pairs
+from nlgtool.training.parts import WHOLE, Part
 
 _POOL_BATCHES = 100  # Pairs are sorted by length within pools of this many batches.
 _LENGTH_STEP = 3  # Texts this close in length are then sorted by their records' length.
@@ -18,36 +18,48 @@ class Batch(NamedTuple):
     targets_BT: Tensor
     doubts_BT: Tensor
     claims_BT: Tensor
+    tags_BT: Tensor | None = None
+    part: Part = WHOLE
+    all_rows: int = 0  # Over all parts of the step.
+
+    def among_first(self, share: float) -> int:
+        return self.part.among_first(share, self.all_rows or len(self.targets_BT))
 
 
-def batch_of(pairs: Pairs, indices: Ids | None, device: torch.device) -> Batch:
-    targets = torch.from_numpy(pairs.targets.padded(indices)).to(device)
-    source = torch.from_numpy(pairs.sources.padded(indices)).to(device)
-    return Batch(source, targets[..., TOKEN].contiguous(), targets[..., DOUBT], targets[..., IS_CLAIM] > 0)
+def batch_of(pairs: Pairs, indices: Ids, device: torch.device, part: Part = WHOLE) -> Batch:
+    """A part that gets no pair must still take the step, so it gets a record with no text."""
+    own = indices[part.rows]
+    source, targets = (
+        torch.from_numpy(side.padded(own if len(own) else indices[:1])).to(device)
+        for side in (pairs.sources, pairs.targets)
+    )
+    columns = (targets * bool(len(own))).movedim(-1, 0).contiguous()
+    tags_BT = columns[TAG] if len(columns) > TAG else None
+    return Batch(source, columns[TOKEN], columns[DOUBT], columns[IS_CLAIM] > 0, tags_BT, part, len(indices))
 
 
 class Batches:
-    def __init__(self, pairs: Pairs, size: int, seed: int, device: torch.device):
+    """With `at_most`, an epoch stops after about so many pairs."""
+
+    def __init__(self, pairs: Pairs, size: int, seed: int, device: torch.device, at_most: int | None = None):
         self._pairs, self._size, self._seed, self._device = pairs, size, seed, device
+        self._count = min(len(pairs), at_most or len(pairs))
         self._order_key = pairs.targets.lengths // _LENGTH_STEP * 2**32 + pairs.sources.lengths
         self._epoch, self._plan = -1, list[Ids]()
 
     def __len__(self) -> int:
         """Steps in an epoch."""
-        return -(-len(self._pairs) // self._size)
+        return -(-self._count // self._size)
 
-    def __iter__(self) -> Iterator[Batch]:
-        return map(self.at, range(len(self)))
-
-    def at(self, step: int) -> Batch:
+    def at(self, step: int, part: Part = WHOLE) -> Batch:
         epoch, position = divmod(step, len(self))
         if epoch != self._epoch:
             self._epoch, self._plan = epoch, self._plan_epoch(epoch)
-        return batch_of(self._pairs, self._plan[position], self._device)
+        return batch_of(self._pairs, self._plan[position], self._device, part)
 
     def _plan_epoch(self, epoch: int) -> list[Ids]:
         rng = np.random.default_rng([self._seed, epoch])
-        order = rng.permutation(len(self._pairs))
+        order = rng.permutation(len(self._pairs))[: self._count]
         pools = np.arange(len(order)) // (self._size * min(_POOL_BATCHES, len(self) // 4 + 1))
         order = order[np.lexsort((self._order_key[order], pools))]
         starts = rng.permutation(len(self)) * self._size

@@ -12,8 +12,6 @@ from nlgtool.files import whole_file
 from nlgtool.models.folder import read_tensors, tensor_bytes
 from nlgtool.training.schedule import Schedule
 
-CHECKPOINT_FILE = "checkpoint.safetensors"
-HISTORY_FILE = "history.jsonl"
 TensorGroups = Mapping[str, Mapping[str, Tensor]]
 
 
@@ -46,6 +44,7 @@ class RunState(msgspec.Struct):
     history: list[Validation] = []
     # Since the last validation.
     totals: list[float] = msgspec.field(default_factory=lambda: [0.0] * 5)
+    processes: int = 1
 
 
 def save_checkpoint(path: Path, state: RunState, groups: TensorGroups) -> None:

@@ -8,13 +8,14 @@ from nlgtool.config import TrainingSettings
 
 LIMITS = ("epochs", "max_steps", "max_minutes")
 _WARMUP_STEPS = 200
-_STEPS_PER_ROOT_PAIR = 30
 _MARGIN = 0.85  # Of the time left. The rest is for validation, saving and a machine that slows down.
 _UNTIMED = 10**9
 
 
-def batch_size_for(pairs: int, settings: TrainingSettings) -> int:
-    return settings.batch_size or max(8, min(64, pairs // 32))
+def batch_size_for(examples: int, settings: TrainingSettings, processes: int) -> int:
+    """The rows of a whole step. A given size is each part's; one chosen here is shared out among them."""
+    parts = processes * settings.accumulate
+    return settings.batch_size * parts if settings.batch_size else max(8, parts, min(64, examples // 32))
 
 
 class Schedule(msgspec.Struct):
@@ -27,9 +28,9 @@ class Schedule(msgspec.Struct):
     warmup: int
 
     @classmethod
-    def plan(cls, settings: TrainingSettings, pairs: int, steps_per_epoch: int, first: int) -> "Schedule":
+    def plan(cls, settings: TrainingSettings, examples: int, steps_per_epoch: int, first: int) -> "Schedule":
         limits = [settings.max_steps, settings.epochs and math.ceil(settings.epochs * steps_per_epoch)]
-        suitable = round(_STEPS_PER_ROOT_PAIR * math.sqrt(pairs))
+        suitable = round(settings.effort * math.sqrt(examples))
         last = int(min(filter(None, limits), default=_UNTIMED if settings.max_minutes else suitable))
         warmup = min(_WARMUP_STEPS, (min(last - first, suitable)) // 10 + 1)
         return cls(first, max(first, last), settings.max_minutes is None, warmup)

@@ -1,11 +1,14 @@
 """Q(z | y, x): which tokens of a reference to learn from (Tian et al., 2020, section 3.2)."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from nlgtool.config import TrainingSettings
 from nlgtool.models.confidence import keep_logit
+from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.models.recurrent import RecurrentGenerator
 from nlgtool.text.vocabulary import END, PAD, START, UNKNOWN
 from nlgtool.training.batches import Batch
@@ -43,17 +46,17 @@ def log_q(
 
 @torch.no_grad()
 def sample_spans(
-    model: RecurrentGenerator, batch: Batch, settings: TrainingSettings, certain: bool
-) -> Tensor:
-    """The references with doubtful stretches skipped by the confidence of their least sure claim.
+    model: GeneratorNetwork[Any], batch: Batch, settings: TrainingSettings, certain: bool
+) -> Batch:
+    """The batch with doubtful stretches skipped by the confidence of their least sure claim.
 
     A stretch that cannot be removed leaves one unknown symbol. Search never writes that symbol, so it
     steers clear of phrasings that lead to one. With `certain`, every doubtful stretch is skipped.
     """
     rows = batch.doubts_BT.any(1).nonzero()[:, 0]
     if not len(rows):
-        return batch.targets_BT
-    source_BSC, targets_BT, doubts_BT, claims_BT = (part[rows] for part in batch)
+        return batch
+    source_BSC, targets_BT, doubts_BT, claims_BT = (part[rows] for part in batch[:4])
     skipped_BT = doubts_BT != 0
     if not certain:
         confidence_BT = model.score(source_BSC, targets_BT, 0).log_confidence * claims_BT
@@ -62,5 +65,9 @@ def sample_spans(
         kept = torch.rand_like(lowest) < keep_logit(lowest, settings.rho, settings.gamma).sigmoid()
         skipped_BT &= ~kept.gather(1, doubts_BT.abs())
     marked_BT = skipped_BT & (doubts_BT < 0) & (doubts_BT != F.pad(doubts_BT[:, :-1], (1, 0)))
-    shorter_BT = compact(targets_BT.masked_fill(marked_BT, UNKNOWN), ~skipped_BT | marked_BT)
-    return batch.targets_BT.index_copy(0, rows, shorter_BT)
+    left_BT, tags_BT = ~skipped_BT | marked_BT, batch.tags_BT
+    shorter_BT = compact(targets_BT.masked_fill(marked_BT, UNKNOWN), left_BT)
+    return batch._replace(
+        targets_BT=batch.targets_BT.index_copy(0, rows, shorter_BT),
+        tags_BT=None if tags_BT is None else tags_BT.index_copy(0, rows, compact(tags_BT[rows], left_BT)),
+    )

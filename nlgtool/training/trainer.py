@@ -2,32 +2,34 @@
 
 import math
 import signal
-import statistics
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from nlgtool.errors import UserError
 from nlgtool.files import write_json_lines
+from nlgtool.folders import CHECKPOINT_FILE, HISTORY_FILE
+from nlgtool.observer import Observer
 from nlgtool.runtime.device import Runtime
-from nlgtool.training.batches import Batches
+from nlgtool.runtime.team import Team
 from nlgtool.training.checkpoint import (
-    CHECKPOINT_FILE,
-    HISTORY_FILE,
     RunState,
     Sample,
     TensorGroups,
     Validation,
     save_checkpoint,
 )
-from nlgtool.training.objectives import Objective
-from nlgtool.training.observer import Observer
+from nlgtool.training.objective import Objective
+from nlgtool.training.parts import BatchSource, Part
 from nlgtool.training.weights import Weights
 
 _CHECKPOINT_SECONDS = 60
@@ -36,87 +38,122 @@ _TIMED_SHARE = 0.05  # Of `--max-minutes`, spent finding the speed.
 _MAX_REFUSED_STEPS = 50
 _HOPELESS_LOSS = 30  # Far worse than guessing among all the words there are.
 _DIVERGED = "training diverged. Start again with --overwrite and a lower rate: --set learning_rate=0.001."
+_CARRIED = "carried-"
 _TOKENS, _KEPT, _NLL, _SECONDS, _REFUSED = range(5)
 
 
 @dataclass(frozen=True)
 class Task:
     objective: Objective
-    train: Batches
-    valid: Batches
+    examples: int  # Pairs or windows, which decide the length of a run that has no limit.
+    train: BatchSource[Any]
+    valid: BatchSource[Any]
     samples: Callable[[], list[Sample]]
 
 
 class Trainer:
-    def __init__(self, task: Task, state: RunState, folder: Path, runtime: Runtime, observer: Observer):
-        self.task, self.state, self.folder, self.runtime, self.observer = (
-            task,
-            state,
-            folder,
-            runtime,
-            observer,
-        )
+    def __init__(
+        self, task: Task, state: RunState, folder: Path, runtime: Runtime, team: Team, observer: Observer
+    ):
+        self.task, self.state, self.folder = task, state, folder
+        self.runtime, self.team, self.observer = runtime, team, observer
         self.settings = state.settings.training
-        self.weights = Weights(task.objective, self.settings)
+        self.weights = Weights(
+            task.objective, self.settings, torch.bfloat16 if runtime.bf16 else torch.float32
+        )
+        self._module = team.synchronised(task.objective)
+        turns = self.settings.accumulate
+        self._parts = [Part(team.rank * turns + turn, team.size * turns) for turn in range(turns)]
         self._step_seconds: list[float] = []
 
     def run(self, restored: TensorGroups | None = None) -> None:
         """Train to the end of the schedule or until validation stops improving, and keep the best weights."""
         state, schedule = self.state, self.state.schedule
         if restored:
-            self.weights.restore(restored)
-        began = time.perf_counter() - state.seconds
-        saved = state.seconds
+            self._restore(restored)
+        began, saved = time.perf_counter() - state.seconds, state.seconds
         with _deferred_interrupts() as interrupted:
             while state.step < schedule.last and not self._has_stalled():
                 self._step()
-                self._fit_time_limit()
                 validates = state.step == schedule.last or self._is_validation_step()
                 if validates:
                     self._validate()
-                state.seconds = time.perf_counter() - began
                 self.observer.stepped(state.step, schedule.last if schedule.settled else None)
-                if validates or interrupted() or state.seconds > saved + _CHECKPOINT_SECONDS:
-                    save_checkpoint(self.folder / CHECKPOINT_FILE, state, self.weights.tensors())
-                    saved = state.seconds
-                if interrupted():
+                # Every process must decide alike, so they share one clock and one signal.
+                seconds, stops = self.team.sum(
+                    [(time.perf_counter() - began) / self.team.size, interrupted()]
+                )
+                state.seconds = seconds
+                self._fit_time_limit()
+                if validates or stops or seconds > saved + _CHECKPOINT_SECONDS:
+                    self._save()
+                    saved = seconds
+                if stops:
                     raise KeyboardInterrupt
-        write_json_lines(self.folder / HISTORY_FILE, state.history)
         self.weights.use_best()
         self.task.objective.eval()
 
     def _step(self) -> None:
         state, began = self.state, time.perf_counter()
-        # Seeding each step makes resuming exact with no random state to store.
-        seed = int(np.random.SeedSequence([self.settings.seed, state.step]).generate_state(1)[0])
-        if self.runtime.device.type == "cpu":
-            torch.default_generator.manual_seed(seed)
-        else:
-            torch.manual_seed(seed)
         if not self.task.objective.training:
             self.task.objective.train()
-        with self.runtime.autocast():
-            sums = self.task.objective(self.task.train.at(state.step), state.schedule.progress(state.step))
-        if self.weights.update(sums.loss / sums.tokens, state.schedule.rate(state.step), state.step):
-            for index, total in ((_TOKENS, sums.tokens), (_KEPT, sums.kept), (_NLL, sums.nll)):
-                state.totals[index] += float(total)
+        counts = torch.stack([self._learn_from(part) for part in self._parts]).sum(0).tolist()
+        tokens, kept, nll, seconds = self.team.sum([*counts, (time.perf_counter() - began) / self.team.size])
+        began = time.perf_counter()
+        # The processes' gradients arrive as their mean.
+        if self.weights.update(self.team.size / tokens, state.schedule.rate(state.step), state.step):
+            for index, total in ((_TOKENS, tokens), (_KEPT, kept), (_NLL, nll)):
+                state.totals[index] += total
         else:
             state.totals[_REFUSED] += 1
             if state.totals[_REFUSED] > _MAX_REFUSED_STEPS:
                 raise UserError(_DIVERGED)
         state.step += 1
-        self._step_seconds.append(time.perf_counter() - began)
+        self._step_seconds.append(seconds + time.perf_counter() - began)
         state.totals[_SECONDS] += self._step_seconds[-1]
 
+    def _learn_from(self, part: Part) -> Tensor:
+        step = self.state.step
+        # Seeding each step makes resuming exact with no random state to store.
+        seed = int(np.random.SeedSequence([self.settings.seed, step, part.number]).generate_state(1)[0])
+        if self.runtime.device.type == "cpu":
+            torch.default_generator.manual_seed(seed)
+        else:
+            torch.manual_seed(seed)
+        with self.team.holding_back(self._module, part != self._parts[-1]):
+            with self.runtime.autocast():
+                sums = self._module(self.task.train.at(step, part), self.state.schedule.progress(step))
+            sums.loss.backward()
+        return torch.stack([total.detach().float() for total in (sums.tokens, sums.kept, sums.nll)])
+
+    def _save(self) -> None:
+        own = {
+            f"{_CARRIED}{part}": {name: tensor.cpu().clone() for name, tensor in tensors.items()}
+            for part, tensors in self.task.objective.carried.items()
+        }
+        carried = {name: tensors for groups in self.team.gather(own) for name, tensors in groups.items()}
+        if self.team.leads:
+            save_checkpoint(self.folder / CHECKPOINT_FILE, self.state, {**self.weights.tensors(), **carried})
+            write_json_lines(self.folder / HISTORY_FILE, self.state.history)
+
+    def _restore(self, groups: TensorGroups) -> None:
+        self.weights.restore(groups)
+        for part in self._parts:
+            if tensors := groups.get(f"{_CARRIED}{part.number}"):
+                on_device = {name: tensor.to(self.runtime.device) for name, tensor in tensors.items()}
+                self.task.objective.carried[part.number] = on_device
+
     def _fit_time_limit(self) -> None:
-        limit = 60 * (self.settings.max_minutes or 0)
-        if self.state.schedule.settled or sum(self._step_seconds) < _TIMED_SHARE * limit:
+        if self.state.schedule.settled:
             return
+        limit, times = 60 * (self.settings.max_minutes or 0), self._step_seconds
         # The first steps are slow while kernels are chosen, and later phases of an objective cost more.
-        seconds_per_step = statistics.fmean(self._step_seconds[len(self._step_seconds) // 2 :])
-        self.state.schedule.settle(
-            self.state.step, limit - self.state.seconds, seconds_per_step * self.task.objective.relative_cost
+        spent, each = self.team.sum(
+            [sum(times) / self.team.size, fmean(times[len(times) // 2 :]) / self.team.size]
         )
+        if spent >= _TIMED_SHARE * limit:
+            cost = each * self.task.objective.relative_cost
+            self.state.schedule.settle(self.state.step, limit - self.state.seconds, cost)
 
     def _is_validation_step(self) -> bool:
         """A long schedule is still checked every few epochs, so that a small corpus can stop early."""
@@ -130,8 +167,10 @@ class Trainer:
         self.task.objective.eval()
         with self.weights.averaged(), torch.no_grad():
             with self.runtime.autocast():
-                sums = [self.task.objective(batch, 1.0) for batch in self.task.valid]
-            loss = sum(float(s.nll) for s in sums) / sum(float(s.kept) for s in sums)
+                steps = range(self.team.rank, len(self.task.valid), self.team.size)
+                sums = [self.task.objective(self.task.valid.at(step), 1.0) for step in steps]
+            nll, kept = self.team.sum([sum(float(s.nll) for s in sums), sum(float(s.kept) for s in sums)])
+            loss = nll / kept
             if not loss < _HOPELESS_LOSS and not any(entry.best for entry in state.history):
                 raise UserError(_DIVERGED)
             final = state.schedule.progress(state.step) > self.task.objective.final_from
@@ -140,7 +179,7 @@ class Trainer:
             )
             if best:
                 self.weights.keep_as_best()
-            samples = self.task.samples()
+            samples = self.task.samples() if self.team.leads else []
         tokens, kept, nll, seconds, refused = state.totals
         entry = Validation(
             step=state.step,
@@ -156,7 +195,6 @@ class Trainer:
         )
         state.history.append(entry)
         state.totals = [0.0] * len(state.totals)
-        write_json_lines(self.folder / HISTORY_FILE, state.history)
         self.observer.validated(entry)
 
     def _has_stalled(self) -> bool:

@@ -10,11 +10,12 @@ from nlgtool.data.outputs import Output
 from nlgtool.data.record import Record
 from nlgtool.data.synthetic import lodgings
 from nlgtool.files import PathLike, check_output, write_json_lines
-from nlgtool.training.observer import Observer
+from nlgtool.observer import Observer
 from nlgtool.workflows.evaluate import Evaluation, evaluate
-from nlgtool.workflows.generate import load
+from nlgtool.workflows.generator import load
+from nlgtool.workflows.prepare_records import DataSummary
 from nlgtool.workflows.preprocess import preprocess
-from nlgtool.workflows.train import train_nlg
+from nlgtool.workflows.train_nlg import train_nlg
 
 _TRAINING_RECORDS, _TEST_RECORDS, _NOISE, _STEPS = 2000, 200, 0.2, 500
 
@@ -48,6 +49,7 @@ def demo(
             f"1. preprocess: {_TRAINING_RECORDS:,} made-up lodgings; {_NOISE:.0%} of the texts are wrong."
         )
         summary = preprocess(train, out=folder / "data", overwrite=overwrite)
+        assert isinstance(summary, DataSummary)
         observer.note(f"   {summary.repaired} pairs were repaired.\n2. train-nlg")
         train_nlg(
             folder / "data",

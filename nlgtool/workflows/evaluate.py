@@ -3,89 +3,161 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from nlgtool.config import Hardware
-from nlgtool.data.outputs import Output, TokenTrace, read_outputs
+from nlgtool.data.outputs import Given, Output, TokenTrace, read_outputs
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.record import Record
+from nlgtool.encoding.manifest import Prepared
 from nlgtool.errors import UserError, unknown
-from nlgtool.files import Manifest, PathLike, read_manifest
-from nlgtool.grounding.audit import Auditor
-from nlgtool.grounding.lexicon import read_lexicon
-from nlgtool.metrics import DEFAULT_METRICS, METRICS, References, System
+from nlgtool.files import PathLike, check_output
+from nlgtool.folders import read_manifest
+from nlgtool.metrics import DEFAULT_METRICS, METRICS, References, Result, System
+from nlgtool.metrics.result import Scores, mean_of
+from nlgtool.metrics.significance import RESAMPLES, Uncertainty, bootstrap
 from nlgtool.workflows.inputs import Records, path_of, records_from
 
 Texts = PathLike | Sequence[str | Output]
+Systems = PathLike | Mapping[str, Texts]
+_MAX_RESAMPLES = 100_000
 
 
 class Audit(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One text, with what was asked for about it. The verdict needs a model."""
+
     id: str | int
     text: str
-    missing: list[str]
-    unsupported: list[str]
+    missing: list[str] | None = None
+    unsupported: list[str] | None = None
     tokens: list[TokenTrace] | None = None
+    scores: Scores | None = None
 
 
 class Evaluation(msgspec.Struct, frozen=True):
     system: str
-    scores: dict[str, float]
+    scores: Scores
     signatures: dict[str, str]
     audits: list[Audit] = []
+    intervals: dict[str, tuple[float, float]] = {}
+    p_values: Scores = {}
 
     def to_json(self, with_audits: bool = False) -> dict[str, Any]:
-        audits = {"outputs": self.audits} if with_audits else {}
-        return {"system": self.system, **self.scores, "signatures": self.signatures, **audits}
-
-
-class _WithColumns(Manifest, frozen=True, kw_only=True):
-    columns: ReadOptions
+        optional = {
+            "intervals": self.intervals,
+            "p_values": self.p_values,
+            "outputs": with_audits and self.audits,
+        }
+        extras = {name: value for name, value in optional.items() if value}
+        return {"system": self.system, **self.scores, "signatures": self.signatures, **extras}
 
 
 def evaluate(
-    outputs: PathLike | Mapping[str, Texts],
+    outputs: Systems,
     references: Records,
     *,
     metrics: Sequence[str] | None = None,
+    lang: str | None = None,
     model: PathLike | None = None,
     trace: bool = False,
+    per_record: bool = False,
+    resamples: int | None = None,
+    report: PathLike | None = None,
     require: Sequence[str] = (),
     optional: Sequence[str] = (),
     read: ReadOptions | None = None,
     output_column: str | None = None,
     hardware: Hardware | None = None,
+    overwrite: bool = False,
 ) -> list[Evaluation]:
     """Score one file, or several systems by name. With `model`, its lexicon audits each text too.
 
     An audit needs records but no references, so with `model` a file without texts gets the audit alone.
+    Several systems get intervals and paired tests, unless `resamples` is 0.
     """
-    read = read or ReadOptions()
+    read, folder = (
+        _checked_options(read or ReadOptions(), metrics, model, trace or bool(require or optional)),
+        path_of(model),
+    )
+    if resamples is not None and not 0 <= resamples <= _MAX_RESAMPLES:
+        raise UserError(f"--resamples must be between 0 and {_MAX_RESAMPLES:,}.")
+    if report:
+        inputs = (references, model, *(outputs.values() if isinstance(outputs, Mapping) else [outputs]))
+        check_output(Path(report), filter(None, map(path_of, inputs)), overwrite)
+    records = list(records_from(references, read))
+    chosen = _usable_metrics(records, str(path_of(references) or "references"), metrics, audited=bool(model))
+    shared, systems = References(records, lang), outputs_of(outputs, records, output_column, read)
+    results = {
+        name: _results(System([one.text for one in given], shared), chosen) for name, given in systems.items()
+    }
+    if folder:
+        systems = _audited(systems, records, folder, require, optional, hardware, trace or bool(report))
+        for name, given in systems.items():
+            rates = {
+                f"{fault}_rate": np.array([bool(getattr(one, fault)) for one in given])
+                for fault in ("missing", "unsupported")
+            }
+            results[name]["audit"] = mean_of(rates, "")
+    resamples = RESAMPLES * (len(systems) > 1 or bool(report)) if resamples is None else resamples
+    uncertainties = [Uncertainty({}, {})] * len(systems)
+    if resamples:
+        uncertainties = bootstrap([list(own.values()) for own in results.values()], resamples)
+    evaluations = []
+    for (name, own), uncertainty in zip(results.items(), uncertainties, strict=True):
+        audits = (
+            _audits(records, systems[name], own, per_record or bool(report), trace or bool(report))
+            if folder or per_record or report
+            else []
+        )
+        scores = {key: score for result in own.values() for key, score in result.scores.items()}
+        evaluations.append(
+            Evaluation(
+                name, scores, {metric: own[metric].signature for metric in chosen}, audits, *uncertainty
+            )
+        )
+    if report:
+        from nlgtool.workflows.report import write_report  # Plotting is slow to import.
+
+        write_report(Path(report), shared, evaluations, folder)
+    return evaluations
+
+
+def outputs_of(
+    outputs: Systems, records: Sequence[Record], column: str | None, read: ReadOptions
+) -> dict[str, list[Given]]:
+    systems = {}
+    for name, given in (outputs if isinstance(outputs, Mapping) else {str(outputs): outputs}).items():
+        if isinstance(given, str | os.PathLike):
+            systems[name] = read_outputs(Path(given), records, column, read)
+        elif len(given) != len(records):
+            raise UserError(f"{name}: {len(given):,} outputs for {len(records):,} records")
+        else:
+            systems[name] = [
+                Given(o) if isinstance(o, str) else Given(o.text, o.missing, o.unsupported, o.tokens)
+                for o in given
+            ]
+    if not systems:
+        raise UserError("there are no outputs to score.")
+    return systems
+
+
+def _checked_options(
+    read: ReadOptions, metrics: Sequence[str] | None, model: PathLike | None, needs_model: bool
+) -> ReadOptions:
     for name in metrics or ():
         if name not in METRICS:
             raise unknown("metric", name, METRICS)
-    if model is None and (trace or require or optional):
-        raise UserError("--trace, --require and --optional need --model.")
-    if model is not None:
-        read = read.after(read_manifest(Path(model), "model", _WithColumns).columns)
-    records, source = list(records_from(references, read)), path_of(references) or "references"
-    chosen = _usable_metrics(records, str(source), metrics, audited=model is not None)
-    shared, evaluations = References(records), []
-    for name, given in (outputs if isinstance(outputs, Mapping) else {str(outputs): outputs}).items():
-        texts = _texts(name, given, records, output_column, read)
-        system = System(texts, shared)
-        results = {metric: METRICS[metric](system) for metric in chosen}
-        scores = {key: score for result in results.values() for key, score in result.scores.items()}
-        audits = []
-        if model is not None:
-            auditor = Auditor(read_lexicon(Path(model)).with_required(require, optional))
-            audits = _audits(records, texts, auditor, Path(model) if trace else None, hardware)
-            scores["missing_rate"] = fmean(bool(audit.missing) for audit in audits)
-            scores["unsupported_rate"] = fmean(bool(audit.unsupported) for audit in audits)
-        evaluations.append(Evaluation(name, scores, {key: r.signature for key, r in results.items()}, audits))
-    return evaluations
+    if model is None:
+        if needs_model:
+            raise UserError("--trace, --require and --optional need --model.")
+        return read
+    manifest = read_manifest(Path(model), "model", Prepared)
+    if manifest.content == "text":
+        raise UserError(f"{model} is a language model. It scores running text, given with --input.")
+    return read.after(manifest.columns)
 
 
 def _usable_metrics(
@@ -95,7 +167,7 @@ def _usable_metrics(
     if not records:
         raise UserError(f"{source}: there are no records")
     bare = [record for record in records if not record.references]
-    if len(bare) == len(records) and audited and not metrics:
+    if bare and audited and not metrics:
         return ()
     if bare:
         raise UserError(f"{source}: record {bare[0].id} has no reference text. Is --text-column needed?")
@@ -103,29 +175,49 @@ def _usable_metrics(
     return metrics or [name for name in DEFAULT_METRICS if name != "parent" or has_values]
 
 
-def _texts(
-    name: str, given: Texts, records: Sequence[Record], column: str | None, read: ReadOptions
-) -> list[str]:
-    if isinstance(given, str | os.PathLike):
-        return read_outputs(Path(given), records, column, read)
-    if len(given) != len(records):
-        raise UserError(f"{name}: {len(given):,} outputs for {len(records):,} records")
-    return [output if isinstance(output, str) else output.text for output in given]
+def _results(system: System, metrics: Sequence[str]) -> dict[str, Result]:
+    return {metric: METRICS[metric](system) for metric in metrics}
+
+
+def _audited(
+    systems: Mapping[str, list[Given]],
+    records: Sequence[Record],
+    model: Path,
+    require: Sequence[str],
+    optional: Sequence[str],
+    hardware: Hardware | None,
+    traced: bool,
+) -> dict[str, list[Given]]:
+    from nlgtool.grounding.audit import Auditor
+    from nlgtool.grounding.lexicon import read_lexicon
+
+    auditor, generator, audited = Auditor(read_lexicon(model).with_required(require, optional)), None, {}
+    if traced:
+        from nlgtool.workflows.generator import load  # Only a trace needs torch.
+
+        generator = load(model, hardware=hardware)
+    for name, given in systems.items():
+        texts = [one.text for one in given]
+        traces = generator.trace(records, texts) if generator else [None] * len(texts)
+        audited[name] = [
+            Given(text, *auditor.verdict(record, text), tokens)
+            for record, text, tokens in zip(records, texts, traces, strict=True)
+        ]
+    return audited
 
 
 def _audits(
     records: Sequence[Record],
-    texts: Sequence[str],
-    auditor: Auditor,
-    tracer: Path | None,
-    hardware: Hardware | None,
+    given: Sequence[Given],
+    results: Mapping[str, Result],
+    scored: bool,
+    traced: bool,
 ) -> list[Audit]:
-    traces: Sequence[list[TokenTrace] | None] = [None] * len(records)
-    if tracer:
-        from nlgtool.workflows.generate import load  # Only a trace needs torch.
-
-        traces = load(tracer, hardware=hardware).trace(records, texts)
+    scores: list[Scores] = [{} for _ in records]
+    for name, result in results.items():
+        for row, own in zip(scores, result.item_scores() if scored and name != "audit" else (), strict=False):
+            row.update(own)
     return [
-        Audit(record.id, text, *auditor.verdict(record, text), tokens)
-        for record, text, tokens in zip(records, texts, traces, strict=True)
+        Audit(record.id, one.text, one.missing, one.unsupported, one.tokens if traced else None, row or None)
+        for record, one, row in zip(records, given, scores, strict=True)
     ]

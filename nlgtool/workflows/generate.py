@@ -1,34 +1,30 @@
-"""A model and records to texts."""
+"""A model and a file of records to a file of texts."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
-from itertools import islice
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
+import regex
 
-from nlgtool.config import DEFAULT_MODEL, SECTION_OF, Hardware, SearchSettings
-from nlgtool.data.outputs import TABLE_SUFFIXES, Output, TokenTrace
-from nlgtool.data.readers import ReadOptions
-from nlgtool.data.record import Record, field_name
-from nlgtool.decoding.trace import trace_given
-from nlgtool.decoding.writer import Writer
-from nlgtool.errors import UserError, unknown
-from nlgtool.files import STANDARD_STREAM, PathLike, check_output, json_line, suffix_of, whole_file
-from nlgtool.models.folder import StoredModel
-from nlgtool.presets import resolve
-from nlgtool.runtime.device import Runtime
-from nlgtool.training.observer import Observer
-from nlgtool.workflows.inputs import Records, path_of, records_from
+from nlgtool.config import Hardware
+from nlgtool.data.outputs import Output
+from nlgtool.data.readers import ReadOptions, format_of
+from nlgtool.data.record import Record
+from nlgtool.data.sheets import TABLE_SUFFIXES
+from nlgtool.data.write_back import write_back, write_new_table
+from nlgtool.encoding.manifest import digest_of
+from nlgtool.errors import UserError
+from nlgtool.files import STANDARD_STREAM, PathLike, check_output, json_line, open_stream, suffix_of
+from nlgtool.folders import is_folder_of_ours
+from nlgtool.observer import Observer
+from nlgtool.workflows.generator import Generator, load
+from nlgtool.workflows.inputs import Lines, Records, path_of
+from nlgtool.workflows.journal import open_journal
 
-# Each step has a fixed cost, so batches are as large as memory comfortably allows.
-_SCORES_PER_STEP, _MAX_HYPOTHESES = 8_000_000, 3200
-_SAMPLING = ("temperature", "top_p", "sample_seed")
-_TEXTS_PER_BATCH = 64
+T = TypeVar("T")
 _REMEMBERED_TEXTS = 1000
 
 
@@ -44,6 +40,10 @@ class GenerationSummary:
     lacking: Counter[str] = field(default_factory=Counter)
     total_confidence: float = 0.0
     first_texts: Counter[str] = field(default_factory=Counter)
+
+    def add_all(self, outputs: Iterable[Output]) -> None:
+        for output in outputs:
+            self.add(output)
 
     def add(self, output: Output) -> None:
         self.records += 1
@@ -64,109 +64,121 @@ class GenerationSummary:
         return max(self.first_texts.values(), default=0) > max(4, self.first_texts.total() / 2)
 
 
-class Generator:
-    """A loaded model."""
+@dataclass(frozen=True)
+class Selection:
+    """Which of the records get a text. Shard I of N takes record I and every Nth after it."""
 
-    def __init__(self, model: StoredModel, runtime: Runtime):
-        self.manifest = model.manifest
-        network = model.network.to(runtime.device)
-        self.writer = Writer(network, model.codec, model.lexicon, model.manifest.longest_text, runtime)
+    only_empty: bool
+    shard: int
+    shards: int
 
-    def generate(self, records: Records, **options: Any) -> list[Output]:
-        """One output for each record, in order. The options are those of `stream`."""
-        return list(self.stream(records, **options))
+    @classmethod
+    def parse(cls, only_empty: bool, shard: str | None) -> "Selection":
+        parts = regex.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", shard or "1/1")
+        if not parts or not 0 <= int(parts[1]) <= int(parts[2]) > 0:
+            raise UserError(f"--shard takes I/N with I from 1 to N, such as 2/8, not '{shard}'.")
+        return cls(only_empty, int(parts[1]), int(parts[2]))
 
-    def stream(
-        self,
-        records: Records,
-        *,
-        read: ReadOptions | None = None,
-        grounding: bool | None = None,
-        trace: bool = False,
-        batch_size: int | None = None,
-        observer: Observer | None = None,
-        **search: Any,
-    ) -> Iterator[Output]:
-        """Outputs as they are made. `search` takes any search setting, such as `beam` or `n_best`."""
-        for name in search:
-            if SECTION_OF.get(name) != "search":
-                raise unknown("search setting", name, SearchSettings.__struct_fields__)
-        if batch_size is not None and batch_size < 1:
-            raise UserError("the batch size must be at least 1.")
-        settings = resolve(self.manifest.settings, None, None, search | {"grounding": grounding})
-        if not settings.search.sample and any(search.get(name) is not None for name in _SAMPLING):
-            raise UserError("--temperature, --top-p and --seed need --sample.")
-        if settings.search.min_length > (settings.search.max_length or 10_000):
-            raise UserError("the minimum length is above the maximum.")
-        hypotheses = min(_MAX_HYPOTHESES, _SCORES_PER_STEP // len(self.writer.codec.vocabulary))
-        size = batch_size or hypotheses // max(settings.search.beam, settings.search.n_best, 2) or 1
-        read = msgspec.structs.replace(read or ReadOptions(), streaming=True)
-        incoming = records_from(records, read.after(self.manifest.columns))
-        incoming = self._noting_unknown_fields(incoming, observer or Observer())
-        while batch := list(islice(incoming, size)):
-            with self.writer.runtime.active():
-                outputs = self.writer.write(batch, settings.search, settings.grounding.constrain, trace)
-            yield from outputs
+    def holds(self, number: int) -> bool:
+        return (number - self.shard) % self.shards == 0
 
-    def trace(self, records: Records, texts: Sequence[str]) -> list[list[TokenTrace]]:
-        """What the model makes of each token of given texts, with the chance that training would keep it."""
-        pairs = list(zip(records_from(records, self.manifest.columns), texts, strict=True))
-        writer, training = self.writer, self.manifest.settings.training
-        with writer.runtime.active():
-            return [
-                tokens
-                for start in range(0, len(pairs), _TEXTS_PER_BATCH)
-                for tokens in trace_given(
-                    writer.network, writer.codec, pairs[start : start + _TEXTS_PER_BATCH], training
-                )
-            ]
+    def wants(self, item: object) -> bool:
+        return not (self.only_empty and isinstance(item, Record) and item.references)
 
-    def _noting_unknown_fields(self, records: Iterable[Record], observer: Observer) -> Iterator[Record]:
-        known = set(self.writer.codec.fields)
-        for record in records:
-            for fact in record.facts:
-                if (name := field_name(fact.key)) not in known:
-                    known.add(name)
-                    observer.note(f"The model never saw the field '{fact.key}', so no text states it.")
-            yield record
-
-
-def load(
-    model: PathLike = DEFAULT_MODEL,
-    *,
-    require: Sequence[str] = (),
-    optional: Sequence[str] = (),
-    hardware: Hardware | None = None,
-) -> Generator:
-    """Open a model folder. `require` and `optional` override which fields every text must state."""
-    runtime = Runtime.choose(hardware or Hardware())
-    with runtime.own_random_state():
-        stored = StoredModel.load(Path(model))
-    return Generator(replace(stored, lexicon=stored.lexicon.with_required(require, optional)), runtime)
+    def of(self, items: Iterable[T]) -> Iterator[T]:
+        return (item for number, item in enumerate(items, 1) if self.holds(number) and self.wants(item))
 
 
 def generate(
     model: PathLike,
-    input: Records,
+    input: Records | Lines,
     out: PathLike | None = None,
     *,
+    read: ReadOptions | None = None,
+    only_empty: bool = False,
+    shard: str | None = None,
     require: Sequence[str] = (),
     optional: Sequence[str] = (),
     hardware: Hardware | None = None,
+    resume: bool = False,
     overwrite: bool = False,
+    observer: Observer | None = None,
     **options: Any,
 ) -> GenerationSummary:
-    """Write a JSON line for each record, to `out` or standard output. See `Generator.stream` for options."""
-    out = STANDARD_STREAM if out is None else Path(out)
-    if suffix_of(out) in TABLE_SUFFIXES or out.suffix == ".gz":
-        raise UserError(f"{out}: outputs are plain JSON Lines. Choose a name that ends in .jsonl.")
-    if out != STANDARD_STREAM:
-        check_output(out, filter(None, (path_of(input), Path(model))), overwrite)
-    generator = load(model, require=require, optional=optional, hardware=hardware)
-    summary = GenerationSummary()
-    with nullcontext(sys.stdout.buffer) if out == STANDARD_STREAM else whole_file(out) as stream:
-        for output in generator.stream(input, **options):
-            stream.write(json_line(output))
-            summary.add(output)
-        stream.flush()
+    """Write a text for each record, to `out` or standard output. See `Generator.stream` for the options.
+
+    `out` is JSON Lines or, by its extension, a table. An unfinished run of the same job is continued.
+    """
+    out, source = STANDARD_STREAM if out is None else Path(out), path_of(input)
+    selection, summary = Selection.parse(only_empty, shard), GenerationSummary()
+    _check(out, source, Path(model), overwrite, options)
+    generator, observer = (
+        load(model, require=require, optional=optional, hardware=hardware),
+        observer or Observer(),
+    )
+    if out == STANDARD_STREAM or (out.exists() and not out.is_file()):
+        write = generator.batch_writer(source == STANDARD_STREAM, **options)
+        with open_stream(out) as stream:
+            for _, outputs in write(selection.of(generator.items(input, read, observer))):
+                stream.writelines(map(json_line, outputs))
+                stream.flush()
+                summary.add_all(outputs)
+        return summary
+    write = generator.batch_writer(is_piped=False, **options)
+    job = digest_of((require, optional, options, generator.runtime.bf16), sorted(Path(model).glob("[!.]*")))
+    with open_journal(out, job, must_continue=resume) as journal:
+        if source == STANDARD_STREAM and suffix_of(out) in TABLE_SUFFIXES:
+            input, read = (
+                journal.kept_input(),
+                msgspec.structs.replace(read or ReadOptions(), format=(read and read.format) or "jsonl"),
+            )
+        done, remaining = journal.after_those_done(
+            selection.of(generator.items(input, read, observer)), summary.add
+        )
+        if done:
+            observer.note(f"Going on after the {done:,} texts of an earlier run.")
+        for batch, outputs in write(remaining):
+            journal.append(batch, outputs)
+            summary.add_all(outputs)
+            observer.advanced("texts", summary.records, None)
+        observer.advanced("texts", summary.records, summary.records)
+        if suffix_of(out) in TABLE_SUFFIXES:
+            _write_table(
+                journal.draft(),
+                path_of(input),
+                read or ReadOptions(),
+                generator,
+                selection,
+                journal.outputs,
+                summary,
+            )
     return summary
+
+
+def _check(out: Path, source: Path | None, model: Path, overwrite: bool, options: dict[str, Any]) -> None:
+    if out.suffix.lower() in (".gz", ".xls", ".xlsm", ".ods"):
+        raise UserError(f"{out}: choose a name that ends in .jsonl, .csv, .tsv or .xlsx.")
+    if suffix_of(out) in TABLE_SUFFIXES and (options.get("trace") or int(options.get("n_best") or 1) > 1):
+        raise UserError("a table has no room for --trace or --n-best. Choose an --out that ends in .jsonl.")
+    if out.is_dir():
+        raise UserError(f"{out} is a folder, and the output is a file.")
+    if out != STANDARD_STREAM:
+        check_output(out, filter(None, (source, model)), overwrite)
+
+
+def _write_table(
+    path: Path,
+    source: Path | None,
+    read: ReadOptions,
+    generator: Generator,
+    selection: Selection,
+    outputs: Iterable[Output],
+    summary: GenerationSummary,
+) -> None:
+    has_problems = bool(summary.truncated or summary.garbled or summary.lacking)
+    is_table = source and generator.manifest.content == "records" and not is_folder_of_ours(source)
+    if source and is_table and format_of(source, read) in ("table", "e2e"):
+        read = msgspec.structs.replace(read, streaming=True).after(generator.manifest.columns)
+        write_back(source, read, path, iter(outputs), selection.holds, selection.wants, has_problems)
+    else:
+        write_new_table(path, outputs, has_problems)

@@ -7,16 +7,18 @@ from typing import Any
 import msgspec
 
 from nlgtool.data.readers.jsonl import read_jsonl, record_from
-from nlgtool.data.readers.options import ReadOptions, located
+from nlgtool.data.readers.options import TEXT_FORMATS, ReadOptions, located
 from nlgtool.data.readers.rnnlg import read_rnnlg
 from nlgtool.data.readers.table import read_table
+from nlgtool.data.readers.unique import repeat_finder
 from nlgtool.data.readers.webnlg import read_webnlg
 from nlgtool.data.readers.wikibio import read_wikibio
 from nlgtool.data.record import Record, field_name
 from nlgtool.errors import UserError, unknown
-from nlgtool.files import MANIFEST, STANDARD_STREAM, Manifest, PathLike, read_manifest, suffix_of
+from nlgtool.files import STANDARD_STREAM, PathLike, suffix_of
+from nlgtool.folders import content_of, is_folder_of_ours, split_file
 
-__all__ = ["READERS", "ReadOptions", "as_records", "read_records"]
+__all__ = ["READERS", "RECORD_SUFFIXES", "ReadOptions", "as_records", "format_of", "read_records"]
 
 READERS: dict[str, Callable[[Path, ReadOptions], Iterator[Record]]] = {
     "jsonl": read_jsonl,
@@ -26,7 +28,7 @@ READERS: dict[str, Callable[[Path, ReadOptions], Iterator[Record]]] = {
     "wikibio": read_wikibio,
     "webnlg": read_webnlg,
 }
-_BY_SUFFIX = {
+RECORD_SUFFIXES = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".csv": "table",
@@ -41,11 +43,11 @@ _BY_SUFFIX = {
 def read_records(path: PathLike, options: ReadOptions | None = None) -> Iterator[Record]:
     """The records of a file, or of one split of a prepared data folder, in order."""
     path, options = Path(path), options or ReadOptions()
-    if (path / MANIFEST).is_file():
+    if is_folder_of_ours(path):
         return _finished(read_jsonl(_split_file(path, options.split), ReadOptions()), path, options)
     if options.split:
         raise UserError(f"{path}: --split needs a folder made by `nlgtool preprocess`")
-    return _finished(READERS[_format_of(path, options)](path, options), path, options)
+    return _finished(READERS[format_of(path, options)](path, options), path, options)
 
 
 def as_records(items: Iterable[Record | Mapping[str, Any]], options: ReadOptions) -> Iterator[Record]:
@@ -62,38 +64,38 @@ def as_records(items: Iterable[Record | Mapping[str, Any]], options: ReadOptions
     return _finished(converted(), "input", options)
 
 
-def _format_of(path: Path, options: ReadOptions) -> str:
+def format_of(path: Path, options: ReadOptions) -> str:
     if options.format:
+        if options.format in TEXT_FORMATS:
+            raise UserError(f"{path}: running text is for language models, and records are needed here.")
         if options.format not in READERS:
-            raise unknown("format", options.format, READERS)
+            raise unknown("format", options.format, [*READERS, *TEXT_FORMATS])
         return options.format
     if path == STANDARD_STREAM:
         return "jsonl"
     if not path.exists():
         raise UserError(f"{path}: no such file")
-    if name := "webnlg" if path.is_dir() else _BY_SUFFIX.get(suffix_of(path)):
+    if name := "webnlg" if path.is_dir() else RECORD_SUFFIXES.get(suffix_of(path)):
         return name
-    raise UserError(f"{path}: the extension does not tell the format. Give --format {'|'.join(READERS)}.")
+    raise UserError(
+        f"{path}: the extension does not tell the format. Give --format {'|'.join([*READERS, *TEXT_FORMATS])}."
+    )
 
 
 def _split_file(folder: Path, split: str | None) -> Path:
-    read_manifest(folder, "data", Manifest)
-    splits = [name for name in ("train", "valid", "test") if (folder / f"{name}.jsonl").exists()]
-    if split not in splits:
-        raise UserError(f"{folder}: choose one of its splits with --split {'|'.join(splits)}")
-    return folder / f"{split}.jsonl"
+    if content_of(folder, "data") != "records":
+        raise UserError(f"{folder}: holds running text, and records are needed here.")
+    return split_file(folder, split, ".jsonl")
 
 
 def _finished(records: Iterable[Record], source: Path | str, options: ReadOptions) -> Iterator[Record]:
     """Drop unwanted fields and refuse repeated ids."""
     dropped = set(map(field_name, options.drop_columns))
-    seen: set[str] = set()
-    for number, record in enumerate(records, 1):
-        id = str(record.id)
-        if id in seen:
-            raise UserError(f"{source}, record {number}: the id '{id}' is used twice")
-        seen.add(id)
-        if dropped:
-            facts = tuple(fact for fact in record.facts if field_name(fact.key) not in dropped)
-            record = msgspec.structs.replace(record, facts=facts)
-        yield record
+    with repeat_finder() as is_repeat:
+        for number, record in enumerate(records, 1):
+            if is_repeat(str(record.id)):
+                raise UserError(f"{source}, record {number}: the id '{record.id}' is used twice")
+            if dropped:
+                facts = tuple(fact for fact in record.facts if field_name(fact.key) not in dropped)
+                record = msgspec.structs.replace(record, facts=facts)
+            yield record

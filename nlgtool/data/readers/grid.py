@@ -6,11 +6,12 @@ import statistics
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import regex
 
@@ -20,16 +21,27 @@ from nlgtool.files import open_bytes, read_lines, suffix_of
 
 Row = tuple[int, list[str]]  # A line number and its cells.
 
+MAX_WORKBOOK_BYTES = 2_000_000_000
 _SEPARATORS = ",\t;|"
 _FENCE = regex.compile(r"```\w*")  # Left over when a table is pasted from a chat.
 _SAMPLE_ROWS = 30
 _HEADINGS = frozenset(("mr", "ref", "text", "id"))
 
 
+class RawRow(NamedTuple):
+    """A row as it stands in the file. One of a workbook has no text."""
+
+    line: int
+    cells: list[str]
+    text: str = ""
+    separator: str = ""
+
+
 @dataclass(frozen=True)
 class Grid:
     path: Path
     header: list[str]
+    header_line: int
     rows: Iterator[Row]
 
     def find(self, *names: str) -> int | None:
@@ -50,14 +62,41 @@ class Grid:
 
 def read_grid(path: Path, encoding: str | None) -> Grid:
     """The table under any title lines, with blank rows and repeats of the header left out."""
-    rows = _sheet_rows(path) if suffix_of(path) == ".xlsx" else _text_rows(path, encoding)
+    rows = ((row.line, [cell.strip() for cell in row.cells]) for row in raw_rows(path, encoding))
     rows = (row for row in rows if any(row[1]) and not _FENCE.fullmatch("".join(row[1])))
     sample = list(islice(rows, _SAMPLE_ROWS))
     if not sample:
         raise UserError(f"{path}: the file is empty")
     first = _header_position([cells for _, cells in sample])
     header = sample[first][1]
-    return Grid(path, header, _checked(path, header, chain(sample[first + 1 :], rows)))
+    return Grid(path, header, sample[first][0], _checked(path, header, chain(sample[first + 1 :], rows)))
+
+
+def raw_rows(path: Path, encoding: str | None) -> Iterator[RawRow]:
+    return _sheet_rows(path) if suffix_of(path) == ".xlsx" else _text_rows(path, encoding)
+
+
+def open_workbook(path: Path, **options: bool) -> Any:
+    import openpyxl
+
+    with open_bytes(path) as stream:
+        content = io.BytesIO(stream.read())
+    with _reading_workbook(path):
+        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_WORKBOOK_BYTES:
+            raise UserError(
+                f"{path}: unpacked, it is past the limit of {MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV."
+            )
+        return openpyxl.load_workbook(content, **options)
+
+
+@contextmanager
+def _reading_workbook(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
+        raise UserError(f"{path}: not a readable xlsx workbook ({error})") from error
 
 
 def _header_position(rows: list[list[str]]) -> int:
@@ -86,21 +125,17 @@ def _checked(path: Path, header: list[str], rows: Iterable[Row]) -> Iterator[Row
             yield number, cells + [""] * (len(header) - len(cells))
 
 
-def _text_rows(path: Path, encoding: str | None) -> Iterator[Row]:
+def _text_rows(path: Path, encoding: str | None) -> Iterator[RawRow]:
     lines = read_lines(path, encoding)
     sample = list(islice(lines, 4 * _SAMPLE_ROWS))
-    declared = regex.fullmatch(r"sep=(.)\r?\n", sample[0]) if sample else None  # Excel's own hint.
-    if declared:
-        sample[0] = "\n"
+    declared = regex.fullmatch(r"sep=([^\r\n\" ])\r?\n", sample[0]) if sample else None  # Excel's own hint.
     separator = declared[1] if declared else max(_SEPARATORS, key=lambda mark: _fit(sample, mark))
-    start = 1
-    for end, cells in _parse(path, chain(sample, lines), separator):
-        yield start, [cell.strip() for cell in cells]
-        start = end + 1
+    if declared:
+        yield RawRow(1, [], sample.pop(0))
+    yield from _parse(path, chain(sample, lines), separator, skipped=bool(declared))
 
 
-def _parse(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
-    """Rows with the line on which each ends."""
+def _parse(path: Path, lines: Iterator[str], separator: str, skipped: int) -> Iterator[RawRow]:
     consumed: list[str] = []
 
     def remembered() -> Iterator[str]:
@@ -111,22 +146,20 @@ def _parse(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
     reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
     while True:
         consumed.clear()
+        start = skipped + reader.line_num + 1
         try:
             cells = next(reader, None)
         except csv.Error as error:
             if len(consumed) > 1 or "expected after" not in str(error):
-                line = reader.line_num - len(consumed) + 1
                 raise UserError(
-                    f"{path}, line {line}: a quote is not closed or a cell is too long"
+                    f"{path}, line {start}: a quote is not closed or a cell is too long"
                 ) from error
             cells = _split_loosely(consumed[0], separator)
         if cells and separator == "\t" and len(consumed) > 1 and any("\t" in cell for cell in cells):
-            raise UserError(
-                f"{path}, line {reader.line_num - len(consumed) + 1}: a stray quote joins two rows"
-            )
+            raise UserError(f"{path}, line {start}: a stray quote joins two rows")
         if cells is None:
             return
-        yield reader.line_num, cells
+        yield RawRow(start, cells, "".join(consumed), separator)
 
 
 def _split_loosely(line: str, separator: str) -> list[str]:
@@ -154,18 +187,13 @@ def _fit(lines: list[str], separator: str) -> tuple[float, int]:
     return fits / len(rows), width
 
 
-def _sheet_rows(path: Path) -> Iterator[Row]:
-    import openpyxl
-
-    with open_bytes(path) as stream:
-        content = io.BytesIO(stream.read())
-    try:
-        sheet = openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets[0]
+def _sheet_rows(path: Path) -> Iterator[RawRow]:
+    book = open_workbook(path, read_only=True, data_only=True)
+    with _reading_workbook(path):
+        sheet = book.worksheets[0]
         sheet.reset_dimensions()
         for number, cells in enumerate(sheet.iter_rows(), 1):
-            yield number, [_as_shown(cell.value, cell.number_format or "") for cell in cells]
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
-        raise UserError(f"{path}: not a readable xlsx workbook ({error})") from error
+            yield RawRow(number, [_as_shown(cell.value, cell.number_format or "") for cell in cells])
 
 
 def _as_shown(value: Any, number_format: str) -> str:

@@ -8,6 +8,8 @@ import msgspec
 
 from nlgtool.errors import UserError
 
+TEXT_FORMATS = ("text", "conllu")
+
 
 class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     format: str | None = None

@@ -1,26 +1,38 @@
 """Tables with a column for each field, and E2E's tables of meaning representations."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import regex
 
 from nlgtool.data.readers.grid import Grid, read_grid
 from nlgtool.data.readers.options import ReadOptions, located
-from nlgtool.data.record import Fact, Record, make_record
+from nlgtool.data.record import Fact, Record, field_name, make_record
 from nlgtool.errors import UserError
 
-Rows = Iterator[tuple[Record, Sequence[str]]]  # Each input, apart from its texts.
+Entries = Iterator[tuple[Record, list[int]]]  # Each record, with the lines on which its rows start.
+ADDED_COLUMNS = ("generated_text", "confidence", "missing", "unsupported", "problems")
 
 _ACT = regex.compile(r"([^\[\]()]+)\((.*)\)", regex.DOTALL)
 _SLOT = regex.compile(r"\s*([^\[\],]+)\[(.*?)\]\s*(?:[,;](?=[^\[\],]+\[)|[,;]?\s*$)", regex.DOTALL)
 
 
+class _Row(NamedTuple):
+    record: Record  # Without its texts.
+    texts: Sequence[str]
+    line: int
+
+
 def read_table(path: Path, options: ReadOptions) -> Iterator[Record]:
+    return (record for record, _ in table_entries(read_grid(path, options.encoding), options))
+
+
+def table_entries(grid: Grid, options: ReadOptions) -> Entries:
     """Read either layout. Unless a format is given, a column named `mr` means E2E's."""
-    grid = read_grid(path, options.encoding)
     for name in options.named_columns():
         if name not in options.remembered:
             grid.column(name)
@@ -28,50 +40,69 @@ def read_table(path: Path, options: ReadOptions) -> Iterator[Record]:
     return _meaning_representations(grid, options) if is_e2e else _columns(grid, options)
 
 
-def _columns(grid: Grid, options: ReadOptions) -> Iterator[Record]:
+def added_columns(header: Sequence[str]) -> dict[str, int]:
+    """Where the columns stand that `generate` once added to this table. They are not fields."""
+    names = [field_name(cell) for cell in header]
+    if field_name(ADDED_COLUMNS[0]) not in names:
+        return {}
+    later = {
+        name: column
+        for column, name in enumerate(names)
+        if column >= names.index(field_name(ADDED_COLUMNS[0]))
+    }
+    found = {name: later.get(f"generated {name}", later.get(field_name(name))) for name in ADDED_COLUMNS}
+    return {name: column for name, column in found.items() if column is not None}
+
+
+def _columns(grid: Grid, options: ReadOptions) -> Entries:
     text, id = grid.find(options.text_column or "text"), grid.find(options.id_column or "id")
-    fields = [(index, key) for index, key in enumerate(grid.header) if key and index not in (text, id)]
+    others = {text, id, *added_columns(grid.header).values()}
+    fields = [(index, key) for index, key in enumerate(grid.header) if key and index not in others]
     for count, (line, cells) in enumerate(grid.rows, 1):
         with located(grid.path, line):
             facts = (Fact(key, cells[index]) for index, key in fields)
             references = [] if text is None else [cells[text]]
             record = make_record(count if id is None else cells[id] or count, facts, "", references)
-        yield record
+        yield record, [line]
 
 
-def _meaning_representations(grid: Grid, options: ReadOptions) -> Iterator[Record]:
+def _meaning_representations(grid: Grid, options: ReadOptions) -> Entries:
     """Rows with one `mr` are one record, if there are references and no ids to tell them apart."""
     mr, id = grid.column("mr"), grid.find(options.id_column or "id")
     text = grid.find(options.text_column or "ref", "ref", "text")
 
-    def rows() -> Rows:
+    def rows() -> Iterator[_Row]:
         for line, cells in grid.rows:
             with located(grid.path, line):
                 act, facts = parse_meaning_representation(cells[mr])
                 record = make_record(
                     "" if id is None else cells[id], facts, act, [] if text is None else [cells[text]]
                 )
-            yield msgspec.structs.replace(record, references=()), record.references
+            yield _Row(msgspec.structs.replace(record, references=()), record.references, line)
 
-    merged = (
-        rows() if text is None else _merge_neighbours(rows()) if options.streaming else _merge_all(rows())
+    groups = (
+        ([row] for row in rows()) if text is None else (_neighbours if options.streaming else _alike)(rows())
     )
-    for number, (record, texts) in enumerate(merged, 1):
-        yield msgspec.structs.replace(record, id=record.id or number, references=tuple(texts))
+    for number, group in enumerate(groups, 1):
+        record, texts = group[0].record, tuple(text for row in group for text in row.texts)
+        yield (
+            msgspec.structs.replace(record, id=record.id or number, references=texts),
+            [row.line for row in group],
+        )
 
 
-def _merge_neighbours(rows: Rows) -> Rows:
-    for record, group in groupby(rows, key=lambda row: row[0]):
-        yield record, [text for _, texts in group for text in texts]
+def _neighbours(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
+    return (list(group) for _, group in groupby(rows, key=lambda row: row.record))
 
 
-def _merge_all(rows: Rows) -> Rows:
-    merged: dict[Record, list[str]] = {}
-    for record, texts in rows:
-        merged.setdefault(record, []).extend(texts)
-    yield from merged.items()
+def _alike(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
+    groups: dict[Record, list[_Row]] = {}
+    for row in rows:
+        groups.setdefault(row.record, []).append(row)
+    yield from groups.values()
 
 
+@lru_cache(maxsize=256)  # Rows with one `mr` mostly stand together.
 def parse_meaning_representation(text: str) -> tuple[str, list[Fact]]:
     """The act and facts of `key[value], key[value]` or `act(key[value])`."""
     wrapped = _ACT.fullmatch(text)

@@ -1,18 +1,18 @@
 """WikiBio's infoboxes: `X.box` beside `X.sent` and `X.nb`, or beside `X.summary`."""
 
+import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice, repeat
 from pathlib import Path
 
-import regex
-
 from nlgtool.data.readers.options import ReadOptions, located
-from nlgtool.data.record import Fact, Record, make_record
+from nlgtool.data.record import Record, make_record
 from nlgtool.errors import UserError
 from nlgtool.files import read_lines
 
 _BRACKETS = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"}
-_BRACKET = regex.compile("|".join(_BRACKETS), regex.IGNORECASE)
+_BRACKET = re.compile("-(?i:[lr][rsc]b)-")
 
 
 def read_wikibio(path: Path, options: ReadOptions) -> Iterator[Record]:
@@ -32,21 +32,24 @@ def read_wikibio(path: Path, options: ReadOptions) -> Iterator[Record]:
         raise UserError(f"{path}: there are more texts than its {number} infoboxes")
 
 
-def _infobox(line: str) -> list[Fact]:
+def _infobox(line: str) -> list[tuple[str, str, str]]:
     fields: list[tuple[str, list[str]]] = []
-    for cell in filter(str.strip, line.split("\t")):
-        label, colon, word = cell.strip().partition(":")
+    last = None
+    for cell in filter(None, map(str.strip, line.split("\t"))):
+        label, colon, word = cell.partition(":")
         if not colon:
-            raise UserError(f"expected field_1:word, not '{cell.strip()[:40]}'")
-        key, _, position = label.rpartition("_")
-        if not position.isdecimal():
-            key = label
-        if word == "<none>" or not key.strip():
-            continue
-        if not fields or fields[-1][0] != key:
-            fields.append((key, []))
-        fields[-1][1].append(word)
-    return [Fact(key, " ".join(filter(None, words))) for key, words in fields]
+            raise UserError(f"expected field_1:word, not '{cell[:40]}'")
+        if word != "<none>" and (key := _key(label)):
+            if key != last:
+                fields.append((last := key, []))
+            fields[-1][1].append(word)
+    return [(key, " ".join(filter(None, words)), "") for key, words in fields]
+
+
+@lru_cache(maxsize=1 << 16)
+def _key(label: str) -> str:
+    key, _, position = label.rpartition("_")
+    return (key if position.isdecimal() else label).strip()
 
 
 def _first_sentences(box: Path, encoding: str | None) -> Iterator[str] | None:

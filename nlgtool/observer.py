@@ -12,6 +12,9 @@ class Observer:
     def note(self, message: str) -> None:
         """Something that the user should know."""
 
+    def advanced(self, label: str, done: int, total: int | None) -> None:
+        """So many things of the kind that `label` names are done. `total` is None until it is known."""
+
     def stepped(self, step: int, last: int | None) -> None:
         """A training step has ended. `last` is None until the run's length is known."""
 

@@ -1,0 +1,18 @@
+from data_recipes.experiment import Experiment, run
+from data_recipes.language_models import DECODERS, perplexities, tagger_of, trained_models
+from data_recipes.ptb.corpus import files
+
+LAPTOP = {"epochs": 16}
+# The corpus has been lower-cased and cut to its words already.
+PAPER = {"lowercase": False, "number_symbol": False}
+
+
+def ptb(experiment: Experiment) -> None:
+    """The three language models on the Penn Treebank."""
+    train, valid, test = files(experiment)
+    data = experiment.data(train, valid, test=test, pretokenized=True, tagger=tagger_of(experiment))
+    experiment.report("ptb", perplexities(experiment, data, trained_models(experiment, data, LAPTOP, PAPER)))
+
+
+if __name__ == "__main__":
+    run(ptb, "ptb", DECODERS)

@@ -1,0 +1,45 @@
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import nlgtool
+from data_recipes.experiment import Experiment, run
+from data_recipes.language_models import DECODERS, tagger_of
+from data_recipes.ptb.corpus import files
+from data_recipes.wikitext2.corpus import TEXT, models
+from nlgtool.files import read_json_lines, read_lines
+from nlgtool.workflows.sweep import SWEEP_FILE, SweepPoint
+
+LAPTOP = {"epochs": 3, "validations": 2}
+FRACTIONS = {False: (0.01, 0.1, 1), True: (0.01, 0.03, 0.1, 0.3, 1)}
+
+
+def transfer(experiment: Experiment) -> None:
+    """Fine-tune the WikiText-2 models on the Penn Treebank, and train the LSTM on a tenth of it alone."""
+    sources = list(models(experiment).values())
+    train, valid, test = map(_with_digits, files(experiment))
+    data = experiment.data(train, valid, "ptb", test=test, tagger=tagger_of(experiment), **TEXT)
+    limits, split = {} if experiment.is_full_size else LAPTOP, experiment.split
+    fractions = FRACTIONS[experiment.is_full_size]
+    out = experiment.trained(
+        nlgtool.sweep, sources, data, fractions, name=f"sweep-{split}", split=split, **limits
+    )
+    rows = {f"{p.model}, {p.fraction:.0%}": p.scores for p in read_json_lines(out / SWEEP_FILE, SweepPoint)}
+    # It gets no limit, so that it is the best that a tenth can give.
+    alone = experiment.trained(
+        nlgtool.finetune, sources[0], data, name="alone", from_scratch=True, fraction=0.1
+    )
+    result = nlgtool.perplexity(
+        alone, data, read=nlgtool.ReadOptions(split=split), hardware=experiment.hardware
+    )
+    rows[f"{sources[0].name}, 10% alone"] = {"perplexity": result.perplexity, "vocabulary": result.vocabulary}
+    experiment.report("transfer", rows)
+
+
+def _with_digits(path: Path) -> Iterator[str]:
+    """The corpus writes every number as N."""
+    return (re.sub(r"(?<!\S)N(?!\S)", "0", line) for line in read_lines(path))
+
+
+if __name__ == "__main__":
+    run(transfer, "wikitext2", DECODERS)

@@ -1,0 +1,37 @@
+from typing import Annotated
+
+import typer
+
+from nlgtool.config import changed
+from nlgtool.errors import unknown
+from nlgtool.presets import PRESETS, defaults, resolve
+
+_COMMANDS = {"text": "train-lm", "records": "train-nlg"}
+_TABLES = {
+    ("yoshino", "text"): "Yoshino et al. (2020), tables 1 and 2",
+    ("yoshino", "records"): "Yoshino et al. (2020), tables 3 and 4",
+    ("tian", "records"): "Tian et al. (2020), table 2",
+}
+
+
+def presets(name: Annotated[str | None, typer.Argument(help="Show what this preset sets.")] = None) -> None:
+    """List the papers' systems, which `--preset` takes."""
+    from nlgtool.reports.terminal import show_table
+
+    listed = [(own, content) for content, layers in PRESETS.items() for own in layers]
+    if name is None:
+        rows = ([own, _COMMANDS[content], _TABLES[own.partition("-")[0], content]] for own, content in listed)
+        show_table(["preset", "command", "a row of"], rows, numeric=False)
+        return
+    if not (contents := [content for own, content in listed if own == name]):
+        raise unknown("preset", name, (own for own, _ in listed))
+    for content in contents:
+        before = defaults(content)
+        after = resolve(before, name, None, {}, content)
+        sections = (
+            (getattr(before, section), getattr(after, section)) for section in before.__struct_fields__
+        )
+        show_table(
+            [_COMMANDS[content], name],
+            ([key, str(getattr(new, key))] for old, new in sections for key in changed(old, new)),
+        )

@@ -1,0 +1,56 @@
+"""Writing CSV, TSV and xlsx so that a spreadsheet takes text for text, never for a formula."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import regex
+
+from nlgtool.files import suffix_of
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+Cell = str | float
+
+_FORMULA = regex.compile(r"'*\s*[=+\-@＝＋－＠](?![\d.,]*$)|'*[\t\r]")
+_NOT_IN_XML = regex.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def guarded(cell: Cell) -> str:
+    """With the apostrophe that tells a spreadsheet to read the rest as text."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else str(cell)
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def delimited(cells: Iterable[str], separator: str) -> str:
+    """One row, without its line end."""
+    csv.writer(row := io.StringIO(), delimiter=separator).writerow(cells)
+    return row.getvalue().removesuffix("\r\n")
+
+
+def put(target: Any, value: Cell) -> Any:
+    """Fill one of openpyxl's cells."""
+    target.value = _NOT_IN_XML.sub("\ufffd", value) or None if isinstance(value, str) else value
+    if isinstance(target.value, str):
+        target.data_type = "s"
+    return target
+
+
+def write_table(stream: IO[bytes], name: Path, rows: Iterable[Sequence[Cell]]) -> None:
+    """In the format of `name`'s extension. Text is UTF-8, with the mark that makes Excel read it so."""
+    if suffix_of(name) == ".xlsx":
+        from openpyxl import Workbook
+        from openpyxl.cell import WriteOnlyCell
+
+        sheet = (book := Workbook(write_only=True)).create_sheet()
+        for row in rows:
+            sheet.append([put(WriteOnlyCell(sheet), cell) for cell in row])
+        book.save(stream)
+        return
+    separator = "\t" if suffix_of(name) == ".tsv" else ","
+    stream.write("\ufeff".encode())
+    stream.writelines(f"{delimited(map(guarded, row), separator)}\r\n".encode() for row in rows)

@@ -1,0 +1,144 @@
+"""A user's table with the generated texts and their verdicts beside its rows."""
+
+import codecs
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from nlgtool.data.outputs import Output
+from nlgtool.data.readers.grid import RawRow, open_workbook, raw_rows, read_grid
+from nlgtool.data.readers.options import ReadOptions
+from nlgtool.data.readers.table import ADDED_COLUMNS, added_columns, table_entries
+from nlgtool.data.record import Record, field_name
+from nlgtool.data.sheets import Cell, delimited, guarded, put, write_table
+from nlgtool.errors import UserError
+from nlgtool.files import open_bytes, suffix_of
+
+
+class _Filled(NamedTuple):
+    """A row of the input, and what goes into which of its columns. A row of another shard gets None."""
+
+    row: RawRow
+    new: dict[int, Cell] | None
+
+
+def write_new_table(path: Path, outputs: Iterable[Output], has_problems: bool) -> None:
+    count = len(ADDED_COLUMNS) - (not has_problems)
+    rows = ([str(output.id), *_cells(output)[:count]] for output in outputs)
+    with path.open("wb") as stream:
+        write_table(stream, path, chain([["id", *ADDED_COLUMNS[:count]]], rows))
+
+
+def write_back(
+    source: Path,
+    read: ReadOptions,
+    path: Path,
+    outputs: Iterator[Output],
+    holds: Callable[[int], bool],
+    wants: Callable[[Record], bool],
+    has_problems: bool,
+) -> None:
+    """Each record that this shard `holds` keeps its rows, and each that it `wants` takes the next output."""
+    rows = _filled_rows(source, read, outputs, holds, wants, has_problems)
+    kinds = suffix_of(source), suffix_of(path)
+    with path.open("wb") as stream:
+        if kinds == (".xlsx", ".xlsx"):
+            _into_workbook(source, rows, stream)
+        elif ".xlsx" not in kinds and set(kinds) != {".csv", ".tsv"}:
+            _after_lines(source, read.encoding, rows, stream)
+        else:
+            write_table(stream, path, (_merged(row.cells, new) for row, new in rows if new is not None))
+
+
+def _cells(output: Output) -> list[Cell]:
+    problems = ["reached the length limit"] * output.truncated + ["garbled"] * output.garbled
+    problems += [f"the record lacks {name}" for name in output.lacking]
+    return [output.text, output.confidence, *map("; ".join, (output.missing, output.unsupported, problems))]
+
+
+def _filled_rows(
+    source: Path,
+    read: ReadOptions,
+    outputs: Iterator[Output],
+    holds: Callable[[int], bool],
+    wants: Callable[[Record], bool],
+    has_problems: bool,
+) -> Iterator[_Filled]:
+    grid = read_grid(source, read.encoding)
+    columns = _columns(grid.header, has_problems)
+    blank: dict[int, Cell] = {column: "" for column in columns if column >= len(grid.header)}
+
+    def by_line() -> Iterator[tuple[int, dict[int, Cell] | None]]:
+        yield grid.header_line, dict(columns)
+        for number, (record, lines) in enumerate(table_entries(grid, read), 1):
+            new = blank if holds(number) else None
+            if holds(number) and wants(record):
+                if (output := next(outputs, None)) is None or output.id != record.id:
+                    raise UserError(f"{source}: it changed while its texts were being written. Run again.")
+                new = dict(zip(columns, _cells(output), strict=False))
+            yield from ((line, new) for line in lines)
+
+    pending = by_line()
+    line, new = next(pending)
+    for row in raw_rows(source, read.encoding):
+        yield _Filled(row, new if row.line == line else {})
+        if row.line == line:
+            line, new = next(pending, (0, None))
+
+
+def _columns(header: Sequence[str], has_problems: bool) -> dict[int, str]:
+    """The place and name of each added column. Those of an earlier run are used again."""
+    earlier, taken, columns = added_columns(header), set(map(field_name, header)), dict[int, str]()
+    for name in ADDED_COLUMNS[: None if has_problems or ADDED_COLUMNS[-1] in earlier else -1]:
+        if name in earlier:
+            columns[earlier[name]] = header[earlier[name]]
+        else:
+            columns[max(len(header) - 1, *columns, -1) + 1] = f"generated_{name}" if name in taken else name
+    return columns
+
+
+def _merged(cells: Sequence[str], new: dict[int, Cell]) -> list[Cell]:
+    width = max(len(cells) - 1, *new, -1) + 1
+    return [new.get(column, cells[column] if column < len(cells) else "") for column in range(width)]
+
+
+def _after_lines(source: Path, encoding: str | None, rows: Iterable[_Filled], stream: IO[bytes]) -> None:
+    """The user's own cells stay as they were typed, in the same separator, line ends and encoding."""
+    encoding = encoding or "utf-8"
+    encoder = codecs.getincrementalencoder(encoding)()
+    with open_bytes(source) as raw:
+        mark = (
+            ""
+            if "".encode(encoding)
+            else "\ufeff" * raw.read(4).decode(encoding, "ignore").startswith("\ufeff")
+        )
+    stream.write(encoder.encode(mark))
+    for row, new in rows:
+        text = "" if new is None else _line_with(row, {column: guarded(cell) for column, cell in new.items()})
+        try:
+            stream.write(encoder.encode(text))
+        except UnicodeEncodeError as error:
+            raise UserError(
+                f"{source}, line {row.line}: its text has '{text[error.start]}', which {encoding} cannot hold. "
+                "Choose an --out that ends in .xlsx."
+            ) from error
+
+
+def _line_with(row: RawRow, new: dict[int, Cell]) -> str:
+    body, cells = row.text.rstrip("\r\n"), [str(cell) for cell in _merged(row.cells, new)]
+    if not new:
+        return row.text
+    if min(new) < len(row.cells):
+        return delimited(cells, row.separator) + row.text[len(body) :]
+    return body + delimited(["", *cells[len(row.cells) :]], row.separator) + row.text[len(body) :]
+
+
+def _into_workbook(source: Path, rows: Iterable[_Filled], stream: IO[bytes]) -> None:
+    """Formulas, formats and other sheets are kept. The rows of other shards are emptied."""
+    book = open_workbook(source, keep_links=True, rich_text=True)
+    sheet = book.worksheets[0]
+    for row, new in rows:
+        for column, cell in (dict.fromkeys(range(len(row.cells)), "") if new is None else new).items():
+            put(sheet.cell(row.line, column + 1), cell)
+    book.save(stream)

@@ -1,0 +1,67 @@
+"""One recurrent layer, which runs over a whole sequence or one step with the same weights."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from nlgtool.runtime.kernels import dropout
+from nlgtool.runtime.lstm import lstm_recurrence
+from nlgtool.runtime.products import working_dtype
+
+
+class Cell(NamedTuple):
+    """Each is [B, K, H]. A GRU has no use for the memory, and hands it on."""
+
+    hidden: Tensor
+    memory: Tensor
+
+
+class Lstm(nn.LSTM):
+    def __init__(self, inputs: int, width: int, recurrent_dropout: float = 0.0):
+        super().__init__(inputs, width, batch_first=True)
+        self._recurrent_dropout = recurrent_dropout
+
+    def sequence(self, inputs_BTH: Tensor, start: Cell) -> tuple[Tensor, Cell]:
+        """The hidden state after each input, and the last cell. `start` has one hypothesis for each record."""
+        from_input, from_hidden, input_bias, hidden_bias = self.all_weights[0]
+        # Dropping weights, not states, leaves the fast kernels usable (Merity et al., 2018).
+        dropped = dropout(from_hidden.to(working_dtype(from_hidden)), self._recurrent_dropout, self.training)
+        if inputs_BTH.is_cpu:
+            gates_TBG = F.linear(
+                inputs_BTH.transpose(0, 1).contiguous(), from_input, input_bias + hidden_bias
+            )
+            hidden_TBH, memory_BH = lstm_recurrence(
+                gates_TBG, dropped, start.hidden[:, 0], start.memory[:, 0]
+            )
+            return hidden_TBH.transpose(0, 1), Cell(hidden_TBH[-1, :, None], memory_BH[:, None])
+        state = tuple(part.transpose(0, 1).to(from_input.dtype).contiguous() for part in start)
+        swapped = {"weight_hh_l0": dropped.to(from_input.dtype)} if self._recurrent_dropout else {}
+        hidden_BTH, last = torch.func.functional_call(self, swapped, (inputs_BTH.to(from_input.dtype), state))
+        return hidden_BTH, Cell(*(part.transpose(0, 1) for part in last))
+
+    def step(self, inputs_BKH: Tensor, cell: Cell) -> Cell:
+        from_input, from_hidden, input_bias, hidden_bias = self.all_weights[0]
+        gates = F.linear(inputs_BKH, from_input, input_bias) + F.linear(cell.hidden, from_hidden, hidden_bias)
+        enter, forget, candidate, show = gates.chunk(4, -1)
+        memory = torch.addcmul(forget.sigmoid() * cell.memory, enter.sigmoid(), candidate.tanh())
+        return Cell(show.sigmoid() * memory.tanh(), memory)
+
+
+class Gru(nn.GRU):
+    def __init__(self, inputs: int, width: int, recurrent_dropout: float = 0.0):
+        super().__init__(inputs, width, batch_first=True)
+
+    def sequence(self, inputs_BTH: Tensor, start: Cell) -> tuple[Tensor, Cell]:
+        hidden_BTH, last = self(inputs_BTH.float(), start.hidden.transpose(0, 1).float().contiguous())
+        return hidden_BTH, Cell(last.transpose(0, 1), start.memory)
+
+    def step(self, inputs_BKH: Tensor, cell: Cell) -> Cell:
+        hidden = torch.gru_cell(
+            inputs_BKH.flatten(0, 1).float(), cell.hidden.flatten(0, 1).float(), *self.all_weights[0]
+        )
+        return Cell(hidden.view(cell.hidden.shape), cell.memory)
+
+
+CELLS: dict[str, type[Lstm] | type[Gru]] = {"lstm": Lstm, "gru": Gru}

@@ -1,0 +1,134 @@
+"""Part-of-speech taggers for our own tokens. A new one is one function and one entry in `TAGGERS`."""
+
+import json
+import os
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import accumulate
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from nlgtool.config import TextSettings
+from nlgtool.errors import UserError, unknown
+from nlgtool.parallel import chunked, on_all_cores
+from nlgtool.text.mecab import language_of, morphemes
+from nlgtool.text.tagsets import universal_tag
+from nlgtool.text.tokens import join_with_spans, surface
+
+Sentence = Sequence[str]
+_WORDS_PER_BATCH = 50_000
+_STANZA_WORDS = 500  # Longer lines are tagged in parts, since a batch is padded to its longest.
+
+
+@dataclass(frozen=True)
+class Tagger:
+    name: str
+    lang: str
+    universal: bool
+    model: Path | None
+
+    @classmethod
+    def choose(cls, settings: TextSettings, model: Path | None) -> "Tagger | None":
+        if settings.tagger is None:
+            return None
+        if settings.tagger not in TAGGERS:
+            raise unknown("tagger", settings.tagger, TAGGERS)
+        if model is not None and not model.exists():
+            raise UserError(f"{model}: the tagger's model is not there. Name it with --tagger-model.")
+        lang = language_of(settings.lang or ("ja" if settings.tagger == "mecab" else None))
+        return cls(settings.tagger, lang, settings.tagset == "upos", model and model.absolute())
+
+    def tag(self, sentences: Iterable[Sentence]) -> Iterator[list[str]]:
+        """A tag for each word of each sentence, in order."""
+        batches = chunked(sentences, _WORDS_PER_BATCH, lambda sentence: len(sentence) + 1)
+        spread = map if self.name == "stanza" else on_all_cores  # Stanza has torch's threads.
+        for tagged in spread(partial(TAGGERS[self.name], self), batches):
+            yield from tagged
+
+
+def _tag_with_nltk(tagger: Tagger, sentences: list[Sentence]) -> list[list[str]]:
+    if tagger.lang not in ("en", "eng") and tagger.model is None:
+        raise UserError(f"NLTK's tagger is for English. For '{tagger.lang}', give --tagger stanza.")
+    perceptron = _perceptron(tagger.model, os.environ.get("NLTK_DATA"))
+    tags = ([tag for _, tag in perceptron.tag(sentence)] for sentence in sentences)
+    return [list(map(universal_tag, row)) if tagger.universal else row for row in tags]
+
+
+@cache
+def _perceptron(model: Path | None, _search_path: str | None) -> Any:
+    from nltk.tag import PerceptronTagger
+
+    if model is None:
+        try:
+            return PerceptronTagger()
+        except LookupError as error:
+            raise UserError(
+                "NLTK's tagger has no model. Fetch it with: "
+                "python -m nltk.downloader averaged_perceptron_tagger_eng"
+            ) from error
+    perceptron = PerceptronTagger(load=False)
+    try:
+        parts = (next(model.rglob(f"*.{part}.json")) for part in ("weights", "tagdict", "classes"))
+        perceptron.decode_json_params([json.loads(path.read_bytes()) for path in parts])
+    except (StopIteration, ValueError) as error:
+        raise UserError(f"{model}: not a folder with the JSON files of an NLTK perceptron.") from error
+    return perceptron
+
+
+def _tag_with_mecab(tagger: Tagger, sentences: list[Sentence]) -> list[list[str]]:
+    """MeCab cuts the sentence for itself, and each word takes the tag of the morpheme where it starts."""
+    if tagger.model is not None:
+        raise UserError("MeCab uses the dictionary of unidic-lite, and takes no --tagger-model.")
+    tagged = []
+    for sentence in sentences:
+        text, spans = join_with_spans([surface(word) for word in sentence])
+        found = morphemes(text)
+        starts = [morpheme.start for morpheme in found]
+        tags = [found[max(0, bisect_right(starts, start) - 1)].tag if found else "X" for start, _ in spans]
+        tagged.append(list(map(universal_tag, tags)) if tagger.universal else tags)
+    return tagged
+
+
+def _tag_with_stanza(tagger: Tagger, sentences: list[Sentence]) -> list[list[str]]:
+    parts = [
+        list(row[at : at + _STANZA_WORDS]) for row in sentences for at in range(0, len(row), _STANZA_WORDS)
+    ]
+    words = list(_pipeline(tagger.lang, tagger.model)(parts).iter_words()) if parts else []
+    tags = [word.upos if tagger.universal else word.xpos for word in words]
+    if tags and not any(tags):
+        raise UserError("this Stanza model gives no such tags. Choose the other --tagset.")
+    ends = accumulate(map(len, sentences))
+    return [
+        [tag or "X" for tag in tags[end - len(row) : end]] for row, end in zip(sentences, ends, strict=True)
+    ]
+
+
+@cache
+def _pipeline(lang: str, model: Path | None) -> Any:
+    import stanza
+
+    options = {"processors": "tokenize,pos", "tokenize_pretokenized": True, "download_method": None}
+    pipeline = partial(stanza.Pipeline, lang, verbose=False, **options)
+    try:
+        if model is None:
+            return pipeline()
+        with TemporaryDirectory() as folder:
+            Path(folder, "resources.json").write_text("{}")
+            return pipeline(dir=folder, pos_model_path=str(model), allow_unknown_language=True)
+    except Exception as error:  # It has no error type of its own for a missing or foreign file.
+        if model is not None:
+            raise UserError(f"{model}: Stanza cannot load this tagger ({error}).") from error
+        raise UserError(
+            f"Stanza has no tagger for '{lang}' here. Fetch it with: "
+            f"python -c \"import stanza; stanza.download('{lang}', processors='tokenize,pos')\""
+        ) from error
+
+
+TAGGERS: dict[str, Callable[[Tagger, list[Sentence]], list[list[str]]]] = {
+    "stanza": _tag_with_stanza,
+    "nltk": _tag_with_nltk,
+    "mecab": _tag_with_mecab,
+}

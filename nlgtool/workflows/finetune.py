@@ -1,0 +1,138 @@
+"""A trained model and new data to another model."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+
+from nlgtool.config import Hardware, Settings, TrainingSettings, override
+from nlgtool.data.readers import ReadOptions
+from nlgtool.encoding.folder import DataFolder
+from nlgtool.encoding.manifest import DataManifest
+from nlgtool.encoding.text_folder import TextFolder
+from nlgtool.errors import UserError
+from nlgtool.files import PathLike
+from nlgtool.folders import SPLITS, is_folder_of_ours, read_manifest
+from nlgtool.models.folder import ModelManifest, StoredModel
+from nlgtool.observer import Observer
+from nlgtool.presets import resolve
+from nlgtool.training.checkpoint import Validation
+from nlgtool.workflows.inputs import Lines, Records, lines_from, path_of
+from nlgtool.workflows.preprocess import preprocess
+from nlgtool.workflows.run import Run
+from nlgtool.workflows.start import Start
+from nlgtool.workflows.train_lm import fit_language_model
+from nlgtool.workflows.train_nlg import fit_generator
+
+# These fitted the old data, and say nothing about the new.
+_NOT_INHERITED = (
+    "epochs",
+    "max_steps",
+    "max_minutes",
+    "batch_size",
+    "accumulate",
+    "fraction",
+    "max_records",
+    "seed",
+)
+_GENTLER = {"text": {"learning_rate": 0.5, "effort": 0.25}, "records": {"learning_rate": 0.5, "effort": 1.0}}
+
+
+def finetune(
+    model: PathLike,
+    data: Records | Lines,
+    out: PathLike,
+    *,
+    valid: Records | Lines | None = None,
+    read: ReadOptions | None = None,
+    tagger_model: PathLike | None = None,
+    from_scratch: bool = False,
+    preset: str | None = None,
+    config: PathLike | None = None,
+    hardware: Hardware | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    observer: Observer | None = None,
+    **settings: Any,
+) -> list[Validation]:
+    """Train a model further on a data folder or on raw data, adding new words and fields to its own.
+
+    With `from_scratch`, only its vocabulary and settings are used, which gives the baseline for transfer.
+    """
+    start = Start(Path(model), StoredModel.load(Path(model)), gives_weights=not from_scratch)
+    content, inputs = start.model.manifest.content, list(filter(None, map(path_of, (model, data, valid))))
+    run = Run(Path(out), hardware, resume, overwrite, observer, inputs, fine_tunes=not from_scratch)
+    with prepared_for(
+        Path(model), data, valid, read or ReadOptions(), path_of(tagger_model), observer
+    ) as folder:
+        base = _inherited(start, read_manifest(folder, "data", DataManifest))
+        chosen = resolve(base, preset, Path(config) if config else None, settings, content)
+        if content == "text":
+            return fit_language_model(run, TextFolder(folder), chosen, start)
+        return fit_generator(run, DataFolder(folder), chosen, start)
+
+
+@contextmanager
+def prepared_for(
+    model: Path,
+    data: Any,
+    valid: Any,
+    read: ReadOptions,
+    tagger_model: Path | None,
+    observer: Observer | None,
+) -> Iterator[Path]:
+    """A data folder whose words are cut and tagged as the model needs: the given one, or one made for now."""
+    manifest, sources = read_manifest(model, "model", ModelManifest), [data, valid, None]
+    text, is_text = manifest.settings.text, manifest.content == "text"
+    if (folder := path_of(data)) and is_folder_of_ours(folder):
+        if valid is not None:
+            raise UserError(f"{folder} has its own validation set, so --valid cannot be given.")
+        stored = (TextFolder if is_text else DataFolder)(folder).manifest
+        if _fits(stored, manifest):
+            yield folder
+            return
+        paths = (folder / f"{split}{'.txt' if is_text else '.jsonl'}" for split in SPLITS)
+        sources, read = [path if path.exists() else None for path in paths], ReadOptions()
+    if is_text:
+        sources = [None if source is None else lines_from(source, read, text) for source in sources]
+    train, valid, test = sources
+    tagger = text.tagger if manifest.settings.model.tags != "none" else None
+    settings: dict[str, Any] = msgspec.structs.asdict(text) | {"tagger": tagger}
+    with TemporaryDirectory() as name:
+        preprocess(
+            train,
+            valid,
+            test,
+            name,
+            read=ReadOptions(format="text") if is_text else read.after(manifest.columns),
+            tagger_model=(tagger_model or manifest.tagger_path(model)) if tagger else None,
+            observer=observer,
+            **settings,
+        )
+        yield Path(name)
+
+
+def _fits(data: DataManifest, model: ModelManifest) -> bool:
+    text = model.settings.text
+    same_words = data.content == "records" or (data.text.pretokenized, data.text.lang) == (
+        text.pretokenized,
+        text.lang,
+    )
+    return same_words and (
+        model.settings.model.tags == "none" or (bool(data.tags) and data.text.tagset == text.tagset)
+    )
+
+
+def _inherited(start: Start, data: DataManifest) -> Settings:
+    old, fresh = start.model.manifest.settings, TrainingSettings()
+    training = msgspec.structs.replace(
+        old.training, **{name: getattr(fresh, name) for name in _NOT_INHERITED}
+    )
+    text = msgspec.structs.replace(old.text, tagger=data.text.tagger, tagset=data.text.tagset)
+    settings = msgspec.structs.replace(old, training=training, text=text)
+    # A model that was fine-tuned before has the gentler settings already.
+    shares = _GENTLER[data.content] if start.gives_weights and not start.model.manifest.is_fine_tuned else {}
+    return override(settings, {name: getattr(training, name) * share for name, share in shares.items()})

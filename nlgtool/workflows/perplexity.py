@@ -1,0 +1,129 @@
+"""Scoring running text with a language model."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import torch
+
+from nlgtool.config import Hardware
+from nlgtool.data.readers import ReadOptions
+from nlgtool.data.running_text import text_format
+from nlgtool.encoding.stream import Stream, encode_words
+from nlgtool.encoding.text_folder import TextFolder
+from nlgtool.encoding.words import UNKNOWN_WORD, Array, WordReader, Words
+from nlgtool.errors import UserError
+from nlgtool.files import PathLike
+from nlgtool.folders import is_folder_of_ours
+from nlgtool.models.folder import StoredModel
+from nlgtool.models.language_model import LanguageModel
+from nlgtool.observer import Observer
+from nlgtool.runtime.device import Runtime
+from nlgtool.text.taggers import Tagger
+from nlgtool.text.vocabulary import END, NUMBER, UNKNOWN
+from nlgtool.training.windows import SEGMENT, Segments
+from nlgtool.workflows.inputs import Lines, lines_from, path_of
+
+_SYMBOLS = {UNKNOWN: UNKNOWN_WORD, NUMBER: "<number>", END: "<end>"}
+_TOKENS_FOR_BF16 = 8 * SEGMENT
+
+
+class LineScore(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The natural log probability of a line and its end mark, after the lines before it."""
+
+    line: int
+    tokens: int
+    log_probability: float
+    trace: list[tuple[str, float]] | None = None
+
+
+class Perplexity(msgspec.Struct, frozen=True, omit_defaults=True):
+    perplexity: float
+    perplexity_given_tags: float | None  # None if the text has no tags and cannot be given any.
+    tokens: int
+    vocabulary: int
+    unknown_rate: float
+    lines: list[LineScore] | None = None
+
+
+def perplexity(
+    model: PathLike,
+    input: Lines,
+    *,
+    read: ReadOptions | None = None,
+    per_line: bool = False,
+    trace: bool = False,
+    tagger_model: PathLike | None = None,
+    hardware: Hardware | None = None,
+    observer: Observer | None = None,
+) -> Perplexity:
+    """`perplexity` uses no tag that has seen later words. `perplexity_given_tags` feeds the model a tagger's."""
+    runtime, observer = Runtime.choose(hardware or Hardware()), observer or Observer()
+    with runtime.own_random_state():
+        stored = StoredModel.load(Path(model))
+    if not isinstance(network := stored.network.to(runtime.device), LanguageModel):
+        raise UserError(f"{model} is a generator. To score its texts, give --outputs and --references.")
+    tagger_path = path_of(tagger_model) or stored.manifest.tagger_path(Path(model))
+    stream = encode_words(_words(input, read or ReadOptions(), stored, tagger_path, observer), stored.codec)
+    if not len(stream):
+        raise UserError(f"{path_of(input) or 'input'}: there is no text to score")
+    log_probs = _log_probs(network, stream, runtime, with_tags=False)
+    given = None if network.core.tags else log_probs
+    if network.core.tags and stream.tags is not None:
+        given = _log_probs(network, stream, runtime, with_tags=True)
+    pieces = [_SYMBOLS.get(id, surface.text) for id, surface in enumerate(stored.codec.vocabulary.surfaces)]
+    return Perplexity(
+        perplexity=math.exp(-log_probs.mean()),
+        perplexity_given_tags=None if given is None else math.exp(-given.mean()),
+        tokens=len(stream),
+        vocabulary=len(stored.codec.vocabulary.outcomes),
+        unknown_rate=float(np.mean(stream.tokens == UNKNOWN)),
+        lines=_by_line(stream, log_probs, pieces if trace else None) if per_line or trace else None,
+    )
+
+
+def _words(
+    input: Lines, read: ReadOptions, model: StoredModel, tagger_model: Path | None, observer: Observer
+) -> Words:
+    text, path = model.manifest.settings.text, path_of(input)
+    needs_tags = model.manifest.settings.model.tags != "none"
+    if path and is_folder_of_ours(path):
+        folder = TextFolder(path)
+        theirs = folder.manifest.text
+        same_tags = not needs_tags or (folder.manifest.tags and theirs.tagset == text.tagset)
+        if same_tags and (theirs.pretokenized, theirs.lang) == (text.pretokenized, text.lang):
+            return folder.words(read.split)
+    tagger = None
+    if needs_tags and text_format(path, read) != "conllu":
+        try:
+            if not (tagger := Tagger.choose(text, tagger_model)):
+                raise UserError("the model learned from CoNLL-U's own tags, and this text has none.")
+            list(tagger.tag([["a"]]))
+        except UserError as error:
+            tagger = None
+            observer.note(f"There is no perplexity given tags: {error}")
+    return WordReader(text, tagger, observer).whole(lines_from(input, read, text))
+
+
+@torch.no_grad()
+def _log_probs(network: LanguageModel, stream: Stream, runtime: Runtime, with_tags: bool) -> Array:
+    segments = Segments(stream, runtime.device)
+    with runtime.active(), runtime.autocast(rows=None if len(stream) > _TOKENS_FOR_BF16 else 1):
+        parts = [
+            network.log_probs(window.words_BT, window.tags_BT if with_tags else None, window.scored_BT).cpu()
+            for window in map(segments.at, range(len(segments)))
+        ]
+    return torch.cat(parts).double().numpy()
+
+
+def _by_line(stream: Stream, log_probs: Array, pieces: list[str] | None) -> list[LineScore]:
+    def score(number: int, tokens: Any, values: Any) -> LineScore:
+        trace = [
+            (pieces[id], value) for id, value in zip(tokens.tolist(), values.tolist(), strict=True) if pieces
+        ]
+        return LineScore(number, len(tokens), float(values.sum()), trace or None)
+
+    cuts = stream.line_ends[:-1]
+    return list(map(score, range(1, len(cuts) + 2), stream.lines(), np.split(log_probs, cuts)))

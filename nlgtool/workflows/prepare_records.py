@@ -1,0 +1,156 @@
+"""What `preprocess` does with records."""
+
+import random
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from nlgtool.data.readers import ReadOptions
+from nlgtool.data.record import Record
+from nlgtool.encoding.arrays import TOKEN, Pairs, Ragged
+from nlgtool.encoding.codec import WORD
+from nlgtool.encoding.corpus import Recipe, build_corpus
+from nlgtool.encoding.folder import fingerprint
+from nlgtool.encoding.manifest import DataManifest
+from nlgtool.encoding.splits import Split, tags_stem
+from nlgtool.encoding.text_tags import write_tags
+from nlgtool.errors import UserError
+from nlgtool.files import read_lines, whole_file, write_json, write_json_lines
+from nlgtool.grounding.learn import learn_lexicon
+from nlgtool.grounding.lexicon import LEXICON_FILE
+from nlgtool.observer import Observer
+from nlgtool.text.taggers import Tagger
+from nlgtool.text.tagsets import BOUNDARY_NAME, Numbering
+from nlgtool.text.tokens import Tokenizer
+from nlgtool.text.vocabulary import UNKNOWN
+from nlgtool.workflows.inputs import Records, path_of, records_from
+
+_HELD_OUT_SHARE = 0.1
+_MAX_HELD_OUT = 500
+_SUMMARISED_ROWS = 5_000_000
+
+
+class SplitSummary(msgspec.Struct, frozen=True):
+    """Lengths are in tokens. A text's unknown tokens are those that can be neither generated nor copied."""
+
+    records: int
+    texts: int
+    mean_record_length: float
+    mean_text_length: float
+    longest_text: int
+    unknown_in_records: float
+    unknown_in_texts: float
+
+
+class DataSummary(msgspec.Struct, frozen=True):
+    splits: dict[str, SplitSummary]
+    vocabulary: int
+    required: list[str]
+    optional: list[str]
+    repaired: int
+    tags: int = 0
+
+
+def prepare_records(
+    folder: Path,
+    sources: Mapping[str, Records | None],
+    manifest: DataManifest,
+    read: ReadOptions,
+    tagger: Tagger | None,
+    observer: Observer,
+    repair: bool,
+    require: Sequence[str],
+    optional: Sequence[str],
+) -> tuple[DataManifest, DataSummary]:
+    _store(folder, sources, read, observer)
+    train, valid = (Split(folder / f"{name}.jsonl", is_tagged=bool(tagger)) for name in ("train", "valid"))
+    names, tokenizer = (
+        Numbering([BOUNDARY_NAME]),
+        Tokenizer(manifest.text.pretokenized, lang=manifest.text.lang),
+    )
+    for split in (train, valid):
+        if tagger:
+            write_tags(tags_stem(split.path), split.records(), tagger, tokenizer, names, observer)
+    lexicon = learn_lexicon(train.sample()).with_required(require, optional)
+    write_json(folder / LEXICON_FILE, lexicon)
+    recipe = Recipe(lexicon, manifest.text, repair, tuple(names) if tagger else ())
+    corpus = build_corpus(folder, train, valid, recipe, observer)
+    summary = DataSummary(
+        splits={"train": _summarise(train, corpus.train), "valid": _summarise(valid, corpus.valid)},
+        vocabulary=len(corpus.codec.vocabulary),
+        required=[name for name, field in lexicon.fields.items() if field.required],
+        optional=[name for name, field in lexicon.fields.items() if not field.required],
+        repaired=_count_lines(corpus.repairs),
+        tags=len(names) - 1,
+    )
+    return msgspec.structs.replace(
+        manifest, encoded_from=fingerprint(folder, recipe), tags=recipe.tag_names
+    ), summary
+
+
+def _store(
+    folder: Path, sources: Mapping[str, Records | None], read: ReadOptions, observer: Observer
+) -> None:
+    for name, source in sources.items():
+        if source is not None:
+            records = records_from(source, read if name == "train" else read.after(read))
+            if name != "test":
+                records = _with_texts(records, str(path_of(source) or f"the {name} set"), observer)
+            write_json_lines(folder / f"{name}.jsonl", (record.to_json() for record in records))
+    if sources["valid"] is None:
+        held = _hold_out(folder / "train.jsonl", folder / "valid.jsonl")
+        observer.note(f"No validation set was given, so {held:,} records are held out for it.")
+
+
+def _with_texts(records: Iterable[Record], name: str, observer: Observer) -> Iterator[Record]:
+    usable = left_out = 0
+    for record in records:
+        if record.references and not record.is_blank:
+            usable += 1
+            yield record
+        else:
+            left_out += 1
+    if not usable:
+        raise UserError(
+            f"{name}: no record has both fields and a text. If the texts' column is not called 'text', "
+            "name it with --text-column."
+        )
+    if left_out:
+        observer.note(f"{name}: {left_out:,} records have no text or no fields, and are left out.")
+
+
+def _hold_out(train: Path, valid: Path) -> int:
+    """Equal inputs stay on one side, or validation would reward memorising."""
+    inputs = [hash((record.act, frozenset(record.facts))) for record in Split(train).records()]
+    if len(distinct := list(dict.fromkeys(inputs))) < 2:
+        raise UserError("at least two different records are needed, since one is held out for validation.")
+    count = max(1, min(_MAX_HELD_OUT, round(_HELD_OUT_SHARE * len(distinct))))
+    held = set(random.Random(0).sample(distinct, count))
+    for path, wanted in ((valid, True), (train, False)):
+        with whole_file(path) as stream:
+            stream.writelines(
+                map(str.encode, compress(read_lines(train), ((key in held) is wanted for key in inputs)))
+            )
+    return _count_lines(valid)
+
+
+def _summarise(split: Split, pairs: Pairs) -> SplitSummary:
+    def unknown(side: Ragged, column: int) -> float:
+        return float(np.mean(side.rows[:_SUMMARISED_ROWS, column] == UNKNOWN))
+
+    return SplitSummary(
+        records=_count_lines(split.path),
+        texts=len(pairs),
+        mean_record_length=float(pairs.sources.lengths.mean()),
+        mean_text_length=float(pairs.targets.lengths.mean() - 1),
+        longest_text=int(pairs.targets.lengths.max() - 1),
+        unknown_in_records=unknown(pairs.sources, WORD),
+        unknown_in_texts=unknown(pairs.targets, TOKEN),
+    )
+
+
+def _count_lines(path: Path) -> int:
+    return sum(1 for _ in read_lines(path))

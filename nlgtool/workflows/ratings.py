@@ -1,0 +1,183 @@
+"""Human evaluation: blind sheets for raters, and scores from the sheets that they send back."""
+
+import math
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from nlgtool.data.protocols import PROTOCOLS, USUAL_RATERS, Question
+from nlgtool.data.readers import ReadOptions
+from nlgtool.data.readers.grid import read_grid
+from nlgtool.data.readers.options import located
+from nlgtool.data.sheets import TABLE_SUFFIXES, write_table
+from nlgtool.encoding.manifest import digest_of
+from nlgtool.errors import UserError, unknown
+from nlgtool.files import PathLike, check_output, read_json, suffix_of, write_json
+from nlgtool.folders import MANIFEST, Manifest, is_folder_of_ours, read_manifest, whole_folder
+from nlgtool.metrics.ngrams import Array, ratio
+from nlgtool.metrics.result import mean_of
+from nlgtool.metrics.significance import bootstrap
+from nlgtool.workflows.evaluate import Evaluation, Systems, outputs_of
+from nlgtool.workflows.inputs import Records, path_of, records_from
+
+KEY_FILE, INSTRUCTIONS_FILE = "key.json", "instructions.txt"
+_LETTERS = "bcdfghjklmnpqrstvwxz"  # No spreadsheet takes these for a number or a date.
+_MAX_RATERS = 1000
+
+
+class Item(msgspec.Struct, frozen=True):
+    """One row of one sheet. The first three are places in the key's lists."""
+
+    system: int
+    record: int
+    rater: int
+    values: int
+
+
+class Key(msgspec.Struct, frozen=True):
+    protocol: str
+    systems: list[str]
+    records: list[str | int]
+    sheets: dict[str, str]  # Each one's checksum while it is still blank.
+    items: dict[str, Item]
+
+
+class Ratings(NamedTuple):
+    systems: list[Evaluation]
+    agreement: dict[str, float | None]  # Krippendorff's alpha, where it is defined.
+    answered: int
+    asked: int
+
+
+def export_ratings(
+    outputs: Systems,
+    references: Records,
+    out: PathLike,
+    *,
+    protocol: str = "tian",
+    sample: int = 100,
+    raters: int | None = None,
+    seed: int = 1,
+    xlsx: bool = False,
+    read: ReadOptions | None = None,
+    output_column: str | None = None,
+    overwrite: bool = False,
+) -> list[Path]:
+    """A sheet for each rater, with every system's text for the same records, in an order of its own."""
+    if protocol not in PROTOCOLS:
+        raise unknown("protocol", protocol, PROTOCOLS)
+    out, read, questions = Path(out), read or ReadOptions(), PROTOCOLS[protocol]
+    raters = USUAL_RATERS[protocol] if raters is None else raters
+    if sample < 1 or not 1 <= raters <= _MAX_RATERS:
+        raise UserError(f"the sample needs at least 1 record, and there may be 1 to {_MAX_RATERS:,} raters.")
+    check_output(out, filter(None, [path_of(references)]), overwrite)
+    _check_unanswered(out)
+    if not (records := list(records_from(references, read))):
+        raise UserError(f"{path_of(references) or 'references'}: there are no records")
+    systems, rng = outputs_of(outputs, records, output_column, read), random.Random(seed)
+    chosen = rng.sample(range(len(records)), min(sample, len(records)))
+    key = Key(protocol, list(systems), [records[index].id for index in chosen], {}, {})
+    with whole_folder(out, "ratings") as folder:
+        for rater in range(raters):
+            rows = [["item", "record", "text", *(question.name for question in questions)]]
+            pairs = list(product(enumerate(systems.values()), enumerate(chosen)))
+            for (system, texts), (place, index) in rng.sample(pairs, len(pairs)):
+                code = "".join(rng.choices(_LETTERS, k=12))
+                key.items[code] = Item(system, place, rater, len(records[index].facts))
+                rows.append([code, records[index].describe(), texts[index].text, *[""] * len(questions)])
+            path = folder / f"rater-{rater + 1}.{'xlsx' if xlsx else 'csv'}"
+            with path.open("wb") as stream:
+                write_table(stream, path, rows)
+            key.sheets[path.name] = digest_of("", [path])
+        lines = ["Fill in each row's empty columns. Leave the item column as it is.", ""]
+        (folder / INSTRUCTIONS_FILE).write_text(
+            "\n".join([*lines, *(f"{q.name}: {q.instruction}" for q in questions), ""]), "utf-8"
+        )
+        write_json(folder / KEY_FILE, key)
+        write_json(folder / MANIFEST, Manifest(kind="ratings"))
+    return [out / name for name in key.sheets]
+
+
+def score_ratings(
+    folder: PathLike, sheets: Sequence[PathLike] = (), *, encoding: str | None = None
+) -> Ratings:
+    """Read the given sheets, or all those in the folder. A system's score is the mean over records of its raters' mean."""
+    folder = Path(folder)
+    read_manifest(folder, "ratings", Manifest)
+    key = read_json(folder / KEY_FILE, Key)
+    questions = PROTOCOLS[key.protocol]
+    paths = list(map(Path, sheets)) or [
+        p for p in sorted(folder.glob("[!.~]*")) if suffix_of(p) in TABLE_SUFFIXES
+    ]
+    answers_QSNR = np.full((len(questions), len(key.systems), len(key.records), len(key.sheets)), np.nan)
+    for path in paths:
+        for line, place, score in _answers(path, encoding, key, questions):
+            if answers_QSNR[place] != score and not math.isnan(answers_QSNR[place]):
+                raise UserError(
+                    f"{path}, line {line}: this item has another answer elsewhere. Keep one sheet for each rater."
+                )
+            answers_QSNR[place] = score
+    if not (given_QSNR := ~np.isnan(answers_QSNR)).any():
+        raise UserError(f"{folder}: no sheet has an answer yet.")
+    means_QSN = ratio(np.nansum(answers_QSNR, -1), given_QSNR.sum(-1))
+    results = [
+        [
+            mean_of({q.name: means_QSN[number, system]}, "", given_QSNR[number, system].any(-1))
+            for number, q in enumerate(questions)
+        ]
+        for system in range(len(key.systems))
+    ]
+    systems = [
+        Evaluation(
+            name, {k: score for result in own for k, score in result.scores.items()}, {}, [], *uncertainty
+        )
+        for name, own, uncertainty in zip(key.systems, results, bootstrap(results), strict=True)
+    ]
+    agreement = {q.name: _alpha(answers, q) for q, answers in zip(questions, answers_QSNR, strict=True)}
+    return Ratings(systems, agreement, int(given_QSNR.sum()), given_QSNR.size)
+
+
+def _answers(
+    path: Path, encoding: str | None, key: Key, questions: Sequence[Question]
+) -> Iterator[tuple[int, tuple[int, ...], float]]:
+    grid = read_grid(path, encoding)
+    codes, columns = grid.column("item"), [grid.column(question.name) for question in questions]
+    for line, cells in grid.rows:
+        with located(path, line):
+            if (item := key.items.get(cells[codes].lower())) is None:
+                raise UserError(f"the item '{cells[codes][:40]}' is not one of this export")
+            scores = {
+                number: question.score(cells[column], item.values)
+                for number, (question, column) in enumerate(zip(questions, columns, strict=True))
+                if cells[column]
+            }
+        yield from (
+            (line, (number, item.system, item.record, item.rater), score) for number, score in scores.items()
+        )
+
+
+def _alpha(answers_SNR: Array, question: Question) -> float | None:
+    import krippendorff
+
+    units = answers_SNR.reshape(-1, answers_SNR.shape[-1])
+    units = units[(~np.isnan(units)).sum(1) > 1]
+    if len(np.unique(units[~np.isnan(units)])) < 2:
+        return None
+    return float(krippendorff.alpha(units.T, level_of_measurement=question.level))
+
+
+def _check_unanswered(out: Path) -> None:
+    """A rater's work is not ours to replace."""
+    sheets: Mapping[str, str] = {}
+    if is_folder_of_ours(out) and (out / KEY_FILE).exists():
+        sheets = read_json(out / KEY_FILE, Key).sheets
+    for name, checksum in sheets.items():
+        if (out / name).exists() and digest_of("", [out / name]) != checksum:
+            raise UserError(
+                f"{out / name} has been filled in, so {out} is never replaced. Choose another --out."
+            )

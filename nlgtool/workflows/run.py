@@ -1,0 +1,186 @@
+"""What every training job shares: the output folder, resuming, the team of processes, and saving."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import msgspec
+import torch
+
+from nlgtool.config import Hardware, Settings, TrainingSettings, changed
+from nlgtool.encoding.codec import Codec
+from nlgtool.encoding.manifest import DataManifest, seen_from
+from nlgtool.errors import UserError
+from nlgtool.files import check_output, partial_path, read_json_lines, write_json_lines
+from nlgtool.folders import CHECKPOINT_FILE, HISTORY_FILE, SCRATCH, read_manifest, whole_folder
+from nlgtool.grounding.lexicon import Lexicon, read_lexicon
+from nlgtool.models.building import Network
+from nlgtool.models.folder import ModelManifest, StoredModel
+from nlgtool.observer import Observer
+from nlgtool.runtime.device import Runtime
+from nlgtool.runtime.team import Team, join_team
+from nlgtool.training.checkpoint import RunState, TensorGroups, Validation, load_checkpoint
+from nlgtool.training.schedule import LIMITS, Schedule
+from nlgtool.training.trainer import Task, Trainer
+
+
+@dataclass(frozen=True)
+class Run:
+    """Where a job writes, and how it runs."""
+
+    out: Path
+    hardware: Hardware | None = None
+    resume: bool = False
+    overwrite: bool = False
+    observer: Observer | None = None
+    inputs: list[Path] = field(default_factory=list)
+    fine_tunes: bool = False
+
+
+class Bench(NamedTuple):
+    """What a job is given to set itself up with."""
+
+    folder: Path
+    scratch: Path
+    runtime: Runtime
+    team: Team
+    observer: Observer
+
+
+class Job(NamedTuple):
+    network: Network
+    codec: Codec
+    lexicon: Lexicon
+    task: Task
+    longest_text: int
+    size: str  # Of the training set, in words.
+
+
+def run_job(
+    run: Run, data: Path, settings: Settings, fingerprint: str, set_up: Callable[[Bench], Job]
+) -> list[Validation]:
+    """Train what `set_up` gives, save it, and return its history."""
+    runtime, prepared = Runtime.choose(run.hardware or Hardware()), read_manifest(data, "data", DataManifest)
+    team = join_team(runtime.device)
+    observer = (team.leads and run.observer) or Observer()
+    with _work_folder(run, data, team) as work, runtime.active(), runtime.own_random_state():
+        earlier = _earlier_run(run, settings, fingerprint, team) if run.resume else None
+        torch.manual_seed(settings.training.seed)
+        job = set_up(Bench(work, work / SCRATCH, runtime, team, observer))
+        state, tensors = earlier or (None, None)
+        if state is None or changed(state.settings.training, settings.training):
+            schedule = Schedule.plan(
+                settings.training, job.task.examples, len(job.task.train), state.step if state else 0
+            )
+            state = state or RunState(settings, fingerprint, schedule, processes=team.size)
+            state.settings, state.schedule = settings, schedule
+        weights = sum(weight.numel() for weight in job.network.parameters())
+        where = f"{runtime}, {team.size} processes" if team.size > 1 else runtime
+        resumed = f", from step {state.step:,}" if state.step else ""
+        observer.note(f"Training {weights:,} weights on {job.size} ({where}){resumed}.")
+        Trainer(job.task, state, work, runtime, team, observer).run(tensors)
+        manifest = ModelManifest(
+            kind="model",
+            content=prepared.content,
+            settings=settings,
+            columns=prepared.columns,
+            tagger_model=seen_from(run.out, prepared.tagger_path(data)),
+            longest_text=job.longest_text,
+            data_fingerprint=fingerprint,
+            steps=state.step,
+            is_fine_tuned=run.fine_tunes,
+        )
+        # A model that is trained further keeps the corrections made to its lexicon.
+        lexicon = read_lexicon(run.out) if earlier and _is_finished(run) else job.lexicon
+        if team.leads:
+            StoredModel(manifest, job.codec, lexicon, job.network).save(work)
+            write_json_lines(work / HISTORY_FILE, state.history)
+    team.gather(None)
+    return state.history
+
+
+def check_tokens(settings: Settings, prepared: DataManifest) -> None:
+    """Words are cut and tagged once, by `preprocess`."""
+    fixed = ("tagger", "tagset", *(("pretokenized", "lang") if prepared.content == "text" else ()))
+    if names := [name for name in changed(prepared.text, settings.text) if name in fixed]:
+        raise UserError(
+            f"'{names[0]}' was settled when the data was prepared. Give it to `nlgtool preprocess`."
+        )
+
+
+@contextmanager
+def _work_folder(run: Run, data: Path, team: Team) -> Iterator[Path]:
+    """The leader's is `OUT.partial`. What the others write is thrown away."""
+    if not team.leads:
+        team.gather(None)
+        with TemporaryDirectory() as name:
+            Path(name, SCRATCH).mkdir()
+            yield Path(name)
+        return
+    check_output(run.out, [data, *run.inputs], run.overwrite or run.resume)
+    if _checkpoint(run).exists() and not run.resume and not run.overwrite:
+        raise UserError(
+            f"{partial_path(run.out)} holds an unfinished run. Give --resume, or --overwrite to drop it."
+        )
+    with whole_folder(run.out, "model") as work:
+        team.gather(None)
+        yield work
+
+
+def _checkpoint(run: Run) -> Path:
+    return partial_path(run.out.resolve()) / CHECKPOINT_FILE
+
+
+def _is_finished(run: Run) -> bool:
+    return run.out.exists() and any(run.out.iterdir()) and not run.overwrite
+
+
+def _earlier_run(
+    run: Run, settings: Settings, fingerprint: str, team: Team
+) -> tuple[RunState, TensorGroups] | None:
+    """The unfinished run, or else the finished one, if it had the same data and settings."""
+    if _checkpoint(run).exists():
+        state, tensors = load_checkpoint(_checkpoint(run))
+    elif _is_finished(run):
+        state, tensors = _finished_run(run.out, team)
+    else:
+        return None
+    differences = [
+        name
+        for section in Settings.__struct_fields__
+        for name in changed(getattr(state.settings, section), getattr(settings, section))
+        if name not in LIMITS or _is_lower(settings.training, state.settings.training, name)
+    ]
+    if differences:
+        raise UserError(
+            f"{run.out}: cannot resume with other settings: {', '.join(differences)}. Limits may only grow."
+        )
+    if fingerprint != state.data_fingerprint:
+        raise UserError(
+            f"{run.out}: cannot resume, because the data or its lexicon has changed, or the starting model."
+        )
+    if state.processes != team.size:
+        raise UserError(f"{run.out}: the run had {state.processes} processes, and must resume with as many.")
+    return state, tensors
+
+
+def _is_lower(new: TrainingSettings, old: TrainingSettings, limit: str) -> bool:
+    after, before = getattr(new, limit), getattr(old, limit)
+    return None not in (after, before) and after < before
+
+
+def _finished_run(out: Path, team: Team) -> tuple[RunState, TensorGroups]:
+    model, history = StoredModel.load(out), read_json_lines(out / HISTORY_FILE, Validation)
+    manifest, weights = (
+        model.manifest,
+        {f"model.{name}": w.detach() for name, w in model.network.named_parameters()},
+    )
+    schedule = Schedule(manifest.steps, manifest.steps, settled=True, warmup=1)
+    seconds = history[-1].seconds if history else 0
+    state = RunState(manifest.settings, manifest.data_fingerprint, schedule, manifest.steps, seconds, history)
+    return msgspec.structs.replace(state, processes=team.size), dict.fromkeys(
+        ("live", "average", "best"), weights
+    )

@@ -1,0 +1,163 @@
+"""A data folder of records to a generator."""
+
+import math
+import shutil
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import torch
+
+from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings, override
+from nlgtool.decoding.writer import Writer
+from nlgtool.encoding.arrays import TAG, TOKEN
+from nlgtool.encoding.corpus import Corpus, Recipe, build_corpus
+from nlgtool.encoding.folder import DataFolder, fingerprint
+from nlgtool.encoding.joins import learn_joins
+from nlgtool.errors import UserError
+from nlgtool.files import PathLike
+from nlgtool.grounding.merge import merged
+from nlgtool.grounding.repair import REPAIRS_FILE
+from nlgtool.models.building import CORE_SHAPE, needs_checkpoint
+from nlgtool.models.checkpoints import DEFAULT_CHECKPOINT, open_checkpoint
+from nlgtool.models.folder import StoredModel
+from nlgtool.models.interface import GeneratorNetwork
+from nlgtool.models.recurrent import RecurrentGenerator
+from nlgtool.observer import Observer
+from nlgtool.presets import resolve
+from nlgtool.text.vocabulary import UNKNOWN
+from nlgtool.training.batches import Batches
+from nlgtool.training.checkpoint import Sample, Validation
+from nlgtool.training.likelihood import objective_for
+from nlgtool.training.schedule import batch_size_for
+from nlgtool.training.trainer import Task
+from nlgtool.workflows.run import Bench, Job, Run, check_tokens, run_job
+from nlgtool.workflows.start import SPELLING, Start, started_network
+
+_SAMPLES, _SAMPLED_FROM = 3, 1000
+_VALIDATION_PAIRS = 5000
+
+
+def train_nlg(
+    data: PathLike = DEFAULT_DATA,
+    out: PathLike = DEFAULT_MODEL,
+    *,
+    init: PathLike | None = None,
+    pretrained: PathLike | None = None,
+    preset: str | None = None,
+    config: PathLike | None = None,
+    hardware: Hardware | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    observer: Observer | None = None,
+    **settings: Any,
+) -> list[Validation]:
+    """Train a generator, and return its history. `settings` takes `decoder`, `grounding` and any setting."""
+    folder, start = DataFolder(Path(data)), Start(Path(init), StoredModel.load(Path(init))) if init else None
+    if start and pretrained:
+        raise UserError("give --init or --pretrained, not both.")
+    if pretrained and not preset and not config and not settings.get("encoder"):
+        settings.setdefault("decoder", "transformer")
+        settings |= {} if settings["decoder"] == "transformer" else {"encoder": "bert"}
+    base = Settings(text=folder.manifest.text)
+    chosen = resolve(
+        _shaped_like(start, base) if start else base, preset, Path(config) if config else None, settings
+    )
+    if pretrained and not needs_checkpoint(chosen.model):
+        raise UserError("--pretrained needs --decoder transformer or --encoder bert.")
+    name = str(pretrained or DEFAULT_CHECKPOINT) if needs_checkpoint(chosen.model) and not start else None
+    run = Run(Path(out), hardware, resume, overwrite, observer, [Path(p) for p in (init, pretrained) if p])
+    return fit_generator(run, folder, chosen, start, name)
+
+
+def fit_generator(
+    run: Run, folder: DataFolder, settings: Settings, start: Start | None, pretrained: str | None = None
+) -> list[Validation]:
+    check_tokens(settings, folder.manifest)
+    if start:
+        start.check(settings)
+    recipe = Recipe(
+        merged(start.model.lexicon, folder.lexicon) if start else folder.lexicon,
+        settings.text,
+        settings.grounding.repair,
+        folder.manifest.tags,
+        open_checkpoint(pretrained) if pretrained else None,
+        start.model.codec if start else None,
+    )
+    if settings.model.tags != "none" and not recipe.tag_names:
+        raise UserError(
+            f"{folder.path}: a {settings.model.tags} model needs tags. Run `nlgtool preprocess` with --tagger."
+        )
+    digest = fingerprint(folder.path, recipe) + (start.fingerprint if start else "")
+
+    def set_up(bench: Bench) -> Job:
+        corpus = _corpus(folder, recipe, settings, digest, bench)
+        joins = learn_joins(corpus.train.targets, len(corpus.codec.vocabulary))
+        corpus = replace(corpus, codec=msgspec.structs.replace(corpus.codec, usual_joins=joins))
+        shutil.copyfile(corpus.repairs, bench.folder / REPAIRS_FILE)
+        if start:
+            unknown = (corpus.valid.targets.rows[:, TOKEN] == UNKNOWN).mean()
+            added = len(corpus.codec.vocabulary) - len(start.model.codec.vocabulary)
+            bench.observer.note(
+                f"Added {added:,} tokens to the vocabulary; {unknown:.2%} of the validation tokens are unknown."
+            )
+        network = started_network("records", settings, corpus.codec, start, pretrained)
+        assert isinstance(network, GeneratorNetwork)
+        _count_tags(network, corpus)
+        longest = int(corpus.train.targets.lengths.max())
+        writer = Writer(
+            network.to(bench.runtime.device), corpus.codec, recipe.lexicon, longest, bench.runtime
+        )
+        task = _task(corpus, folder, settings, writer, bench)
+        return Job(network, corpus.codec, recipe.lexicon, task, longest, f"{len(corpus.train):,} pairs")
+
+    return run_job(run, folder.path, settings, digest, set_up)
+
+
+def _shaped_like(start: Start, settings: Settings) -> Settings:
+    old = start.model.manifest.settings
+    if start.model.manifest.content == "records":
+        settings = Settings(settings.text, model=old.model)
+    return override(
+        settings,
+        {name: getattr(old.model, name) for name in CORE_SHAPE},
+        {name: getattr(old.text, name) for name in SPELLING},
+    )
+
+
+def _corpus(folder: DataFolder, recipe: Recipe, settings: Settings, digest: str, bench: Bench) -> Corpus:
+    training = settings.training
+    if digest == folder.manifest.encoded_from and training.fraction == 1 and not training.max_records:
+        return Corpus.load(folder.path)
+    bench.observer.note("Encoding the records for these settings.")
+    train = folder.split("train").part(training.fraction, training.max_records)
+    return build_corpus(bench.scratch, train, folder.split("valid"), recipe, bench.observer)
+
+
+def _count_tags(network: GeneratorNetwork[Any], corpus: Corpus) -> None:
+    if isinstance(network, RecurrentGenerator) and network.core.tags:
+        tokens, tags = (torch.tensor(corpus.train.targets.rows[:, column]) for column in (TOKEN, TAG))
+        network.core.tags.count(tokens.where(tokens < network.vocabulary_size, UNKNOWN), tags)
+
+
+def _task(corpus: Corpus, folder: DataFolder, settings: Settings, writer: Writer, bench: Bench) -> Task:
+    valid = list(islice(folder.split("valid").records(), _SAMPLED_FROM))
+    shown = valid[:: math.ceil(len(valid) / _SAMPLES)]
+
+    def samples() -> list[Sample]:
+        outputs = writer.write(shown, settings.search, grounded=False, traced=False)
+        return [Sample(record.describe(), output.text) for record, output in zip(shown, outputs, strict=True)]
+
+    training, pairs, device = settings.training, len(corpus.train), bench.runtime.device
+    size = batch_size_for(pairs, training, bench.team.size)
+    train = Batches(corpus.train, size, training.seed, device)
+    held_out = Batches(
+        corpus.valid,
+        max(32, size // bench.team.size // training.accumulate),
+        training.seed,
+        device,
+        _VALIDATION_PAIRS,
+    )
+    return Task(objective_for(writer.network, training), pairs, train, held_out, samples)

@@ -1,0 +1,157 @@
+"""Reading, cutting and tagging running text, and the tags of records' texts."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import FP32, grammar, write_conllu
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nlgtool
+from nlgtool import Observer, ReadOptions, UserError
+from nlgtool.config import TextSettings
+from nlgtool.data.running_text import Line, line_of, read_conllu
+from nlgtool.encoding.stream import encode_words, learn_codec
+from nlgtool.encoding.text_folder import TextFolder
+from nlgtool.encoding.text_tags import TextTags
+from nlgtool.encoding.words import WordReader
+from nlgtool.text import taggers
+from nlgtool.text.taggers import Tagger
+from nlgtool.text.tokens import Tokenizer, join
+from nlgtool.text.vocabulary import END, NUMBER, UNKNOWN
+
+TEXT = ReadOptions(format="text")
+
+
+def encoded(lines, tagger=None, **options):
+    settings = TextSettings(**options)
+    words = WordReader(settings, tagger, Observer()).whole(map(line_of, lines))
+    codec = learn_codec(words, settings)
+    return codec, encode_words(words, codec)
+
+
+@given(
+    st.lists(st.text("ab É1.,'-河原の \t", max_size=20), min_size=1),
+    st.sampled_from([{}, {"subwords": 12}, {"lang": "ja"}]),
+)
+def test_lines_come_back_from_their_ids(lines, options):
+    codec, stream = encoded([*lines, "a"], **options)
+    written = [join(codec.vocabulary.surfaces[token] for token in line[:-1]) for line in stream.lines()]
+    assert written[:-1] == [" ".join(line.split()) for line in lines]
+
+
+def test_the_tagger_sees_our_tokens_before_lower_casing_and_symbols(monkeypatch):
+    monkeypatch.setitem(taggers.TAGGERS, "echo", lambda _, sentences: sentences)
+    tagger = Tagger.choose(TextSettings(tagger="echo"), None)
+    codec, stream = encoded(["I can't pay 1,200 <unk> .", ""], tagger, lowercase=True, number_symbol=True)
+    assert " ".join(codec.tags[tag] for tag in stream.tags) == "I can ' t pay 1,200 <unk> . <end> <end>"
+    assert stream.tokens[[5, 6, 8, 9]].tolist() == [NUMBER, UNKNOWN, END, END]
+
+
+def test_tagging_on_all_cores_keeps_the_order(perceptron, monkeypatch):
+    monkeypatch.setattr(taggers, "_WORDS_PER_BATCH", 100)
+    sentences, tagger = grammar(100, 3), Tagger.choose(TextSettings(tagger="nltk"), perceptron)
+    tagged = list(tagger.tag([word for word, _ in sentence] for sentence in sentences))
+    assert tagged == [[tag for _, tag in sentence] for sentence in sentences]
+
+
+def test_nltks_published_model_gives_penn_or_universal_tags(shared):
+    for tagset, expected in (("xpos", "PRP VBP CD NNS ."), ("upos", "PRON VERB NUM NOUN PUNCT")):
+        tagger = Tagger.choose(TextSettings(tagger="nltk", tagset=tagset), shared / "data/nltk_data")
+        assert list(tagger.tag([["I", "have", "1,200", "books", "."]])) == [expected.split()]
+
+
+def test_japanese_is_segmented_and_tagged(tmp_path):
+    nlgtool.preprocess(
+        ["寺は京都にあります。"] * 3, out=tmp_path / "data", read=TEXT, lang="ja", tagset="upos"
+    )
+    words = TextFolder(tmp_path / "data").words("valid")
+    tagged = [
+        f"{words.types[word]}/{words.tag_names[tag]}"
+        for word, tag in zip(words.ids[:6], words.tags, strict=False)
+    ]
+    assert " ".join(tagged) == "寺/NOUN は/ADP 京都/PROPN に/ADP あり/VERB ます/AUX"
+
+
+def test_a_tagger_from_stanzas_own_trainer_tags_and_is_found_again(tmp_path):
+    sentences = write_conllu(tmp_path / "train.conllu", grammar(200, 0))
+    sizes = "--hidden_dim 16 --deep_biaff_hidden_dim 16 --composite_deep_biaff_hidden_dim 8 --num_layers 1 --word_emb_dim 16"
+    rest = "--no_pretrain --no_char --shorthand xx_toy --lang xx --max_steps 60 --eval_interval 60 --lr 0.03 --dropout 0.1"
+    files = [
+        "--train_file",
+        sentences,
+        "--eval_file",
+        sentences,
+        "--save_dir",
+        tmp_path,
+        "--save_name",
+        "toy.pt",
+    ]
+    subprocess.run(
+        [sys.executable, "-m", "stanza.models.tagger", *sizes.split(), *rest.split(), *files],
+        check=True,
+        capture_output=True,
+    )
+    options = {"tagger": "stanza", "tagger_model": tmp_path / "toy.pt", "lang": "xx"}
+    nlgtool.preprocess(
+        ["the cat sees a red inn.", "", "a cat sees."], out=tmp_path / "data", read=TEXT, **options
+    )
+    words = TextFolder(tmp_path / "data").words("train")
+    assert " ".join(words.tag_names[tag] for tag in words.tags) == "DT NN VB DT JJ NN . <end> <end>"
+    nlgtool.train_lm(
+        tmp_path / "data",
+        tmp_path / "lm",
+        decoder="cascade",
+        max_steps=1,
+        width=8,
+        cell_width=8,
+        hardware=FP32,
+    )
+    assert str(tmp_path) not in (tmp_path / "lm/nlgtool.json").read_text()
+    assert nlgtool.perplexity(tmp_path / "lm", ["a cat"]).perplexity_given_tags > 1
+    (tmp_path / "toy.pt").rename(tmp_path / "moved.pt")
+    assert nlgtool.perplexity(tmp_path / "lm", ["a cat"]).perplexity_given_tags is None
+
+
+@pytest.mark.parametrize(
+    ("tagger", "command"), [("nltk", "nltk.downloader"), ("stanza", r"stanza.download\('en'")]
+)
+def test_a_missing_model_names_the_command_that_fetches_it(tagger, command, monkeypatch, tmp_path):
+    import nltk
+    import stanza
+
+    if tagger == "stanza" and Path(stanza.resources.common.DEFAULT_MODEL_DIR, "en").exists():
+        pytest.skip("Stanza's English models are installed")
+    monkeypatch.setattr(nltk.data, "path", [])
+    with pytest.raises(UserError, match=command):
+        nlgtool.preprocess(["a", "b"], out=tmp_path / "data", read=TEXT, tagger=tagger)
+    assert not any(tmp_path.iterdir())
+
+
+def test_conllu_skips_comments_ranges_and_empty_nodes(tmp_path):
+    def row(id, form, upos="_", xpos="_"):
+        return "\t".join([id, form, "_", upos, xpos, *"_____"])
+
+    rows = [
+        "# text",
+        row("1-2", "don't"),
+        row("1", "do", "AUX", "VB"),
+        row("2", "1 000", "NUM", "CD"),
+        row("2.1", "x"),
+    ]
+    (tmp_path / "a.conllu").write_text("\r\n".join([*rows, row("1", "#", "SYM")]))
+    assert list(read_conllu(tmp_path / "a.conllu", None, "xpos")) == [
+        Line("do 1_000", ["VB", "CD"]),
+        Line("#", ["_"]),
+    ]
+    (tmp_path / "a.conllu").write_text("\n".join([*rows, "3 spaced out"]))
+    with pytest.raises(UserError, match="line 6: a word in CoNLL-U has 10 columns"):
+        list(read_conllu(tmp_path / "a.conllu", None, "upos"))
+
+
+def test_tags_follow_a_text_through_a_cut():
+    text, cut = "a red mug with a lid", "a mug with a lid"
+    tags = TextTags([text], [(0, word.start, tag) for tag, word in enumerate(Tokenizer().units(text), 1)])
+    assert tags.for_tokens(0, cut, Tokenizer().split(cut)) == [1, 3, 4, 5, 6]
