@@ -25,7 +25,7 @@ def zipf_lines(tokens: int, types: int) -> Iterator[str]:
 
 
 def write_infoboxes(stem: Path, count: int, seed: int) -> None:
-    """In WikiBio's layout. Like its articles, each has 12 fields of 53 tokens, 7 empty ones, and a text of 26."""
+    """Like WikiBio's, each has 12 fields of 53 tokens, 7 empty ones, and a text of 26 tokens."""
     rng, values = random.Random(seed), zipf_words(_INFOBOX_WORDS, seed)
     keys, glue = zipf_words(_INFOBOX_FIELDS, seed + 1, "k"), zipf_words(_FUNCTION_WORDS, seed + 2, "o")
     boxes, sentences, counts = (stem.with_suffix(suffix) for suffix in (".box", ".sent", ".nb"))

@@ -38,6 +38,7 @@ class TextSettings(Section, frozen=True):
     subwords: Count | None = None
     placeholders: bool = True
     hide_values: bool = False
+    recombine: Annotated[int, Meta(ge=0, le=100_000)] = 0
     lang: Annotated[str, Meta(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*$")] | None = None
     tagger: str | None = None
     tagset: Literal["xpos", "upos"] = "xpos"
@@ -83,15 +84,18 @@ class TrainingSettings(Section, frozen=True):
     max_records: Count | None = None
     seed: Natural = 1
     accumulate: Count = 1
-    window: Annotated[int, Meta(ge=2, le=10_000)] = 48
+    window: Annotated[int, Meta(ge=2, le=10_000)] = 40
+    full_dropout_epochs: Natural = 0
     sampled_words: Natural = 2048
     effort: Positive = 30.0
-    optimiser: Literal["adamw", "soap", "sgd"] = "adamw"
+    optimiser: Literal["adamw", "sgd"] = "adamw"
     learning_rate: Positive = 3e-3
+    word_rate_factor: Positive = 1.0
     pretrained_rate: Positive = 1e-4
     weight_decay: Share = 0.1
     clip_norm: Positive = 1.0
-    averaging: Rate = 0.98
+    final_rate: Share = 0.0
+    averaging: Annotated[float, Meta(ge=0, lt=1)] = 0.98
     validations: Count = 10
     patience: Count = 4
     skip: Literal["spans", "tokens", "nothing"] = "spans"

@@ -94,7 +94,7 @@ def locked_partial(out: Path, is_worth_keeping: Callable[[Path], bool]) -> Itera
 
 @contextmanager
 def whole_folder(out: Path, kind: str, keeps: bool = False) -> Iterator[Path]:
-    """Fill `OUT.partial`, and swap it in on success. A checkpoint survives a failure; with `keeps`, all does."""
+    """Fill `OUT.partial`, and swap it in. A checkpoint survives a failure; with `keeps`, all does."""
 
     def is_worth_keeping(folder: Path) -> bool:
         return any(

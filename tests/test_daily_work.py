@@ -19,7 +19,10 @@ from nlgtool.data.sheets import guarded, unguarded
 from nlgtool.data.synthetic import lodgings
 
 ADDED = ["generated_text", "confidence", "missing", "unsupported"]
-SHEET = 'Our list\r\n\r\n Name ;KIND;town;rooms;text\r\n"Café; Bar";inn;Corlun;007;\r\n;;;;\r\nOr Lodge;hotel;Isda;12;"Two\r\nlines"\r\n=A1;inn;Dada'
+SHEET = (
+    'Our list\r\n\r\n Name ;KIND;town;rooms;text\r\n"Café; Bar";inn;Corlun;007;\r\n'
+    ';;;;\r\nOr Lodge;hotel;Isda;12;"Two\r\nlines"\r\n=A1;inn;Dada'
+)
 
 
 def generate(model, source, out, **options):

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -49,12 +50,15 @@ def test_fifty_kills_and_a_full_disk_lose_nothing(tagged_data, processes, tmp_pa
         if child.is_alive():
             os.kill(child.pid, rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM]))
             child.join()
-        kills += 1
+        kills += child.exitcode != 0
+        if child.exitcode == 0:
+            assert weights(out) == weights(tmp_path / "whole")
+            shutil.rmtree(out)
         if (checkpoint := tmp_path / "broken.partial/checkpoint.safetensors").exists():
             assert read_tensors(checkpoint)[0]
     resume(tagged_data, out)
     assert weights(out) == weights(tmp_path / "whole")
-    assert sorted(os.listdir(out)) == sorted(os.listdir(tmp_path / "whole"))
+    assert {path.name for path in out.iterdir()} == {path.name for path in (tmp_path / "whole").iterdir()}
 
 
 def test_a_kill_in_mid_swap_gives_the_old_folder_back(data, tmp_path):

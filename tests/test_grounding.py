@@ -1,6 +1,7 @@
 import json
 import random
 import shutil
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -10,9 +11,12 @@ from hypothesis import strategies as st
 import nlgtool
 from nlgtool import Fact, Record
 from nlgtool.data.synthetic import lodgings
+from nlgtool.encoding.arrays import Ragged
+from nlgtool.encoding.joins import Joins, learn_joins
 from nlgtool.grounding.audit import Auditor, Reader
 from nlgtool.grounding.learn import learn_lexicon
 from nlgtool.grounding.lexicon import Field, Lexicon
+from nlgtool.grounding.recombine import recombined
 from nlgtool.grounding.repair import Repairer
 
 OPENING = "Alda House is an inn in Corlun."
@@ -185,3 +189,27 @@ def test_any_corpus_can_be_learned_and_repaired(rows):
     lexicon = learn_lexicon(records)
     assert msgspec.json.decode(msgspec.json.encode(lexicon), type=Lexicon) == lexicon
     assert len(list(training_pairs(records, lexicon, repair=True))) == len(records)
+
+
+def test_recombined_pairs_are_new_and_faultless():
+    records = lodgings(100, seed=1, noise=0.2)
+    auditor = Auditor(learn_lexicon(lodgings(400, seed=2)))
+    invented = list(recombined(records, auditor, 200))
+    assert len({record.references for record in invented} - {record.references for record in records}) > 150
+    assert not any(any(auditor.verdict(record, record.references[0])) for record in invented)
+
+
+def test_a_column_that_chooses_the_language_steers_and_is_never_missing():
+    read = nlgtool.ReadOptions(text_column="Description", id_column="SKU", drop_columns=("Stock",))
+    records = list(nlgtool.read_records(Path(__file__).parents[1] / "examples/catalogue.csv", read))
+    auditor = Auditor(learn_lexicon([record for record in records if record.references]))
+    assert auditor.steering == {"language"} and auditor.lexicon.fields["dishwasher"].required
+    assert not any("Language" in auditor.verdict(r, text).missing for r in records for text in r.references)
+
+
+def test_a_phrase_that_is_broken_off_is_found():
+    texts = [[5, 6, 7, 4]] * 30 + [[5, 8 + number, 4] for number in range(10)]
+    joins = Joins(learn_joins(Ragged.of_column(texts), size=20))
+    assert [
+        joins.broken(text, free) for text, free in (([5, 6, 4], ()), ([5, 19, 4], ()), ([6, 9], (9,)))
+    ] == [1, 0, 0]

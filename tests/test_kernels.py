@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nlgtool.models.cells import Cell, Lstm
-from nlgtool.runtime.kernels import best_candidates, dropout, target_log_probs
+from nlgtool.runtime.kernels import best_candidates, dropout, softmax_loss, target_log_probs
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float64, 1e-10), (torch.bfloat16, 0.05)])
@@ -52,3 +52,18 @@ def test_the_lstm_kernel_matches_torchs(bf16, tolerance):
             [hidden.float(), last, *torch.autograd.grad(loss, [inputs, *start, *layer.parameters()])]
         )
     torch.testing.assert_close(*results, atol=tolerance, rtol=tolerance)
+
+
+@pytest.mark.parametrize("replaces", [False, True])
+def test_the_softmax_loss_matches_plain_autograd(replaces):
+    torch.manual_seed(0)
+    inputs = [torch.randn(shape, requires_grad=True) for shape in ((5, 4), (9, 4), (9,), (5,))][
+        : 3 + replaces
+    ]
+    targets, logits = torch.randint(9, (5,)), torch.nn.functional.linear(*inputs[:3])
+    logits = logits.scatter(1, targets[:, None], inputs[3][:, None]) if replaces else logits
+    losses = (
+        softmax_loss(*inputs[:3], targets, *inputs[3:]),
+        torch.nn.functional.cross_entropy(logits, targets, reduction="sum"),
+    )
+    torch.testing.assert_close(*((loss, *torch.autograd.grad(3 * loss, inputs)) for loss in losses))

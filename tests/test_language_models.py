@@ -114,10 +114,13 @@ def test_a_language_model_starts_a_generator(lm, tagged_data, tmp_path):
     }
     nlgtool.train_nlg(tagged_data, tmp_path / "model", **options)
     old, new = (StoredModel.load(path).network for path in (lm, tmp_path / "model"))
-    columns = old.core.lstm.input_size
-    torch.testing.assert_close(new.core.lstm.weight_ih_l0[:, :columns], old.core.lstm.weight_ih_l0)
-    torch.testing.assert_close(new.words.weight[: len(old.bias)], old.words.weight)
-    assert new.core.lstm.weight_ih_l0[:, columns:].abs().max() < 1e-6
+    words = torch.tensor([[END, 5, 6, 7]])
+    inputs = torch.cat([new.words(words) * 16**0.5, torch.randn(1, 4, 16)], -1)  # Context has no say yet.
+    if new.core.tags:
+        new.core.tags.emission = old.core.tags.emission
+        new.core.tags.head = old.core.tags.head
+    hidden = new.core.sequence(inputs, words, old.core.start(1))[0]
+    torch.testing.assert_close(hidden, old.read(words, old.core.start(1))[0], atol=1e-4, rtol=1e-4)
     with pytest.raises(UserError, match="has width = 16"):
         train(tagged_data, tmp_path / "wider", init=lm)
 
@@ -158,7 +161,10 @@ def test_the_sampled_denominator_is_unbiased():
         torch.randn(3, 4),
     )
     sampler, targets = WordSampler(1000 / torch.arange(1.0, 61), 15), torch.tensor([1, 30, 59])
-    inverses = torch.stack([(-sampler.log_probs(hidden, targets, table, bias)).exp() for _ in range(3000)])
+    losses = [
+        [sampler.loss(hidden[[row]], table, bias, targets[[row]]) for row in range(3)] for _ in range(1000)
+    ]
+    inverses = torch.tensor(losses).exp()
     exact = (hidden @ table.T + bias).softmax(-1)[range(3), targets]
     torch.testing.assert_close(inverses.mean(0), 1 / exact, rtol=0.03, atol=0)
 

@@ -144,7 +144,8 @@ def test_sheets_are_blind_and_come_back_as_spreadsheets_save_them(tmp_path):
         {"informativeness": 5, "naturalness": 4},
     )
     assert good.p_values == {"informativeness": pytest.approx(0.001, abs=1e-4), "naturalness": 1}
-    # Midranks are 10, 30 and 60, so disagreement is 40 · 20² / 80 against 2 · (400 · 20² + 800 · (50² + 30²)) / (80 · 79).
+    # Midranks are 10, 30 and 60, so disagreement is 40 · 20² / 80 where chance gives
+    # 2 · (400 · 20² + 800 · (50² + 30²)) / (80 · 79).
     assert ratings.agreement == {
         "informativeness": pytest.approx(1 - 200 / (5_760_000 / 6320)),
         "naturalness": None,

@@ -77,8 +77,9 @@ def test_japanese_is_segmented_and_tagged(tmp_path):
 
 def test_a_tagger_from_stanzas_own_trainer_tags_and_is_found_again(tmp_path):
     sentences = write_conllu(tmp_path / "train.conllu", grammar(200, 0))
-    sizes = "--hidden_dim 16 --deep_biaff_hidden_dim 16 --composite_deep_biaff_hidden_dim 8 --num_layers 1 --word_emb_dim 16"
-    rest = "--no_pretrain --no_char --shorthand xx_toy --lang xx --max_steps 60 --eval_interval 60 --lr 0.03 --dropout 0.1"
+    sizes = "--hidden_dim 16 --deep_biaff_hidden_dim 16 --composite_deep_biaff_hidden_dim 8"
+    sizes += " --num_layers 1 --word_emb_dim 16 --lr 0.03 --dropout 0.1"
+    rest = "--no_pretrain --no_char --shorthand xx_toy --lang xx --max_steps 60 --eval_interval 60"
     files = [
         "--train_file",
         sentences,

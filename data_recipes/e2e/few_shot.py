@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from nlgtool import Record
 from nlgtool.files import write_json_lines
 
 SIZES = (100, 500)
+RECOMBINED = {"recombine": 500, "max_steps": 150, "batch_size": 8}
 T5 = "google-t5/t5-small"
 
 
@@ -24,7 +26,7 @@ def few_shot(experiment: Experiment) -> None:
     records, rows = splits[experiment.split], {}
     for size, seed in product(SIZES, experiment.seeds):
         data = experiment.data(some_pairs(splits["train"], size, seed), None, f"pairs-{size}-{seed}")
-        for road, model in _models(experiment, data, seed).items():
+        for road, model in _models(experiment, data, size, seed).items():
             outputs = experiment.generate(model, records)
             write_json_lines(model.with_name(f"{model.name}-{experiment.split}.jsonl"), outputs)
             texts = [output.text for output in outputs]
@@ -44,18 +46,20 @@ def some_pairs(records: Sequence[Record], size: int, seed: int) -> list[Record]:
     ]
 
 
-def _models(experiment: Experiment, data: Path, seed: int) -> dict[str, Path]:
+def _models(experiment: Experiment, data: Path, size: int, seed: int) -> dict[str, Path]:
     other = experiment.data(
         *(split_file(experiment, "restaurant", split) for split in ("train", "valid")), name="restaurant"
     )
     start = experiment.model(other, "confident", 1)
-    return {
+    t5 = partial(experiment.trained, nlgtool.train_nlg, data, pretrained=T5, seed=seed)
+    models = {
         "from nothing": experiment.model(data, "confident", seed),
         "from RNNLG": experiment.trained(nlgtool.finetune, start, data, name=f"{data.name}-tuned", seed=seed),
-        "from T5-small": experiment.trained(
-            nlgtool.train_nlg, data, name=f"{data.name}-t5", pretrained=T5, seed=seed
-        ),
+        "from T5-small": t5(name=f"{data.name}-t5"),
     }
+    if size == min(SIZES):
+        models["from T5-small, recombined"] = t5(name=f"{data.name}-t5-recombined", **RECOMBINED)
+    return models
 
 
 if __name__ == "__main__":

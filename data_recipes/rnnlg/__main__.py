@@ -10,7 +10,9 @@ from data_recipes.rnnlg.slot_error import rate
 from nlgtool import read_records
 from nlgtool.files import write_json_lines
 
-OUTPUTS = 5
+# As in the benchmark, twenty texts are ranked by their mean log probability, and the best five are scored.
+SEARCH = {"beam": 20, "n_best": 5, "length_penalty": 1, "consensus": False}
+_PRESET_STEPS = 1000
 _TABLE_3 = ["yoshino-sc-lstm", "yoshino-seq2seq", "yoshino-multitask", "yoshino-cascade"]
 # At the laptop size, the slower rows of table 3 run on the smaller domain alone.
 _RESTAURANT_ONLY = _TABLE_3[1:]
@@ -35,14 +37,13 @@ def _row(experiment: Experiment, domain: str, system: str, seed: int) -> dict[st
     train, valid, scored = (
         split_file(experiment, domain, split) for split in ("train", "valid", experiment.split)
     )
-    model = experiment.model(
-        experiment.data(train, valid, domain, tagger=tagger_of(experiment)), system, seed
-    )
+    data = experiment.data(train, valid, domain, tagger=tagger_of(experiment))
+    model = experiment.model(data, system, seed, _PRESET_STEPS if system in _RESTAURANT_ONLY else None)
     records, rewrites = (
         list(read_records(scored)),
         protocol.read_rewrites(file_of(experiment, "utils/nlp/mapping.pair")),
     )
-    outputs = experiment.generate(model, records, n_best=OUTPUTS)
+    outputs = experiment.generate(model, records, **SEARCH)
     write_json_lines(model.with_name(f"{model.name}-{experiment.split}.jsonl"), outputs)
     texts = [
         [protocol.normalise(one.text, rewrites) for one in output.candidates or ()] for output in outputs

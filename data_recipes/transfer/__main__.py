@@ -10,7 +10,7 @@ from data_recipes.wikitext2.corpus import TEXT, models
 from nlgtool.files import read_json_lines, read_lines
 from nlgtool.workflows.sweep import SWEEP_FILE, SweepPoint
 
-LAPTOP = {"epochs": 3, "validations": 2}
+LAPTOP = {"epochs": 2, "validations": 1}
 FRACTIONS = {False: (0.01, 0.1, 1), True: (0.01, 0.03, 0.1, 0.3, 1)}
 
 

@@ -13,7 +13,7 @@ SAMPLE = {
     "valid": ("official-head/valid.box",),
     "test": ("fewshot-humans/valid.box",),
 }
-_PRESET_STEPS = 400
+_PRESET_STEPS = 300
 
 
 def wikibio(experiment: Experiment) -> None:

@@ -23,14 +23,7 @@ TEXT: dict[str, Any] = {
     "number_symbol": True,
 }
 WORDS = {"vocab_size": 30_000}
-LAPTOP = {
-    "epochs": 3,
-    "validations": 4,
-    "dropout": 0.2,
-    "input_dropout": 0.15,
-    "word_dropout": 0.02,
-    "recurrent_dropout": 0.1,
-}
+LAPTOP = {"epochs": 2, "batch_size": 48, "validations": 1}
 
 
 def prepared(experiment: Experiment) -> Path:

@@ -45,9 +45,7 @@ def export(
         output_column=output_column,
         overwrite=overwrite,
     )
-    say(
-        f"Wrote {len(sheets)} sheets to {out}. Send each rater one, with instructions.txt, and keep key.json back."
-    )
+    say(f"Wrote {len(sheets)} sheets to {out}. Send each with instructions.txt, and keep key.json back.")
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """A user's table with the generated texts and their verdicts beside its rows."""
 
 import codecs
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -10,7 +10,8 @@ from nlgtool.data.outputs import Output
 from nlgtool.data.readers.grid import RawRow, open_workbook, raw_rows, read_grid
 from nlgtool.data.readers.options import ReadOptions
 from nlgtool.data.readers.table import ADDED_COLUMNS, added_columns, table_entries
-from nlgtool.data.record import Record, field_name
+from nlgtool.data.record import field_name
+from nlgtool.data.selection import Selection
 from nlgtool.data.sheets import Cell, delimited, guarded, put, write_table
 from nlgtool.errors import UserError
 from nlgtool.files import open_bytes, suffix_of
@@ -35,12 +36,11 @@ def write_back(
     read: ReadOptions,
     path: Path,
     outputs: Iterator[Output],
-    holds: Callable[[int], bool],
-    wants: Callable[[Record], bool],
+    selection: Selection,
     has_problems: bool,
 ) -> None:
-    """Each record that this shard `holds` keeps its rows, and each that it `wants` takes the next output."""
-    rows = _filled_rows(source, read, outputs, holds, wants, has_problems)
+    """Each record of the shard keeps its rows, and each selected one takes the next output."""
+    rows = _filled_rows(source, read, outputs, selection, has_problems)
     kinds = suffix_of(source), suffix_of(path)
     with path.open("wb") as stream:
         if kinds == (".xlsx", ".xlsx"):
@@ -61,8 +61,7 @@ def _filled_rows(
     source: Path,
     read: ReadOptions,
     outputs: Iterator[Output],
-    holds: Callable[[int], bool],
-    wants: Callable[[Record], bool],
+    selection: Selection,
     has_problems: bool,
 ) -> Iterator[_Filled]:
     grid = read_grid(source, read.encoding)
@@ -72,8 +71,8 @@ def _filled_rows(
     def by_line() -> Iterator[tuple[int, dict[int, Cell] | None]]:
         yield grid.header_line, dict(columns)
         for number, (record, lines) in enumerate(table_entries(grid, read), 1):
-            new = blank if holds(number) else None
-            if holds(number) and wants(record):
+            new = blank if selection.holds(number) else None
+            if selection.holds(number) and selection.wants(record):
                 if (output := next(outputs, None)) is None or output.id != record.id:
                     raise UserError(f"{source}: it changed while its texts were being written. Run again.")
                 new = dict(zip(columns, _cells(output), strict=False))
@@ -120,7 +119,7 @@ def _after_lines(source: Path, encoding: str | None, rows: Iterable[_Filled], st
             stream.write(encoder.encode(text))
         except UnicodeEncodeError as error:
             raise UserError(
-                f"{source}, line {row.line}: its text has '{text[error.start]}', which {encoding} cannot hold. "
+                f"{source}, line {row.line}: {encoding} cannot hold the '{text[error.start]}' of its text. "
                 "Choose an --out that ends in .xlsx."
             ) from error
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from nlgtool.config import SearchSettings, TextSettings
 from nlgtool.data.outputs import Candidate, Output, TokenTrace
-from nlgtool.data.running_text import line_of
+from nlgtool.data.running_text import Line, line_of
 from nlgtool.decoding.constraints import block_repeats
 from nlgtool.decoding.sampling import sampler
 from nlgtool.decoding.search import Beams, Hypothesis, Search, most_likely
@@ -23,6 +23,7 @@ from nlgtool.models.interface import IMPOSSIBLE
 from nlgtool.models.language_model import LanguageModel
 from nlgtool.observer import Observer
 from nlgtool.runtime.device import Runtime
+from nlgtool.text.mecab import japanese_words, uses_mecab
 from nlgtool.text.tokens import Surface, join_with_spans, surface
 from nlgtool.text.vocabulary import END, START
 from nlgtool.text.words import Span
@@ -51,7 +52,7 @@ class Continuer:
         reader = WordReader(
             TextSettings(pretokenized=self.codec.pretokenized, lang=self.codec.lang), None, Observer()
         )
-        stream = encode_words(reader.whole(line_of(prompt.text) for prompt in prompts), self.codec)
+        stream = encode_words(reader.whole(map(self._line, prompts)), self.codec)
         lines = Ragged.of_column([line[:-1].tolist() for line in stream.lines()])
         prompts_BSC = torch.from_numpy(lines.padded()).to(self.runtime.device)
         with self.runtime.autocast(rows=len(prompts) * beam):
@@ -65,6 +66,11 @@ class Continuer:
                 else [None] * len(found)
             )
         return [self._output(*parts, settings) for parts in zip(prompts, found, scores, strict=True)]
+
+    def _line(self, prompt: Prompt) -> Line:
+        """A model of Japanese that came in words needs its prompts in words too."""
+        needs_spaces = self.codec.pretokenized and uses_mecab(self.codec.lang)
+        return line_of(" ".join(japanese_words(prompt.text)) if needs_spaces else prompt.text)
 
     def _output(
         self,
@@ -120,5 +126,5 @@ class Continuer:
 
 
 def _no_symbols(log_probs_BKW: Tensor, beams: Beams) -> None:
-    """Finished text has no unknown word and no number symbol. Of the symbols, only the end mark is last."""
+    """Finished text has no unknown word and no number symbol. The end mark is the last of the symbols."""
     log_probs_BKW[..., :END] = IMPOSSIBLE

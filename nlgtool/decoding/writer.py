@@ -115,7 +115,7 @@ class Writer:
         return most_likely(2 * settings.beam)
 
     def _search_again(self, items: list[Item], drafts: list[list[_Draft]], settings: SearchSettings) -> None:
-        faulty = [index for index, found in enumerate(drafts) if found[0].faults]
+        faulty = [index for index, found in enumerate(drafts) if found[-1].faults]
         if not faulty:
             return
         retried = [items[index] for index in faulty]

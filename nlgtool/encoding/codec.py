@@ -117,7 +117,7 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
         source, surfaces = record.source, dict[int, Surface]()
         for piece, slot, row in zip(source.pieces, source.slot_of, record.rows, strict=True):
             if is_symbol(piece):
-                if slot >= 0 and self.placeholders.enabled and source.slots[slot].value:
+                if slot >= 0 and self.placeholders.can_fill(source.slots[slot]):
                     surfaces.setdefault(row[COPY_ID], Surface(source.slots[slot].value))
             elif row[COPY_ID] >= len(self.vocabulary):
                 surfaces.setdefault(row[COPY_ID], surface(piece))

@@ -31,7 +31,9 @@ from nlgtool.encoding.placeholders import learn_placeholders
 from nlgtool.encoding.splits import Chunk, Split
 from nlgtool.encoding.text_tags import TextTags
 from nlgtool.files import json_line, read_json, write_json
+from nlgtool.grounding.audit import Auditor
 from nlgtool.grounding.lexicon import Lexicon
+from nlgtool.grounding.recombine import recombined
 from nlgtool.grounding.repair import REPAIRS_FILE, Repairer
 from nlgtool.observer import Observer
 from nlgtool.parallel import on_all_cores
@@ -84,6 +86,7 @@ def build_corpus(folder: Path, train: Split, valid: Split, recipe: Recipe, obser
         _draft_codec(sample, recipe),
         Repairer([*sample, *valid.sample()], recipe.lexicon, recipe.repair),
     )
+    invented = list(recombined(sample, Auditor(recipe.lexicon), recipe.text.recombine))
     del sample
     drafter = _Drafter(codec, repairer, renumbering(recipe.tag_names, codec.tags), recipe.text.lowercase)
     census, fields, sizes = Census(), set[str](), []
@@ -94,6 +97,10 @@ def build_corpus(folder: Path, train: Split, valid: Split, recipe: Recipe, obser
             census.add(drafted.census)
             fields |= drafted.fields
             observer.advanced("records read", census.records, None)
+        if invented:  # They are left out of the census, or a name would seem common.
+            sizes.append(
+                waiting.write(drafter.draft([(record, None) for record in invented], seed=0).examples)
+            )
         vocabulary = build_vocabulary(census, recipe.text)
         codec = msgspec.structs.replace(codec, vocabulary=vocabulary, fields=tuple(sorted(fields)))
         codec = recipe.base.extended(codec) if recipe.base else codec
@@ -111,17 +118,17 @@ def _draft_codec(sample: Sequence[Record], recipe: Recipe) -> Codec:
     """All of a codec but its vocabulary and fields."""
     settings, base = recipe.text, recipe.base
     texts = ((text, 1) for r in sample for text in (*r.references, *(slot.value for slot in r.slots())))
+    checkpoint = base.checkpoint if base else recipe.checkpoint
+    placeholders = learn_placeholders(sample, recipe.lexicon, settings, base.placeholders if base else None)
     return Codec(
         vocabulary=Vocabulary(SPECIALS),
         fields=(),
-        placeholders=learn_placeholders(
-            sample, recipe.lexicon, settings, base.placeholders if base else None
-        ),
+        placeholders=msgspec.structs.replace(placeholders, spells_usual=bool(checkpoint)),
         pretokenized=settings.pretokenized,
-        subwords=base.subwords if base else None if recipe.checkpoint else learn_subwords(texts, settings),
+        subwords=base.subwords if base else None if checkpoint else learn_subwords(texts, settings),
         lang=settings.lang,
         tags=tuple(dict.fromkeys((*(base.tags if base else ()), *recipe.tag_names))),
-        checkpoint=base.checkpoint if base else recipe.checkpoint,
+        checkpoint=checkpoint,
     )
 
 
@@ -132,9 +139,12 @@ class _Drafter(NamedTuple):
     lowercase: bool
 
     def training_chunk(self, chunk: Chunk) -> _Drafted:
-        lineariser, rng = self.codec.lineariser, random.Random(chunk.numbered_lines[0][0])
+        return self.draft(chunk.records(), seed=chunk.numbered_lines[0][0])
+
+    def draft(self, records: Iterable[tuple[Record, TextTags | None]], seed: int) -> _Drafted:
+        lineariser, rng = self.codec.lineariser, random.Random(seed)
         examples, census, fields, repairs = list[Example](), Census(), set[str](), list[bytes]()
-        for record, tags in chunk.records():
+        for record, tags in records:
             own, last, source = list[Example](), None, None
             for number, pair in enumerate(self.repairer.pairs(record)):
                 if source is None or pair.record is not last:

@@ -34,7 +34,7 @@ def example_of(
 def disguised_example(
     pair: TrainingPair, lineariser: Lineariser, source: Linearised, tags_of: TagsOf | None, rng: random.Random
 ) -> Example | None:
-    """Now and then, the pair with one usual value passed off as unseen, if the text has that value as it stands."""
+    """Now and then, the pair with one usual value passed off as unseen, if the text repeats it."""
     if not source.slots or rng.random() >= _DISGUISE_RATE:
         return None
     if not source.entries[slot := rng.randrange(len(source.slots))].usual:

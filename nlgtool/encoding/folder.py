@@ -13,7 +13,7 @@ from nlgtool.folders import read_manifest
 from nlgtool.grounding.lexicon import read_lexicon
 
 # Format 1 had no such settings. They count only when set, so that its fingerprints still match.
-_LATER_SETTINGS = ("hide_values", "lang", "tagger", "tagset")
+_LATER_SETTINGS = ("hide_values", "recombine", "lang", "tagger", "tagset")
 
 
 class DataFolder:

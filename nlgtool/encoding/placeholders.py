@@ -17,7 +17,7 @@ from nlgtool.grounding.lexicon import NO, YES, Category, Lexicon, value_key
 from nlgtool.text.tokens import Token, symbol
 from nlgtool.text.words import BREAK, Span, contains, occurrences, phrase_of, word_spans, words_of
 
-_SELDOM = 0.3
+_SELDOM = 0.1
 _QUANTITY = regex.compile(r"[\d.,]+ ?(\p{L}{1,6})")
 _LIST_MARK = regex.compile(r"[,;、，；]")
 
@@ -37,8 +37,11 @@ class Placeholders(msgspec.Struct, frozen=True):
     opaque: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     spellings: dict[str, dict[str, str]] = {}  # For each field, how its usual values are mostly written.
-    # If set, the model reads no value at all. These, which texts put in other words, are keys of their own.
-    reworded: dict[str, list[str]] | None = None
+    reworded: dict[str, list[str]] = {}  # For each field, the usual values that texts put in other words.
+    hides_values: bool = False  # Then the model reads no value, and each reworded one is a key of its own.
+    spells_usual: bool = (
+        False  # A pretrained model is better at the words of a usual value than at a new symbol.
+    )
     shows_units: bool = False  # Of a hidden quantity, since a thing holds 300 ml but measures 30 cm.
 
     def entries(self, slots: Sequence[Slot], disguised: int | None = None) -> list[Entry]:
@@ -51,24 +54,26 @@ class Placeholders(msgspec.Struct, frozen=True):
                 entries.append(Entry(symbol(field), value, False, False))
                 continue
             usual = None if index == disguised else self.spellings.get(field, {}).get(value_key(value))
-            if self.reworded is not None:
-                known = value_key(self.spellings.get(field, {}).get(value_key(value), value))
-                if not value or known in self.reworded.get(field, ()):
-                    entries.append(Entry(symbol(f"{field} = {known}"), "", False, False))
-                    continue
-                usual = None
+            is_literal = self.can_fill(slots[index])
+            if self.hides_values and not is_literal and (usual or not value):
+                entries.append(Entry(symbol(f"{field} = {value_key(usual or '')}"), "", False, False))
+                continue
+            usual = None if self.hides_values else usual
             # One common word is better learned as a word, with its case and its article.
-            replaces = (
-                bool(value) and field not in self.flags and (usual is None or len(phrase_of(value)) > 1)
-            )
+            replaces = is_literal and (usual is None or (len(phrase_of(value)) > 1 and not self.spells_usual))
             if not replaces or value not in keys:
                 counts[field] = counts.get(field, 0) + 1
                 key = symbol(field if counts[field] == 1 else f"{field} #{counts[field]}")
                 keys |= {value: key} if replaces else {}
-            hidden = replaces and usual is None and (field in self.opaque or self.reworded is not None)
+            hidden = replaces and usual is None and (field in self.opaque or self.hides_values)
             shown = self._unit_of(value) if hidden else usual or value
             entries.append(Entry(keys[value] if replaces else key, shown, replaces, usual is not None))
         return entries
+
+    def can_fill(self, slot: Slot) -> bool:
+        """Whether the slot's key may be written out as its value. No text should say "yes" for a flag."""
+        is_reworded = slot.field in self.flags or value_key(slot.value) in self.reworded.get(slot.field, ())
+        return self.enabled and bool(slot.value) and not is_reworded
 
     def _unit_of(self, value: str) -> str:
         quantity = self.shows_units and value[0].isdecimal() and _QUANTITY.fullmatch(value)
@@ -105,7 +110,8 @@ def learn_placeholders(
         flags=tuple(name for name, field in lexicon.fields.items() if field.flag),
         spellings=spellings,
         shows_units=not settings.hide_values,
-        reworded=_reworded(records, lexicon, earlier) if settings.hide_values else None,
+        reworded=_reworded(records, lexicon, earlier),
+        hides_values=settings.hide_values,
     )
 
 
@@ -114,13 +120,13 @@ def _reworded(
 ) -> dict[str, list[str]]:
     is_verbatim: dict[Category, list[bool]] = defaultdict(list)
     for record in records:
-        for words in map(words_of, record.references):
-            for field, value, _ in record.slots():
-                is_verbatim[field, value_key(value)].append(contains(words, phrase_of(value)))
-    reworded = {field: set(keys) for field, keys in ((earlier and earlier.reworded) or {}).items()}
+        texts = list(map(words_of, record.references))
+        for field, value, _ in record.slots():
+            is_verbatim[field, value_key(value)] += [contains(words, phrase_of(value)) for words in texts]
+    reworded = {field: set(keys) for field, keys in (earlier.reworded if earlier else {}).items()}
     for (name, key), found in is_verbatim.items():
         known = lexicon.fields.get(name)
-        if known and key in known.phrases and (known.flag or fmean(found) < _SELDOM):
+        if known and key in known.phrases and not known.flag and fmean(found) < _SELDOM:
             reworded.setdefault(name, set()).add(key)
     return {name: sorted(keys) for name, keys in reworded.items()}
 

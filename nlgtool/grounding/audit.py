@@ -77,6 +77,11 @@ class Auditor:
         self._essential = [
             name for name, field in lexicon.fields.items() if min(field.held, field.stated) >= 0.99
         ]
+        self.steering = {
+            name
+            for name, f in lexicon.fields.items()
+            if f.flag and f.stated == 1 and not any(f.phrases.values())
+        }
         self.unseen_field = Field(required=lexicon.complete)
 
     def needs_support(self, word: str, capital: bool) -> bool:

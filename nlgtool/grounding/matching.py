@@ -67,7 +67,7 @@ class Matcher:
                     break
             if end > max(start, reach):
                 negated = bool(meaning) and self._is_negated(meaning[0], words, start, spent)
-                yield Match(start, end, own, (self._opposite[meaning[0]],) if negated else meaning, negated)
+                yield Match(start, end, own, self._turned(meaning) if negated else meaning, negated)
                 # A negator serves one phrase, but in "not suitable for pets" both halves are that phrase.
                 reach, spent = end, spent if meaning and meaning[0] in self._opposite and not negated else end
 
@@ -88,6 +88,11 @@ class Matcher:
             if node.meaning is not None:
                 found = (position + 1, node.meaning)
         return found
+
+    def _turned(self, meaning: tuple[Category, ...]) -> tuple[Category, ...]:
+        """Negation swaps a flag's first two values, and leaves its others."""
+        others = (other for other in meaning if other[0] == meaning[0][0] and other not in self._opposite)
+        return self._opposite[meaning[0]], *others
 
     def _is_negated(self, category: Category, words: Words, start: int, reach: int) -> bool:
         if category not in self._opposite:

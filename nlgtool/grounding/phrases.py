@@ -7,6 +7,7 @@ value, and a longer phrase overrides one inside it ("light blue" over "light").
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -14,9 +15,9 @@ from nlgtool.data.record import Pair, field_name
 from nlgtool.grounding.audit import key_words
 from nlgtool.grounding.candidates import best_cues
 from nlgtool.grounding.evidence import Evidence, Meanings, lower_bound
-from nlgtool.grounding.lexicon import YES, Category, Lexicon
+from nlgtool.grounding.lexicon import YES, Category, Lexicon, as_phrases, value_key
 from nlgtool.grounding.negators import add_negators
-from nlgtool.text.words import BREAK, Words, is_number, phrase_of
+from nlgtool.text.words import BREAK, Words, contains, is_number, phrase_of, words_of
 
 _MAX_ROUNDS = 14
 
@@ -43,7 +44,22 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
     for phrase in _unreliable(evidence, meanings) - set(seeds):
         del meanings[phrase]
     _write(meanings, lexicon)
+    _lend_to_third_values(pairs, lexicon)
     lexicon.ignored_phrases = sorted(" ".join(phrase) for phrase in _other_senses(evidence, seeds))
+
+
+def _lend_to_third_values(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
+    """A rare third value of a yes/no field, such as "unknown", is stated with the field's own words."""
+    for name, field in lexicon.fields.items():
+        for value in [value for value, own in list(field.phrases.items())[2:] if field.negators and not own]:
+            lent = list(dict.fromkeys(phrase for own in field.phrases.values() for phrase in own))
+            texts = (
+                words_of(text)
+                for r, text in pairs
+                if any((s.field, value_key(s.value)) == (name, value) for s in r.slots())
+            )
+            if fmean(any(contains(words, phrase) for phrase in as_phrases(lent)) for words in texts) >= 0.7:
+                field.phrases[value] = lent
 
 
 def _own_phrases(evidence: Evidence, lexicon: Lexicon) -> Meanings:

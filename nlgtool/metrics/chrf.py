@@ -1,4 +1,4 @@
-"""chrF (Popović, 2015) with sacreBLEU's defaults: character 1- to 6-grams, β = 2, against the best reference."""
+"""chrF (Popović, 2015) with sacreBLEU's defaults, against the best reference."""
 
 import numpy as np
 

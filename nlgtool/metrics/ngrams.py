@@ -90,7 +90,7 @@ class Ngrams:
         return np.lexsort((*keys, self.item_of))[np.searchsorted(self.item_of, np.arange(self.items))]
 
     def _count(self, n: int) -> Order:
-        """An n-gram's id is made from that of the one it extends, so nothing longer than a pair is compared."""
+        """An n-gram's id is made from that of the one it extends, so only pairs are compared."""
         places, size = np.flatnonzero(self._room >= n), max(1, len(self.ids))
         pairs, grams = np.unique(
             self._grams[places] * size + self.tokens[places + n - 1], return_inverse=True

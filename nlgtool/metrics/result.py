@@ -1,4 +1,4 @@
-"""A metric is statistics for each item and a way to turn their sums into scores, so any subset can be scored."""
+"""A metric gives statistics for each item and scores their sums, so that any subset can be scored."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+from nlgtool.runtime.products import Linear
+
 
 class Memory(NamedTuple):
     """What the hypotheses of a record share."""
@@ -20,7 +22,7 @@ class AdditiveScores(nn.Module):
 
     def __init__(self, width: int):
         super().__init__()
-        self.query, self.score = nn.Linear(width, width), nn.Linear(width, 1, bias=False)
+        self.query, self.score = Linear(width, width), Linear(width, 1, bias=False)
 
     def forward(self, hidden_BNH: Tensor, keys_BSH: Tensor) -> Tensor:
         return self.score((self.query(hidden_BNH)[:, :, None] + keys_BSH[:, None]).tanh())[..., 0]

@@ -32,8 +32,6 @@ def build_network(
     content: Content, settings: ModelSettings, codec: Codec, pretrained: str | None = None
 ) -> Network:
     """`pretrained` names the checkpoint whose weights to start from, if the codec has one."""
-    if settings.tags != "none" and not codec.tags:
-        raise UserError(f"a {settings.tags} model needs tags. Run `nlgtool preprocess` with --tagger.")
     if content == "text":
         return LanguageModel(settings, codec)
     if settings.architecture != "recurrent" and (settings.confidence or settings.tags != "none"):
@@ -64,6 +62,12 @@ def transplant(old: Network, new: Network, codec: Codec) -> None:
                 weights[name].zero_()
             shared = tuple(slice(min(sizes)) for sizes in zip(values.shape, weights[name].shape, strict=True))
             weights[name][shared] = values[shared]
+    if isinstance(old, LanguageModel) and isinstance(
+        new, RecurrentGenerator
+    ):  # Their inputs differ in scale.
+        weights["core.lstm.weight_ih_l0"][:, : new.settings.width] *= (
+            old.input_scale / new.settings.width**0.5
+        )
     new.load_state_dict(weights)
     _spell(new, codec, known)
 

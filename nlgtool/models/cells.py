@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from nlgtool.runtime.kernels import dropout
 from nlgtool.runtime.lstm import lstm_recurrence
-from nlgtool.runtime.products import working_dtype
+from nlgtool.runtime.products import linear, working_dtype
 
 
 class Cell(NamedTuple):
@@ -21,13 +21,13 @@ class Cell(NamedTuple):
 class Lstm(nn.LSTM):
     def __init__(self, inputs: int, width: int, recurrent_dropout: float = 0.0):
         super().__init__(inputs, width, batch_first=True)
-        self._recurrent_dropout = recurrent_dropout
+        self.recurrent_dropout = recurrent_dropout
 
     def sequence(self, inputs_BTH: Tensor, start: Cell) -> tuple[Tensor, Cell]:
-        """The hidden state after each input, and the last cell. `start` has one hypothesis for each record."""
+        """The hidden state after each input, and the last cell. `start` has one hypothesis a record."""
         from_input, from_hidden, input_bias, hidden_bias = self.all_weights[0]
         # Dropping weights, not states, leaves the fast kernels usable (Merity et al., 2018).
-        dropped = dropout(from_hidden.to(working_dtype(from_hidden)), self._recurrent_dropout, self.training)
+        dropped = dropout(from_hidden.to(working_dtype(from_hidden)), self.recurrent_dropout, self.training)
         if inputs_BTH.is_cpu:
             gates_TBG = F.linear(
                 inputs_BTH.transpose(0, 1).contiguous(), from_input, input_bias + hidden_bias
@@ -37,13 +37,13 @@ class Lstm(nn.LSTM):
             )
             return hidden_TBH.transpose(0, 1), Cell(hidden_TBH[-1, :, None], memory_BH[:, None])
         state = tuple(part.transpose(0, 1).to(from_input.dtype).contiguous() for part in start)
-        swapped = {"weight_hh_l0": dropped.to(from_input.dtype)} if self._recurrent_dropout else {}
+        swapped = {"weight_hh_l0": dropped.to(from_input.dtype)} if self.recurrent_dropout else {}
         hidden_BTH, last = torch.func.functional_call(self, swapped, (inputs_BTH.to(from_input.dtype), state))
         return hidden_BTH, Cell(*(part.transpose(0, 1) for part in last))
 
     def step(self, inputs_BKH: Tensor, cell: Cell) -> Cell:
         from_input, from_hidden, input_bias, hidden_bias = self.all_weights[0]
-        gates = F.linear(inputs_BKH, from_input, input_bias) + F.linear(cell.hidden, from_hidden, hidden_bias)
+        gates = linear(cell.hidden, from_hidden, hidden_bias, plus=linear(inputs_BKH, from_input, input_bias))
         enter, forget, candidate, show = gates.chunk(4, -1)
         memory = torch.addcmul(forget.sigmoid() * cell.memory, enter.sigmoid(), candidate.tanh())
         return Cell(show.sigmoid() * memory.tanh(), memory)
@@ -52,6 +52,7 @@ class Lstm(nn.LSTM):
 class Gru(nn.GRU):
     def __init__(self, inputs: int, width: int, recurrent_dropout: float = 0.0):
         super().__init__(inputs, width, batch_first=True)
+        self.recurrent_dropout = recurrent_dropout  # Only an LSTM applies it.
 
     def sequence(self, inputs_BTH: Tensor, start: Cell) -> tuple[Tensor, Cell]:
         hidden_BTH, last = self(inputs_BTH.float(), start.hidden.transpose(0, 1).float().contiguous())

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from nlgtool.encoding.codec import CHECKPOINT_ID, COPY_ID, Codec
 from nlgtool.errors import UserError, needing
+from nlgtool.runtime.products import Linear
 from nlgtool.text.checkpoint_tokens import Checkpoint
 
 DEFAULT_CHECKPOINT = "google-bert/bert-base-uncased"
@@ -36,7 +37,7 @@ def open_checkpoint(name: str) -> Checkpoint:
 
 
 def builder(checkpoint: Checkpoint, name: str | None) -> Builder:
-    """With a `name`, parts get the checkpoint's weights. Without, a saved model is about to give them its own."""
+    """With a `name`, parts get the checkpoint's weights. Without, they await a saved model's."""
 
     def build(kind: str, **changes: Any) -> Any:
         # The attention is named here, since a configuration could name one that is downloaded code.
@@ -49,6 +50,9 @@ def builder(checkpoint: Checkpoint, name: str | None) -> Builder:
                 if name
                 else auto.from_config(config, **options)
             )
+        for module in model.modules():
+            if type(module) is nn.Linear:
+                module.__class__ = Linear
         return model.train()
 
     return build

@@ -3,13 +3,13 @@
 import math
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nlgtool.config import ModelSettings
 from nlgtool.models.cells import Cell
 from nlgtool.models.core import Core
 from nlgtool.runtime.kernels import dropout
+from nlgtool.runtime.products import linear
 
 _TINY = 1e-30
 
@@ -36,7 +36,7 @@ class BaseLanguageModel(nn.Module):
         return self.core.lstm.sequence(self._embed(words_BT), self.start(len(words_BT)))[0]
 
     def logits(self, hidden: Tensor) -> Tensor:
-        return F.linear(hidden, self.words.weight, self.bias)
+        return linear(hidden, self.words.weight, self.bias)
 
     def _embed(self, words: Tensor) -> Tensor:
         return dropout(self.words(words) * math.sqrt(self.core.width), self.rate, self.training)

@@ -10,6 +10,7 @@ from nlgtool.models.cells import CELLS, Cell, Gru, Lstm
 from nlgtool.models.interface import Carried, Supplied
 from nlgtool.models.tags import TagLayer
 from nlgtool.runtime.kernels import steady_dropout
+from nlgtool.runtime.products import Linear, packing
 
 
 class Core(nn.Module):
@@ -34,7 +35,12 @@ class Core(nn.Module):
         self.above = nn.ModuleList(
             cell(self.width, self.width, settings.recurrent_dropout) for _ in range(settings.layers - 1)
         )
-        self.narrow = None if self.width == settings.width else nn.Linear(self.width, settings.width)
+        self.narrow = None if self.width == settings.width else Linear(self.width, settings.width)
+
+    def set_dropout(self, between_layers: float, recurrent: float) -> None:
+        self._rate = between_layers
+        for _, layer in self._layers():
+            layer.recurrent_dropout = recurrent
 
     def start(self, records: int) -> Carried:
         zeros = next(self.parameters()).new_zeros
@@ -64,7 +70,8 @@ class Core(nn.Module):
             tags_BT, own_rows = supplied or (torch.zeros_like(words_BT), len(words_BT))
             if own_rows:
                 own = {name: part[:own_rows] for name, part in carried.items()}
-                chosen_BT = self._own_tags(self.tags, inputs_BTH[:own_rows], words_BT[:own_rows], own)
+                with packing({}):
+                    chosen_BT = self._own_tags(self.tags, inputs_BTH[:own_rows], words_BT[:own_rows], own)
                 tags_BT = torch.cat([chosen_BT, tags_BT[own_rows:]])
             embedded = self.tags.embed(tags_BT, _leading(own_rows, tags_BT))
             from_tags, cell = self.tags.lstm.sequence(embedded, _cell(carried, "tag_"))
@@ -100,7 +107,7 @@ class Core(nn.Module):
 
     @torch.no_grad()
     def _own_tags(self, tags: TagLayer, inputs_BTH: Tensor, words_BT: Tensor, carried: Carried) -> Tensor:
-        """Each tag hangs on the one before, so this takes a step loop. A cascade's needs only the tag layer."""
+        """Each tag hangs on the one before, so this is a step loop. A cascade needs only its tag layer."""
         chosen = []
         for inputs_B1H, words_B1 in zip(inputs_BTH.split(1, 1), words_BT.split(1, 1), strict=True):
             chosen.append(tags.choose(carried["tag_logits"], words_B1))

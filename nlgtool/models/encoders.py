@@ -13,6 +13,7 @@ from nlgtool.errors import UserError, unknown
 from nlgtool.models.checkpoints import Builder, positions, take_table
 from nlgtool.models.interface import IMPOSSIBLE
 from nlgtool.runtime.kernels import dropout
+from nlgtool.runtime.products import Linear
 
 _HEADS = 4
 
@@ -47,8 +48,8 @@ class _Layer(nn.Module):
         width = settings.width
         self.rate = settings.dropout
         self.attention_norm, self.feed_forward_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.query_key_value, self.merge = nn.Linear(width, 3 * width, bias=False), nn.Linear(width, width)
-        self.feed_forward = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
+        self.query_key_value, self.merge = Linear(width, 3 * width, bias=False), Linear(width, width)
+        self.feed_forward = nn.Sequential(Linear(width, width), nn.ReLU(), Linear(width, width))
 
     def forward(self, states_BSH: Tensor, real_BS: Tensor) -> Tensor:
         projected = self.query_key_value(self.attention_norm(states_BSH))
@@ -87,10 +88,10 @@ class FieldGatedEncoder(nn.Module):
         super().__init__()
         width = settings.width
         self.from_word, self.from_hidden = (
-            nn.Linear(width, 4 * width),
-            nn.Linear(width, 4 * width, bias=False),
+            Linear(width, 4 * width),
+            Linear(width, 4 * width, bias=False),
         )
-        self.from_field = nn.Linear(width, 2 * width)
+        self.from_field = Linear(width, 2 * width)
 
     def forward(self, record: Embedded) -> Tensor:
         gate, term = self.from_field(record.fields_BSH).chunk(2, -1)
@@ -116,7 +117,7 @@ class BertEncoder(nn.Module):
         self.pretrained.pooler = None
         self.pieces = take_table(self.pretrained, len(codec.vocabulary))
         self.narrow, self.norm = (
-            nn.Linear(self.pieces.table.size(1), settings.width),
+            Linear(self.pieces.table.size(1), settings.width),
             nn.LayerNorm(settings.width),
         )
 

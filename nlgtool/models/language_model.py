@@ -32,7 +32,9 @@ class LanguageModel(nn.Module):
     def __init__(self, settings: ModelSettings, codec: Codec):
         super().__init__()
         size, width = len(codec.vocabulary), settings.width
-        self.settings = settings
+        # A tied table has the size that suits the softmax, which is small for an input.
+        self.settings, self.input_scale = settings, 3.0 if settings.tied else 1.0
+        self._strength = 1.0
         self.words = nn.Embedding(size, width)
         self.output = None if settings.tied else nn.Embedding(size, width)
         for table in filter(None, (self.words, self.output)):
@@ -47,6 +49,10 @@ class LanguageModel(nn.Module):
         """Begin as a unigram model, which saves the first hundreds of steps."""
         log_counts = counts_V.log1p()
         self.bias.copy_(log_counts - log_counts.mean())
+
+    def scale_dropout(self, strength: float) -> None:
+        self._strength = strength
+        self.core.set_dropout(strength * self.settings.dropout, strength * self.settings.recurrent_dropout)
 
     @property
     def outcomes(self) -> int:
@@ -64,11 +70,11 @@ class LanguageModel(nn.Module):
             self._embed(words_BT), words_BT, carried, supplied
         )
         if not self.core.narrow:
-            hidden_BTH = steady_dropout(hidden_BTH, self.settings.dropout, self.training)
+            hidden_BTH = steady_dropout(hidden_BTH, self._strength * self.settings.dropout, self.training)
         return hidden_BTH, tag_logits, carried
 
     def log_probs(self, words_BT: Tensor, tags_BT: Tensor | None, scored_BT: Tensor) -> Tensor:
-        """Of each scored word after the first in its row, in order. Without tags, the model chooses its own."""
+        """Of the scored words, row by row. Without tags, the model chooses its own."""
         carried, states = self.core.start(len(words_BT)), []
         for start in range(0, words_BT.size(1) - 1, _STEPS_AT_ONCE):
             steps = slice(start, min(start + _STEPS_AT_ONCE, words_BT.size(1) - 1))
@@ -107,7 +113,11 @@ class LanguageModel(nn.Module):
 
     def _embed(self, words: Tensor) -> Tensor:
         settings = self.settings
-        # A tied table is scaled for the softmax, which is too small for an input.
-        scales = torch.full_like(self.bias, settings.width**0.5 if settings.tied else 1.0)
-        embedded = self.words(words) * dropout(scales, settings.word_dropout, self.training)[words, None]
-        return steady_dropout(embedded.to(working_dtype(embedded)), settings.input_dropout, self.training)
+        scales = torch.full_like(self.bias, self.input_scale)
+        embedded = (
+            self.words(words)
+            * dropout(scales, self._strength * settings.word_dropout, self.training)[words, None]
+        )
+        return steady_dropout(
+            embedded.to(working_dtype(embedded)), self._strength * settings.input_dropout, self.training
+        )

@@ -20,6 +20,7 @@ from nlgtool.models.core import Core
 from nlgtool.models.encoders import Embedded, build_encoder
 from nlgtool.models.interface import IMPOSSIBLE, Carried, GeneratorNetwork, Scores, Supplied, selected
 from nlgtool.runtime.kernels import BLOCK, dropout, target_log_probs
+from nlgtool.runtime.products import Linear, linear
 from nlgtool.text.tagsets import BOUNDARY
 from nlgtool.text.vocabulary import PAD, START
 
@@ -64,17 +65,17 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         nn.init.normal_(self.words.weight, std=width**-0.5)
         nn.init.normal_(self.features.weight, std=0.5 * width**-0.5)
         self.encoder = build_encoder(settings, codec, build)
-        self.keys = nn.Linear(width, width, bias=False)
-        self.field_keys = nn.Linear(width, width, bias=False) if settings.attention == "dual" else None
+        self.keys = Linear(width, width, bias=False)
+        self.field_keys = Linear(width, width, bias=False) if settings.attention == "dual" else None
         self.additive = AdditiveScores(width) if settings.attention == "additive" else None
-        self.bridge = nn.Linear(width, 2 * (settings.cell_width or width))
+        self.bridge = Linear(width, 2 * (settings.cell_width or width))
         self.core = Core(settings, vocabulary_size, len(codec.tags), context=width * settings.input_feeding)
         self.mixer = (
-            nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, width))
+            nn.Sequential(Linear(2 * width, width), nn.ReLU(), Linear(width, width))
             if settings.mixer
             else None
         )
-        self.gate = nn.Linear(2 * width, 1) if settings.copy else None
+        self.gate = Linear(2 * width, 1) if settings.copy else None
         self.base = BaseLanguageModel(vocabulary_size, settings) if settings.confidence else None
         self.kappa = nn.Parameter(torch.zeros(())) if settings.confidence else None
 
@@ -251,7 +252,7 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         vector_BNH = readout.attention_BNH + readout.hidden_BNH
         if self.mixer:  # A sum alone cannot ask "is this in the record, and not yet said?"
             vector_BNH = vector_BNH + self.mixer(torch.cat([readout.attention_BNH, readout.hidden_BNH], -1))
-        return F.linear(self._drop(vector_BNH), self.words.weight, self.bias)
+        return linear(self._drop(vector_BNH), self.words.weight, self.bias)
 
     def _log_gates(self, readout: Readout) -> tuple[Tensor, Tensor]:
         """log p_gen and log (1 - p_gen), in fp32."""

@@ -11,6 +11,7 @@ from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import WORD, Codec
 from nlgtool.models.interface import Carried, GeneratorNetwork, Scores, Supplied, selected
 from nlgtool.runtime.kernels import dropout, target_log_probs
+from nlgtool.runtime.products import Linear, linear
 from nlgtool.text.tokens import is_symbol
 from nlgtool.text.vocabulary import END, SPECIALS, START, UNKNOWN
 
@@ -40,19 +41,19 @@ class ScLstm(GeneratorNetwork[ReadingState]):
         self.slots = slots = int(is_slot.sum())
         self.words, self.output = (
             nn.Embedding(self.vocabulary_size, width),
-            nn.Linear(width, self.vocabulary_size, bias=False),
+            Linear(width, self.vocabulary_size, bias=False),
         )
         nn.init.normal_(self.words.weight, std=0.5)
         # Each gives i, f, o and the candidate, then r. The candidate does not read d.
         self.from_word, self.from_hidden = (
-            nn.Linear(width, 4 * width + slots),
-            nn.Linear(width, 4 * width + slots, bias=False),
+            Linear(width, 4 * width + slots),
+            Linear(width, 4 * width + slots, bias=False),
         )
         self.gates_from_slots, self.reading_from_slots = (
-            nn.Linear(slots, 3 * width, bias=False),
-            nn.Linear(slots, slots, bias=False),
+            Linear(slots, 3 * width, bias=False),
+            Linear(slots, slots, bias=False),
         )
-        self.cell_from_act, self.cell_from_slots = (nn.Linear(slots, width, bias=False) for _ in range(2))
+        self.cell_from_act, self.cell_from_slots = (Linear(slots, width, bias=False) for _ in range(2))
         nn.init.constant_(self.from_word.bias[4 * width :], 3.0)  # Slots stay unread until there is a reason.
 
     def start(self, source_BSC: Tensor) -> ReadingState:
@@ -102,7 +103,7 @@ class ScLstm(GeneratorNetwork[ReadingState]):
         return self.from_word(self._drop(self.words(self._known(tokens))))
 
     def _logits(self, hidden: Tensor) -> Tensor:
-        return F.linear(self._drop(hidden), self.output.weight, self.bias)
+        return linear(self._drop(hidden), self.output.weight, self.bias)
 
     def _known(self, tokens: Tensor) -> Tensor:
         return tokens.where(tokens < self.vocabulary_size, UNKNOWN)
@@ -112,7 +113,7 @@ class ScLstm(GeneratorNetwork[ReadingState]):
 
 
 def _reading_loss(slots_BTD: Tensor, targets_BT: Tensor) -> Tensor:
-    """|d_T| says everything, |d_1 - d_0| nothing before the first word, and η Σ ξ^|Δd| one thing at a time."""
+    """|d_T| asks for everything, |d_1 - d_0| for nothing too early, and η Σ ξ^|Δd| for one at a time."""
     read_BTD = slots_BTD[:, :-1] - slots_BTD[:, 1:]
     at_once = _ETA * (read_BTD * math.log(_XI)).exp().sum(-1)
     too_early = F.pad(read_BTD[:, :1].sum(-1), (0, targets_BT.size(1) - 1))

@@ -6,10 +6,11 @@ from torch import Tensor, nn
 from nlgtool.config import ModelSettings
 from nlgtool.models.cells import Lstm
 from nlgtool.runtime.kernels import target_log_probs
+from nlgtool.runtime.products import Linear
 
 
 class TagLayer(nn.Module):
-    """Equations 7 and 11: hz_i = LSTM(emb z_i-1). The head reads hx_i (9, multitask) or hz_i (12, cascade)."""
+    """hz_i = LSTM(emb z_i-1) (equation 7). The head reads hx_i (9, multitask) or hz_i (12, cascade)."""
 
     counts: Tensor  # How often each word had each tag in training.
     emission: Tensor
@@ -22,7 +23,7 @@ class TagLayer(nn.Module):
         self._tells_apart = 0 < settings.own_tags < 1
         self.embedding = nn.Embedding(2 * tags, width)
         self.lstm = Lstm(width, width)
-        self.head = nn.Linear(width if self.is_cascade else settings.cell_width or settings.width, tags)
+        self.head = Linear(width if self.is_cascade else settings.cell_width or settings.width, tags)
         self.register_buffer("counts", torch.zeros(words, tags))
         self.register_buffer("emission", torch.zeros(words, tags), persistent=False)
         self.register_load_state_dict_post_hook(TagLayer._estimate_emission)  # type: ignore[no-untyped-call]

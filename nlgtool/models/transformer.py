@@ -1,4 +1,4 @@
-"""A pretrained Transformer as a generator: an encoder-decoder such as T5, or BERT-to-BERT (Rothe et al., 2020).
+"""A pretrained Transformer: an encoder-decoder such as T5, or BERT-to-BERT (Rothe et al., 2020).
 
 It scores the vocabulary of the training texts and the record's own pieces, not all of the checkpoint's.
 """
@@ -15,6 +15,7 @@ from nlgtool.errors import UserError
 from nlgtool.models.checkpoints import Builder, PieceTable, positions, take_table
 from nlgtool.models.interface import IMPOSSIBLE, GeneratorNetwork, Scores, Supplied, parent_rows
 from nlgtool.runtime.kernels import target_log_probs
+from nlgtool.runtime.products import linear
 from nlgtool.text.vocabulary import PAD, START
 
 
@@ -137,7 +138,7 @@ class TransformerGenerator(GeneratorNetwork[CacheState]):
             self.pretrained["head"](hidden_BNH) * self._output_scale,
             self.output or self.pieces,
         )
-        known = F.linear(hidden_BNH * pieces.scale, pieces.words.weight, self.bias)
+        known = linear(hidden_BNH * pieces.scale, pieces.words.weight, self.bias)
         return torch.cat(
             [known.float(), hidden_BNH @ encoding.own_BSH.mT + encoding.own_bias_BS[:, None]], -1
         )

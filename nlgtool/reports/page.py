@@ -1,4 +1,4 @@
-"""The self-contained page. Users' text reaches it only through autoescape, or as JSON that the script shows as text."""
+"""The self-contained page. Users' text reaches it only escaped, or as JSON that is shown as text."""
 
 import base64
 import hashlib

@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from nlgtool.runtime.products import Packed, working_dtype
+
 BLOCK = 32
 
 
@@ -44,6 +46,46 @@ class _TargetLogProbs(torch.autograd.Function):
         # 1 - p would round to 0 in bf16 when p is near 1.
         at_targets = -upstream * log_probs.gather(-1, targets).to(upstream.dtype).expm1()
         return gradient.scatter_(-1, targets, at_targets.to(gradient.dtype)), None
+
+
+def softmax_loss(
+    hidden_NH: Tensor, table_VH: Tensor, bias_V: Tensor, targets_N: Tensor, own_N: Tensor | None = None
+) -> Tensor:
+    """`F.cross_entropy(F.linear(...), targets, reduction="sum")`. `own` replaces the targets' logits.
+
+    The probabilities become the gradient in place, so the largest tensor of a step is passed over only twice.
+    """
+    dtype = working_dtype(table_VH)
+    layer = (part.to(dtype) for part in (hidden_NH, table_VH, bias_V))
+    with torch.autocast(hidden_NH.device.type, enabled=False):
+        return _SoftmaxLoss.apply(*layer, targets_N[:, None], own_N)  # type: ignore[no-untyped-call]
+
+
+class _SoftmaxLoss(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        context: Any, hidden: Tensor, table: Tensor, bias: Tensor, targets: Tensor, own: Tensor | None
+    ) -> Tensor:
+        logits = Packed(table, len(hidden), bias)(hidden)
+        if own is not None:
+            logits.scatter_(1, targets, own[:, None].to(logits.dtype))
+        gradient = torch.softmax(logits, -1, out=logits)
+        likelihoods = gradient.gather(1, targets).float()
+        gradient.scatter_(1, targets, ((likelihoods - 1) * (own is None)).to(gradient.dtype))
+        context.save_for_backward(hidden, table, gradient, None if own is None else likelihoods[:, 0] - 1)
+        return -likelihoods.clamp_min(1e-37).log().sum()
+
+    @staticmethod
+    def backward(context: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
+        hidden, table, gradient, d_own = context.saved_tensors
+        d_table, d_bias = gradient.T @ (hidden * upstream), gradient.sum(0) * upstream
+        return (
+            (gradient @ table).mul_(upstream),
+            d_table,
+            d_bias,
+            None,
+            None if d_own is None else d_own * upstream,
+        )
 
 
 def best_candidates(log_probs_BKW: Tensor, scores_BK: Tensor, count: int) -> tuple[Tensor, Tensor]:

@@ -1,8 +1,12 @@
 """Matrix products with a weight that is used many times."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
@@ -14,7 +18,7 @@ def working_dtype(like: Tensor) -> torch.dtype:
 
 
 class Packed:
-    """`F.linear` with no gradient. oneDNN lays a weight out afresh for every product, unless it is done ahead."""
+    """`F.linear` with no gradient. It saves oneDNN from laying the weight out for every product."""
 
     def __init__(self, weight: Tensor, rows: int, bias: Tensor | None = None):
         self._packs = _ONEDNN and weight.is_cpu and _is_native(weight.dtype)
@@ -32,6 +36,36 @@ class Packed:
         if plus is None:
             return linear.default(inputs, self._weight, self._bias, "none", [], "")
         return linear.binary(inputs, plus, self._weight, self._bias, "add")
+
+
+Packs = dict[tuple[int, torch.dtype], Packed]
+_packs: ContextVar[Packs | None] = ContextVar("packs", default=None)
+_USUAL_ROWS = 256
+
+
+@contextmanager
+def packing(packs: Packs) -> Iterator[None]:
+    """Inside, `linear` has no gradient and packs each weight once. `packs` is good until they change."""
+    token = _packs.set(packs)
+    try:
+        yield
+    finally:
+        _packs.reset(token)
+
+
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None, plus: Tensor | None = None) -> Tensor:
+    """`F.linear` + `plus`. The weight must be a parameter, and always come with the same bias."""
+    if (packs := _packs.get()) is None or not weight.is_cpu:
+        product = F.linear(inputs, weight, bias)
+        return product if plus is None else product + plus
+    if (key := (id(weight), dtype := working_dtype(weight))) not in packs:
+        packs[key] = Packed(weight.to(dtype), _USUAL_ROWS, None if bias is None else bias.detach().to(dtype))
+    return packs[key](inputs.to(dtype), plus)
+
+
+class Linear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias)
 
 
 def _is_native(dtype: torch.dtype) -> bool:

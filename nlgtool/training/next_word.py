@@ -7,7 +7,7 @@ from torch import Tensor
 from nlgtool.config import TrainingSettings
 from nlgtool.models.interface import Supplied
 from nlgtool.models.language_model import LanguageModel
-from nlgtool.runtime.kernels import target_log_probs
+from nlgtool.runtime.kernels import softmax_loss
 from nlgtool.text.vocabulary import PAD
 from nlgtool.training.objective import Objective, Sums
 from nlgtool.training.windows import Window
@@ -18,7 +18,7 @@ _EXACT_FROM = 0.9  # The progress at which the whole softmax takes over from the
 class NextWord(Objective):
     def __init__(self, model: LanguageModel, settings: TrainingSettings, frequencies_V: Tensor):
         super().__init__()
-        self.model, self._sampler = model, None
+        self.model, self._sampler, self._full_dropout_epochs = model, None, settings.full_dropout_epochs
         if 0 < settings.sampled_words < model.outcomes / 2:
             self._sampler = WordSampler(
                 frequencies_V.to(model.bias) * (model.never == 0), settings.sampled_words
@@ -33,6 +33,8 @@ class NextWord(Objective):
         if not self.training:
             nll = -model.log_probs(words_BT, None, scored_BT).sum()
             return Sums(nll, tokens, tokens, nll)
+        if self._full_dropout_epochs:  # Dropout slows learning, and few passes give little chance to overfit.
+            model.scale_dropout(min(1, self.epochs / self._full_dropout_epochs) ** 0.7)
         supplied = None
         if model.core.tags and tags_BT is not None:
             supplied = Supplied(tags_BT[:, :-1], part.among_first(model.settings.own_tags, rows))
@@ -41,9 +43,9 @@ class NextWord(Objective):
         self.carried[part.number] = {name: state.detach() for name, state in carried.items()}
         hidden_NH, targets_N = hidden_BTH.flatten(0, 1), words_BT[:, 1:].flatten()
         if self._sampler and progress < _EXACT_FROM:
-            nll = -self._sampler.log_probs(hidden_NH, targets_N, *model.output_layer).sum()
+            nll = self._sampler.loss(hidden_NH, *model.output_layer, targets_N)
         else:
-            nll = -target_log_probs(F.linear(hidden_NH, *model.output_layer), targets_N).sum()
+            nll = softmax_loss(hidden_NH, *model.output_layer, targets_N)
         loss = nll
         if model.core.tags and tags_BT is not None:
             loss = nll + model.core.tags.loss(tag_logits, tags_BT[:, 1:]).sum()
@@ -66,16 +68,16 @@ class WordSampler:
         self._count, self._bounds = count, chances.cumsum(0)
         self._log_chances = chances.clamp_min(1e-9).log().to(frequencies_V)
 
-    def log_probs(self, hidden_NH: Tensor, targets_N: Tensor, table_VH: Tensor, bias_V: Tensor) -> Tensor:
+    def loss(self, hidden_NH: Tensor, table_VH: Tensor, bias_V: Tensor, targets_N: Tensor) -> Tensor:
         points = torch.rand(1, dtype=torch.float64) + torch.arange(self._count)
         drawn = torch.searchsorted(self._bounds, points).clamp(max=len(bias_V) - 1).to(targets_N.device)
         words = F.pad(drawn, (1, 0), value=PAD)  # Column 0 is for a target that was not drawn.
         sampled, own = F.embedding(torch.cat([words, targets_N]), table_VH).split(
             [len(words), len(targets_N)]
         )
-        logits = F.linear(hidden_NH, sampled, (bias_V - self._log_chances)[words])
         columns = torch.zeros_like(bias_V, dtype=torch.long)
         columns[words] = torch.arange(len(words), device=words.device)
         exact = (hidden_NH * own).sum(-1) + bias_V[targets_N]
-        logits.scatter_(1, columns[targets_N, None], exact[:, None].to(logits.dtype))
-        return target_log_probs(logits, columns[targets_N])
+        return softmax_loss(
+            hidden_NH, sampled, (bias_V - self._log_chances)[words], columns[targets_N], exact
+        )

@@ -1,5 +1,6 @@
-"""All that the trainer knows of a task. An objective holds its model and returns sums; the trainer divides."""
+"""All that the trainer knows of a task. An objective holds its model and returns sums."""
 
+import math
 from typing import Any, NamedTuple
 
 from torch import Tensor, nn
@@ -15,6 +16,7 @@ class Sums(NamedTuple):
 class Objective(nn.Module):
     relative_cost = 1.0  # Of an average step, against the early ones that `--max-minutes` times.
     final_from = 0.0  # The progress before which weights are not candidates for the best.
+    epochs = math.inf  # That the run is to take.
 
     def __init__(self) -> None:
         super().__init__()

@@ -43,7 +43,8 @@ class Schedule(msgspec.Struct):
     def progress(self, step: int) -> float:
         return (step - self.first) / max(1, self.last - self.first)
 
-    def rate(self, step: int) -> float:
+    def rate(self, step: int, final: float = 0.0) -> float:
         """The share of the peak learning rate."""
         rising = (step - self.first + 1) / self.warmup
-        return min(rising, (self.last - step) / max(1, self.last - self.first - self.warmup), 1.0)
+        left = (self.last - step) / max(1, self.last - self.first - self.warmup)
+        return min(rising, final + (1 - final) * left, 1.0)

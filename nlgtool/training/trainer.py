@@ -58,9 +58,7 @@ class Trainer:
         self.task, self.state, self.folder = task, state, folder
         self.runtime, self.team, self.observer = runtime, team, observer
         self.settings = state.settings.training
-        self.weights = Weights(
-            task.objective, self.settings, torch.bfloat16 if runtime.bf16 else torch.float32
-        )
+        self.weights = Weights(task.objective, self.settings)
         self._module = team.synchronised(task.objective)
         turns = self.settings.accumulate
         self._parts = [Part(team.rank * turns + turn, team.size * turns) for turn in range(turns)]
@@ -97,11 +95,14 @@ class Trainer:
         state, began = self.state, time.perf_counter()
         if not self.task.objective.training:
             self.task.objective.train()
+        self.task.objective.epochs = state.schedule.last / len(self.task.train)
         counts = torch.stack([self._learn_from(part) for part in self._parts]).sum(0).tolist()
         tokens, kept, nll, seconds = self.team.sum([*counts, (time.perf_counter() - began) / self.team.size])
         began = time.perf_counter()
         # The processes' gradients arrive as their mean.
-        if self.weights.update(self.team.size / tokens, state.schedule.rate(state.step), state.step):
+        if self.weights.update(
+            self.team.size / tokens, state.schedule.rate(state.step, self.settings.final_rate), state.step
+        ):
             for index, total in ((_TOKENS, tokens), (_KEPT, kept), (_NLL, nll)):
                 state.totals[index] += total
         else:

@@ -10,17 +10,16 @@ from torch import Tensor, nn
 
 from nlgtool.config import TrainingSettings
 from nlgtool.training.checkpoint import TensorGroups
-from nlgtool.training.soap import Soap
 
 _AVERAGE_EVERY = 4
 
 
 class Weights:
-    def __init__(self, module: nn.Module, settings: TrainingSettings, dtype: torch.dtype = torch.float32):
+    def __init__(self, module: nn.Module, settings: TrainingSettings):
         self._settings = settings
         self._live = {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
         self._average, self._best = _copy(self._live) if settings.averaging else {}, dict[str, Tensor]()
-        self._optimisers = _optimisers(module, self._live, settings, dtype)
+        self._optimiser = _optimiser(self._live, settings)
 
     def update(self, scale: float, rate: float, step: int) -> bool:
         """Step along the gradients times `scale`, unless they are not finite, and clear them."""
@@ -35,10 +34,9 @@ class Weights:
         return math.isfinite(norm)
 
     def _step(self, rate: float, step: int) -> None:
-        for optimiser in self._optimisers.values():
-            for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * rate
-            optimiser.step()
+        for group in self._optimiser.param_groups:
+            group["lr"] = group["peak"] * rate
+        self._optimiser.step()
         if step % _AVERAGE_EVERY == 0:
             count = step // _AVERAGE_EVERY
             share = 1 - min(self._settings.averaging, count / (count + 9))
@@ -62,48 +60,35 @@ class Weights:
         _assign(self._live, self._best)
 
     def tensors(self) -> TensorGroups:
-        moments = {
-            group: {
-                f"{index}.{name}": part
-                for index, state in optimiser.state_dict()["state"].items()
-                for name, part in state.items()
-            }
-            for group, optimiser in self._optimisers.items()
+        moments = self._optimiser.state_dict()["state"]
+        optimiser = {
+            f"{index}.{name}": part for index, state in moments.items() for name, part in state.items()
         }
         live = {name: weight.detach() for name, weight in self._live.items()}
-        return {"live": live, "average": self._average, "best": self._best, **moments}
+        return {"live": live, "average": self._average, "best": self._best, "optimiser": optimiser}
 
     def restore(self, groups: TensorGroups) -> None:
         _assign(self._live, groups["live"])
         _assign(self._average, groups["average"] if self._average else {})
         self._best = dict(groups.get("best", {}))
-        for group, optimiser in self._optimisers.items():
-            moments: dict[int, dict[str, Tensor]] = {}
-            for key, part in groups.get(group, {}).items():
-                index, name = key.split(".")
-                moments.setdefault(int(index), {})[name] = part
-            optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+        moments: dict[int, dict[str, Tensor]] = {}
+        for key, part in groups.get("optimiser", {}).items():
+            index, name = key.split(".")
+            moments.setdefault(int(index), {})[name] = part
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
 
 
-def _optimisers(
-    module: nn.Module, weights: Mapping[str, nn.Parameter], settings: TrainingSettings, dtype: torch.dtype
-) -> dict[str, torch.optim.Optimizer]:
-    """Vectors do not decay, a checkpoint's weights have their own rate, and SOAP leaves tables to AdamW."""
-    tables = {part.weight for part in module.modules() if isinstance(part, nn.Embedding | nn.EmbeddingBag)}
-    groups: dict[tuple[bool, bool, bool], dict[str, Any]] = {}
+def _optimiser(weights: Mapping[str, nn.Parameter], settings: TrainingSettings) -> torch.optim.Optimizer:
+    """Vectors do not decay. The words' weights and a checkpoint's have rates of their own."""
+    groups: dict[tuple[float, bool], dict[str, Any]] = {}
     for name, weight in sorted(weights.items(), key=lambda entry: entry[1].dim() < 2):
-        is_matrix, is_pretrained = weight.dim() > 1, ".pretrained." in name
-        rotates = settings.optimiser == "soap" and is_matrix and not is_pretrained and weight not in tables
-        peak = settings.pretrained_rate if is_pretrained else settings.learning_rate
-        new = {"params": [], "peak": peak, "weight_decay": settings.weight_decay * is_matrix}
-        groups.setdefault((rotates, is_matrix, is_pretrained), new)["params"].append(weight)
-    plain, rotated = (
-        [group for key, group in groups.items() if key[0] is wanted] for wanted in (False, True)
-    )
+        peak = settings.pretrained_rate if ".pretrained." in name else settings.learning_rate
+        peak *= settings.word_rate_factor if name.endswith(("words.weight", "model.bias")) else 1
+        new = {"params": [], "peak": peak, "weight_decay": settings.weight_decay * (weight.dim() > 1)}
+        groups.setdefault((peak, weight.dim() > 1), new)["params"].append(weight)
     if settings.optimiser == "sgd":
-        return {"optimiser": torch.optim.SGD(plain, foreach=True)}
-    adam = torch.optim.AdamW(plain, betas=(0.9, 0.98), fused=True)
-    return {"optimiser": adam, "soap": Soap(rotated, dtype)} if rotated else {"optimiser": adam}
+        return torch.optim.SGD([group | {"weight_decay": 0.0} for group in groups.values()], foreach=True)
+    return torch.optim.AdamW(list(groups.values()), betas=(0.9, 0.98), fused=True)
 
 
 def _copy(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -10,6 +10,7 @@ import msgspec
 
 from nlgtool.config import Hardware, Settings, TrainingSettings, override
 from nlgtool.data.readers import ReadOptions
+from nlgtool.data.running_text import text_format
 from nlgtool.encoding.folder import DataFolder
 from nlgtool.encoding.manifest import DataManifest
 from nlgtool.encoding.text_folder import TextFolder
@@ -96,6 +97,7 @@ def prepared_for(
             return
         paths = (folder / f"{split}{'.txt' if is_text else '.jsonl'}" for split in SPLITS)
         sources, read = [path if path.exists() else None for path in paths], ReadOptions()
+    format = text_format(path_of(sources[0]), read) or "text"
     if is_text:
         sources = [None if source is None else lines_from(source, read, text) for source in sources]
     train, valid, test = sources
@@ -107,7 +109,7 @@ def prepared_for(
             valid,
             test,
             name,
-            read=ReadOptions(format="text") if is_text else read.after(manifest.columns),
+            read=ReadOptions(format=format) if is_text else read.after(manifest.columns),
             tagger_model=(tagger_model or manifest.tagger_path(model)) if tagger else None,
             observer=observer,
             **settings,
@@ -132,6 +134,8 @@ def _inherited(start: Start, data: DataManifest) -> Settings:
         old.training, **{name: getattr(fresh, name) for name in _NOT_INHERITED}
     )
     text = msgspec.structs.replace(old.text, tagger=data.text.tagger, tagset=data.text.tagset)
+    if data.content == "text":  # CoNLL-U brings its own words.
+        text = msgspec.structs.replace(text, pretokenized=data.text.pretokenized)
     settings = msgspec.structs.replace(old, training=training, text=text)
     # A model that was fine-tuned before has the gentler settings already.
     shares = _GENTLER[data.content] if start.gives_weights and not start.model.manifest.is_fine_tuned else {}

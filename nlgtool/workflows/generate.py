@@ -1,18 +1,17 @@
 """A model and a file of records to a file of texts."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
-import regex
 
 from nlgtool.config import Hardware
 from nlgtool.data.outputs import Output
 from nlgtool.data.readers import ReadOptions, format_of
-from nlgtool.data.record import Record
+from nlgtool.data.selection import Selection
 from nlgtool.data.sheets import TABLE_SUFFIXES
 from nlgtool.data.write_back import write_back, write_new_table
 from nlgtool.encoding.manifest import digest_of
@@ -24,7 +23,6 @@ from nlgtool.workflows.generator import Generator, load
 from nlgtool.workflows.inputs import Lines, Records, path_of
 from nlgtool.workflows.journal import open_journal
 
-T = TypeVar("T")
 _REMEMBERED_TEXTS = 1000
 
 
@@ -59,34 +57,14 @@ class GenerationSummary:
             self.first_texts[output.text] += 1
 
     @property
+    def has_problems(self) -> bool:
+        """Whether any text is flagged for more than its verdict."""
+        return bool(self.truncated or self.garbled or self.lacking)
+
+    @property
     def collapsed(self) -> bool:
         """Whether most records got one and the same text."""
         return max(self.first_texts.values(), default=0) > max(4, self.first_texts.total() / 2)
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Which of the records get a text. Shard I of N takes record I and every Nth after it."""
-
-    only_empty: bool
-    shard: int
-    shards: int
-
-    @classmethod
-    def parse(cls, only_empty: bool, shard: str | None) -> "Selection":
-        parts = regex.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", shard or "1/1")
-        if not parts or not 0 <= int(parts[1]) <= int(parts[2]) > 0:
-            raise UserError(f"--shard takes I/N with I from 1 to N, such as 2/8, not '{shard}'.")
-        return cls(only_empty, int(parts[1]), int(parts[2]))
-
-    def holds(self, number: int) -> bool:
-        return (number - self.shard) % self.shards == 0
-
-    def wants(self, item: object) -> bool:
-        return not (self.only_empty and isinstance(item, Record) and item.references)
-
-    def of(self, items: Iterable[T]) -> Iterator[T]:
-        return (item for number, item in enumerate(items, 1) if self.holds(number) and self.wants(item))
 
 
 def generate(
@@ -116,22 +94,20 @@ def generate(
         load(model, require=require, optional=optional, hardware=hardware),
         observer or Observer(),
     )
-    if out == STANDARD_STREAM or (out.exists() and not out.is_file()):
-        write = generator.batch_writer(source == STANDARD_STREAM, **options)
+    read, is_streamed = read or ReadOptions(), out == STANDARD_STREAM or (out.exists() and not out.is_file())
+    write = generator.batch_writer(is_piped=is_streamed and source == STANDARD_STREAM, **options)
+    if is_streamed:
         with open_stream(out) as stream:
             for _, outputs in write(selection.of(generator.items(input, read, observer))):
                 stream.writelines(map(json_line, outputs))
                 stream.flush()
                 summary.add_all(outputs)
         return summary
-    write = generator.batch_writer(is_piped=False, **options)
     job = digest_of((require, optional, options, generator.runtime.bf16), sorted(Path(model).glob("[!.]*")))
     with open_journal(out, job, must_continue=resume) as journal:
-        if source == STANDARD_STREAM and suffix_of(out) in TABLE_SUFFIXES:
-            input, read = (
-                journal.kept_input(),
-                msgspec.structs.replace(read or ReadOptions(), format=(read and read.format) or "jsonl"),
-            )
+        table = _table_to_fill(source, out, read, generator)
+        if table == STANDARD_STREAM:
+            input = table = journal.kept_input()
         done, remaining = journal.after_those_done(
             selection.of(generator.items(input, read, observer)), summary.add
         )
@@ -142,16 +118,11 @@ def generate(
             summary.add_all(outputs)
             observer.advanced("texts", summary.records, None)
         observer.advanced("texts", summary.records, summary.records)
-        if suffix_of(out) in TABLE_SUFFIXES:
-            _write_table(
-                journal.draft(),
-                path_of(input),
-                read or ReadOptions(),
-                generator,
-                selection,
-                journal.outputs,
-                summary,
-            )
+        if table:
+            read = msgspec.structs.replace(read, streaming=True).after(generator.manifest.columns)
+            write_back(table, read, journal.draft(), journal.outputs, selection, summary.has_problems)
+        elif suffix_of(out) in TABLE_SUFFIXES:
+            write_new_table(journal.draft(), journal.outputs, summary.has_problems)
     return summary
 
 
@@ -166,19 +137,10 @@ def _check(out: Path, source: Path | None, model: Path, overwrite: bool, options
         check_output(out, filter(None, (source, model)), overwrite)
 
 
-def _write_table(
-    path: Path,
-    source: Path | None,
-    read: ReadOptions,
-    generator: Generator,
-    selection: Selection,
-    outputs: Iterable[Output],
-    summary: GenerationSummary,
-) -> None:
-    has_problems = bool(summary.truncated or summary.garbled or summary.lacking)
-    is_table = source and generator.manifest.content == "records" and not is_folder_of_ours(source)
-    if source and is_table and format_of(source, read) in ("table", "e2e"):
-        read = msgspec.structs.replace(read, streaming=True).after(generator.manifest.columns)
-        write_back(source, read, path, iter(outputs), selection.holds, selection.wants, has_problems)
-    else:
-        write_new_table(path, outputs, has_problems)
+def _table_to_fill(source: Path | None, out: Path, read: ReadOptions, generator: Generator) -> Path | None:
+    """The input, if it and the output are both tables."""
+    if not source or is_folder_of_ours(source) or generator.manifest.content != "records":
+        return None
+    return (
+        source if suffix_of(out) in TABLE_SUFFIXES and format_of(source, read) in ("table", "e2e") else None
+    )

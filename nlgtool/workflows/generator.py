@@ -21,6 +21,7 @@ from nlgtool.models.language_model import LanguageModel
 from nlgtool.observer import Observer
 from nlgtool.presets import resolve
 from nlgtool.runtime.device import Runtime
+from nlgtool.runtime.products import Packs, packing
 from nlgtool.workflows.inputs import Lines, Records, lines_from, path_of, records_from
 
 # Each step has a fixed cost, so batches are as large as memory comfortably allows.
@@ -36,7 +37,7 @@ class Generator:
 
     def __init__(self, model: StoredModel, runtime: Runtime):
         self.manifest, self.codec, self.runtime = model.manifest, model.codec, runtime
-        network = model.network.to(runtime.device)
+        network, self._packs = model.network.to(runtime.device), Packs()
         self.writer = (
             Continuer(network, model.codec, runtime)
             if isinstance(network, LanguageModel)
@@ -55,7 +56,7 @@ class Generator:
         observer: Observer | None = None,
         **options: Any,
     ) -> Iterator[Output]:
-        """Outputs as they are made. The options are `grounding`, `trace`, `batch_size` and search settings."""
+        """Outputs as they are made. Options are `grounding`, `trace`, `batch_size` and search settings."""
         write = self.batch_writer(path_of(records) == STANDARD_STREAM, **options)
         for _, outputs in write(self.items(records, read, observer)):
             yield from outputs
@@ -78,7 +79,7 @@ class Generator:
         batch_size: int | None = None,
         **search: Any,
     ) -> Callable[[Iterable[Item]], Iterator[tuple[list[Any], list[Output]]]]:
-        """A function from items to batches of them with their outputs. A pipe that runs dry ends a batch early."""
+        """A function from items to batches with their outputs. A pipe that runs dry ends a batch."""
         if batch_size is not None and batch_size < 1:
             raise UserError("the batch size must be at least 1.")
         settings = self._settings(search, grounding)
@@ -88,7 +89,7 @@ class Generator:
 
         def write(items: Iterable[Item]) -> Iterator[tuple[list[Any], list[Output]]]:
             for batch in _batches(items, size, is_piped):
-                with self.runtime.active():
+                with self.runtime.active(), packing(self._packs):
                     if isinstance(self.writer, Continuer):
                         outputs = self.writer.write(batch, settings.search, trace)
                     else:

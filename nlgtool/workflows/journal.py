@@ -36,7 +36,7 @@ class Journal:
     def after_those_done(
         self, items: Iterator[T], found: Callable[[Output], None]
     ) -> tuple[int, Iterator[T]]:
-        """Skip the leading items that have their outputs, and drop any output that is torn or for another record."""
+        """Skip the leading items that have their outputs, and drop the outputs after those."""
         done, size, first = 0, 0, list[T]()
         with self._outputs.open("a+b") as lines, self._checksums.open("a+b") as checksums:
             lines.seek(0)
@@ -76,7 +76,7 @@ class Journal:
 
 @contextmanager
 def open_journal(out: Path, job: str, must_continue: bool) -> Iterator[Journal]:
-    """`job` stands for the model and options. The journal of another job is dropped, unless `must_continue`."""
+    """`job` stands for the model and options. Another job's journal is dropped, unless `must_continue`."""
     out = out.resolve()
     with locked_partial(out, is_worth_keeping=lambda folder: not Journal(folder, out).is_empty) as folder:
         journal, label = Journal(folder, out), folder / "job"

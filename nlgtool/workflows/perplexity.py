@@ -59,7 +59,7 @@ def perplexity(
     hardware: Hardware | None = None,
     observer: Observer | None = None,
 ) -> Perplexity:
-    """`perplexity` uses no tag that has seen later words. `perplexity_given_tags` feeds the model a tagger's."""
+    """`perplexity` uses no tag that has seen later words. `perplexity_given_tags` uses a tagger's."""
     runtime, observer = Runtime.choose(hardware or Hardware()), observer or Observer()
     with runtime.own_random_state():
         stored = StoredModel.load(Path(model))

@@ -66,7 +66,7 @@ def prepare_text(
             )
     if sources["valid"] is None:
         observer.note(
-            f"No validation set was given, so the last {summaries['valid'].lines:,} lines are held out for it."
+            f"No validation set was given, so the last {summaries['valid'].lines:,} lines are held out."
         )
     return manifest, TextSummary(summaries, len(codec.vocabulary.outcomes), len(manifest.tags[1:]))
 

@@ -35,7 +35,7 @@ def preprocess(
     observer: Observer | None = None,
     **settings: Any,
 ) -> DataSummary | TextSummary:
-    """Read, tag and encode the splits, and store them in `out`. For records, learn a lexicon and repair the pairs."""
+    """Read, tag and encode the splits into `out`. For records, learn a lexicon and repair the pairs."""
     read, observer, model = read or ReadOptions(), observer or Observer(), path_of(tagger_model)
     sources: dict[str, Any] = {"train": train, "valid": valid, "test": test}
     format = text_format(path_of(train), read)

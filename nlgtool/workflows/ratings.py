@@ -106,7 +106,7 @@ def export_ratings(
 def score_ratings(
     folder: PathLike, sheets: Sequence[PathLike] = (), *, encoding: str | None = None
 ) -> Ratings:
-    """Read the given sheets, or all those in the folder. A system's score is the mean over records of its raters' mean."""
+    """Read the given sheets, or all in the folder. Scores are means over raters, and then over records."""
     folder = Path(folder)
     read_manifest(folder, "ratings", Manifest)
     key = read_json(folder / KEY_FILE, Key)
@@ -119,7 +119,7 @@ def score_ratings(
         for line, place, score in _answers(path, encoding, key, questions):
             if answers_QSNR[place] != score and not math.isnan(answers_QSNR[place]):
                 raise UserError(
-                    f"{path}, line {line}: this item has another answer elsewhere. Keep one sheet for each rater."
+                    f"{path}, line {line}: this item was answered otherwise before. Keep one sheet a rater."
                 )
             answers_QSNR[place] = score
     if not (given_QSNR := ~np.isnan(answers_QSNR)).any():

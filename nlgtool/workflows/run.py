@@ -104,6 +104,10 @@ def run_job(
 
 def check_tokens(settings: Settings, prepared: DataManifest) -> None:
     """Words are cut and tagged once, by `preprocess`."""
+    if settings.model.tags != "none" and not prepared.tags:
+        raise UserError(f"a {settings.model.tags} model needs tags. Run `nlgtool preprocess` with --tagger.")
+    if settings.model.tags != "none" and settings.text.recombine:
+        raise UserError(f"recombined texts have no tags, so a {settings.model.tags} model cannot use them.")
     fixed = ("tagger", "tagset", *(("pretokenized", "lang") if prepared.content == "text" else ()))
     if names := [name for name in changed(prepared.text, settings.text) if name in fixed]:
         raise UserError(

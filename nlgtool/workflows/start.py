@@ -8,10 +8,12 @@ import msgspec
 from nlgtool.config import Settings, changed
 from nlgtool.encoding.codec import Codec
 from nlgtool.encoding.manifest import digest_of
+from nlgtool.encoding.words import Array
 from nlgtool.errors import UserError
 from nlgtool.folders import Content
 from nlgtool.models.building import CORE_SHAPE, Network, build_network, needs_checkpoint, transplant
 from nlgtool.models.folder import WEIGHTS_FILE, StoredModel
+from nlgtool.text.vocabulary import UNKNOWN
 
 # What a vocabulary's pieces depend on.
 SPELLING = ("lowercase", "number_symbol", "subwords", "lang")
@@ -26,6 +28,13 @@ class Start:
     @property
     def fingerprint(self) -> str:
         return digest_of(self.gives_weights, [self.folder / WEIGHTS_FILE])
+
+    def growth(self, codec: Codec, valid_tokens: Array) -> str:
+        added, unknown = (
+            len(codec.vocabulary) - len(self.model.codec.vocabulary),
+            (valid_tokens == UNKNOWN).mean(),
+        )
+        return f"Added {added:,} tokens to the vocabulary; {unknown:.2%} of the validation set is unknown."
 
     def check(self, settings: Settings) -> None:
         old = self.model.manifest.settings

@@ -2,8 +2,9 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from nlgtool.folders import MANIFEST, Manifest, content_of, split_file, whole_fo
 from nlgtool.observer import Observer
 from nlgtool.reports.plots import plot_sweep
 from nlgtool.runtime.device import Runtime
-from nlgtool.runtime.team import join_team
+from nlgtool.runtime.team import Team, join_team
 from nlgtool.workflows.evaluate import evaluate
 from nlgtool.workflows.finetune import finetune
 from nlgtool.workflows.generator import load
@@ -55,44 +56,32 @@ def sweep(
     names, split = _names(models), _scored_split(data, split, models)
     if not fractions or not all(0 < fraction <= 1 for fraction in fractions):
         raise UserError("--fractions takes shares above 0 and up to 1, such as 0.01,0.1,1.")
-    team, points = join_team(Runtime.choose(hardware or Hardware()).device), []
+    team = join_team(Runtime.choose(hardware or Hardware()).device)
     check_output(out, [data, *map(Path, models)], overwrite)
-    observer = observer if team.leads else Observer()
-    with (
-        whole_folder(out, "sweep", keeps=True)
-        if team.leads
-        else nullcontext(partial_path(out.resolve())) as work
-    ):
+    observer, points = observer if team.leads else Observer(), []
+    runs = product(
+        zip(models, names, strict=True), (False, True) if baseline else (False,), sorted(set(fractions))
+    )
+    with _work_folder(out, team, resume, overwrite) as work:
+        for (model, name), from_scratch, fraction in runs:
+            tuned = work / f"{name}{'-scratch' * from_scratch}-{fraction:g}"
+            observer.note(f"{tuned.name}:")
+            own: dict[str, Any] = {"from_scratch": from_scratch, "fraction": fraction, "resume": True}
+            finetune(model, data, tuned, hardware=hardware, observer=observer, **settings | own)
+            if team.leads:
+                points.append(SweepPoint(name, fraction, from_scratch, _scores(tuned, data, split, hardware)))
         if team.leads:
-            _start(work, resume, overwrite)
-        team.gather(None)
-        for model, name in zip(models, names, strict=True):
-            for from_scratch, fraction in (
-                (s, f) for s in (False, True)[: 1 + baseline] for f in sorted(set(fractions))
-            ):
-                tuned = work / f"{name}{'-scratch' * from_scratch}-{fraction:g}"
-                options: dict[str, Any] = {
-                    "from_scratch": from_scratch,
-                    "fraction": fraction,
-                    "resume": True,
-                    "hardware": hardware,
-                }
-                observer.note(f"{tuned.name}:")
-                finetune(model, data, tuned, observer=observer, **settings | options)
-                if team.leads:
-                    points.append(
-                        SweepPoint(name, fraction, from_scratch, _scores(tuned, data, split, hardware))
-                    )
-        if team.leads:
-            write_json_lines(work / SWEEP_FILE, points)
-            curves: dict[tuple[str, bool], list[tuple[float, dict[str, float]]]] = {}
-            for point in points:
-                curves.setdefault((point.model, point.from_scratch), []).append(
-                    (point.fraction, point.scores)
-                )
-            plot_sweep(curves, split, work / PLOT_FILE)
-            write_json(work / MANIFEST, Manifest(kind="sweep"))
+            _write_results(work, points, split)
     return points
+
+
+def _write_results(work: Path, points: Sequence[SweepPoint], split: str) -> None:
+    curves: dict[tuple[str, bool], list[tuple[float, dict[str, float]]]] = {}
+    for point in points:
+        curves.setdefault((point.model, point.from_scratch), []).append((point.fraction, point.scores))
+    plot_sweep(curves, split, work / PLOT_FILE)
+    write_json_lines(work / SWEEP_FILE, points)
+    write_json(work / MANIFEST, Manifest(kind="sweep"))
 
 
 def _names(models: Sequence[PathLike]) -> list[str]:
@@ -112,12 +101,20 @@ def _scored_split(data: Path, split: str | None, models: Sequence[PathLike]) -> 
     return split_file(data, split or ("test" if (data / f"test{suffix}").exists() else "valid"), suffix).stem
 
 
-def _start(work: Path, resume: bool, overwrite: bool) -> None:
-    unfinished = [path for path in work.iterdir() if path.is_dir() and not path.name.startswith(".")]
-    if unfinished and not resume and not overwrite:
-        raise UserError(f"{work} holds an unfinished sweep. Give --resume, or --overwrite to drop it.")
-    for path in () if resume else unfinished:
-        shutil.rmtree(path)
+@contextmanager
+def _work_folder(out: Path, team: Team, resume: bool, overwrite: bool) -> Iterator[Path]:
+    if not team.leads:
+        team.gather(None)
+        yield partial_path(out.resolve())
+        return
+    with whole_folder(out, "sweep", keeps=True) as work:
+        unfinished = [path for path in work.glob("[!.]*") if path.is_dir()]
+        if unfinished and not resume and not overwrite:
+            raise UserError(f"{work} holds an unfinished sweep. Give --resume, or --overwrite to drop it.")
+        for path in () if resume else unfinished:
+            shutil.rmtree(path)
+        team.gather(None)
+        yield work
 
 
 def _scores(model: Path, data: Path, split: str, hardware: Hardware | None) -> dict[str, float]:

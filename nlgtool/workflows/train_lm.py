@@ -12,13 +12,11 @@ from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings, Trai
 from nlgtool.decoding.continuation import Continuer, Prompt
 from nlgtool.encoding.stream import Stream, encode_words, frequencies, learn_codec
 from nlgtool.encoding.text_folder import TextFolder
-from nlgtool.errors import UserError
 from nlgtool.files import PathLike
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.models.language_model import LanguageModel
 from nlgtool.observer import Observer
 from nlgtool.presets import defaults, resolve
-from nlgtool.text.vocabulary import UNKNOWN
 from nlgtool.training.checkpoint import Sample, Validation
 from nlgtool.training.next_word import NextWord
 from nlgtool.training.schedule import batch_size_for
@@ -57,23 +55,13 @@ def fit_language_model(
     check_tokens(settings, folder.manifest)
     if start:
         start.check(settings)
-    if settings.model.tags != "none" and not folder.manifest.tags:
-        raise UserError(
-            f"{folder.path}: a {settings.model.tags} model needs tags. Run `nlgtool preprocess` with --tagger."
-        )
 
     def set_up(bench: Bench) -> Job:
         # The vocabulary comes from the whole training set, so that every fraction of it has the same one.
         codec = learn_codec(folder.words("train"), settings.text, start.model.codec if start else None)
         train, valid = (encode_words(folder.words(split), codec) for split in ("train", "valid"))
         if start:
-            added, unknown = (
-                len(codec.vocabulary) - len(start.model.codec.vocabulary),
-                np.mean(valid.tokens == UNKNOWN),
-            )
-            bench.observer.note(
-                f"Added {added:,} tokens to the vocabulary; {unknown:.2%} of the validation tokens are unknown."
-            )
+            bench.observer.note(start.growth(codec, valid.tokens))
         train, network = (
             _first_part(train, settings.training),
             started_network("text", settings, codec, start),

@@ -86,10 +86,6 @@ def fit_generator(
         open_checkpoint(pretrained) if pretrained else None,
         start.model.codec if start else None,
     )
-    if settings.model.tags != "none" and not recipe.tag_names:
-        raise UserError(
-            f"{folder.path}: a {settings.model.tags} model needs tags. Run `nlgtool preprocess` with --tagger."
-        )
     digest = fingerprint(folder.path, recipe) + (start.fingerprint if start else "")
 
     def set_up(bench: Bench) -> Job:
@@ -98,11 +94,7 @@ def fit_generator(
         corpus = replace(corpus, codec=msgspec.structs.replace(corpus.codec, usual_joins=joins))
         shutil.copyfile(corpus.repairs, bench.folder / REPAIRS_FILE)
         if start:
-            unknown = (corpus.valid.targets.rows[:, TOKEN] == UNKNOWN).mean()
-            added = len(corpus.codec.vocabulary) - len(start.model.codec.vocabulary)
-            bench.observer.note(
-                f"Added {added:,} tokens to the vocabulary; {unknown:.2%} of the validation tokens are unknown."
-            )
+            bench.observer.note(start.growth(corpus.codec, corpus.valid.targets.rows[:, TOKEN]))
         network = started_network("records", settings, corpus.codec, start, pretrained)
         assert isinstance(network, GeneratorNetwork)
         _count_tags(network, corpus)

@@ -28,6 +28,7 @@ READERS: dict[str, Callable[[Path, ReadOptions], Iterator[Record]]] = {
     "wikibio": read_wikibio,
     "webnlg": read_webnlg,
 }
+_FORMATS = (*READERS, *TEXT_FORMATS)
 RECORD_SUFFIXES = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
@@ -69,7 +70,7 @@ def format_of(path: Path, options: ReadOptions) -> str:
         if options.format in TEXT_FORMATS:
             raise UserError(f"{path}: running text is for language models, and records are needed here.")
         if options.format not in READERS:
-            raise unknown("format", options.format, [*READERS, *TEXT_FORMATS])
+            raise unknown("format", options.format, _FORMATS)
         return options.format
     if path == STANDARD_STREAM:
         return "jsonl"
@@ -77,9 +78,7 @@ def format_of(path: Path, options: ReadOptions) -> str:
         raise UserError(f"{path}: no such file")
     if name := "webnlg" if path.is_dir() else RECORD_SUFFIXES.get(suffix_of(path)):
         return name
-    raise UserError(
-        f"{path}: the extension does not tell the format. Give --format {'|'.join([*READERS, *TEXT_FORMATS])}."
-    )
+    raise UserError(f"{path}: the extension does not tell the format. Give --format {'|'.join(_FORMATS)}.")
 
 
 def _split_file(folder: Path, split: str | None) -> Path:

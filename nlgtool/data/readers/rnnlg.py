@@ -14,6 +14,7 @@ from nlgtool.files import read_lines
 _ACT = regex.compile(r"\s*([^()]+)\((.*)\)\s*", regex.DOTALL)
 _SLOT = regex.compile(r"""([^=;]+)(?:=\s*(?:'(.*?)'(?=\s*(?:;|$))|"(.*?)"(?=\s*(?:;|$))|([^;]*)))?""")
 _SPLIT_SUFFIX = regex.compile(r"(\w+) -(s|ly|er)\b")
+_IRREGULAR = {("child", "s"): "children", ("true", "ly"): "truly"}
 
 
 def read_rnnlg(path: Path, options: ReadOptions) -> Iterator[Record]:
@@ -38,6 +39,8 @@ def _joined(text: str) -> str:
 
 
 def _inflected(stem: str, suffix: str) -> str:
+    if (stem, suffix) in _IRREGULAR:
+        return _IRREGULAR[stem, suffix]
     if suffix == "s" and regex.search(r"[^aeiou]y$", stem):
         return f"{stem[:-1]}ies"
     return f"{stem}es" if suffix == "s" and stem.endswith(("ch", "sh", "s", "x")) else stem + suffix
