@@ -6,16 +6,13 @@ from pathlib import Path
 import nlgtool
 from benchmarks import scale
 from benchmarks.bench import Bench
-from benchmarks.generators import generation, training
+from benchmarks.generators import generators
 from benchmarks.language_models import language_models
-from benchmarks.t5 import t5
 from nlgtool.runtime.device import Runtime
 
 _ALL = (
-    training,
-    generation,
+    generators,
     language_models,
-    t5,
     scale.scoring,
     scale.large_text,
     scale.large_records,

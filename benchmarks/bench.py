@@ -66,19 +66,27 @@ class _Enough(Exception):
     pass
 
 
-def seconds_per_step(train: Callable[..., object], steps: int, untimed: int, **options: Any) -> float:
+def seconds_per_step(
+    train: Callable[..., object], steps: int, untimed: int, finishes: bool = False, **options: Any
+) -> float:
     """Of one of our training jobs. As for the peers, its start, first steps and validation are left out."""
-    times = []
+    times, last_timed = [], untimed + steps
 
     class Stopwatch(nlgtool.Observer):
         def stepped(self, step: int, last: int | None) -> None:
             times.append(time.perf_counter())
-            if step == untimed + steps:
+            if step == last_timed and not finishes:
                 raise _Enough
 
     with suppress(_Enough):
-        train(observer=Stopwatch(), overwrite=True, max_steps=4 * (untimed + steps), validations=1, **options)
-    return (times[-1] - times[untimed - 1]) / steps
+        train(
+            observer=Stopwatch(),
+            overwrite=True,
+            max_steps=last_timed + 1 if finishes else 100_000,
+            validations=1,
+            **options,
+        )
+    return (times[last_timed - 1] - times[untimed - 1]) / steps
 
 
 def product_limit(bench: Bench) -> float:

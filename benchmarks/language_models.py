@@ -12,15 +12,15 @@ from benchmarks.bench import Bench, medians, product_limit, seconds_per_step
 from benchmarks.corpora import zipf_lines
 from nlgtool.reports.terminal import show_table
 
-WORDS, LAYERS, WINDOW, DROPOUT, UNTIMED = 10_000, 2, 35, 0.5, 2
+WORDS, LAYERS, WINDOW, DROPOUT, UNTIMED = 10_000, 2, 35, 0.5, 4
 # Units, batch, and the steps that are timed.
-SHAPES = ((200, 20, 24), (650, 20, 8), (650, 64, 3), (1500, 20, 2))
+SHAPES = ((200, 20, 16), (650, 20, 4), (650, 64, 4), (1500, 20, 4))
 
 
 def language_models(bench: Bench) -> None:
     """Both sides have two layers, tied weights, dropout, clipping and SGD. `exact` has their softmax too."""
     data = bench.work / "words"
-    lines = zipf_lines(1_000_000, WORDS - 2)
+    lines = zipf_lines(600_000, WORDS - 2)
     nlgtool.preprocess(
         lines,
         out=data,
@@ -40,7 +40,7 @@ def language_models(bench: Bench) -> None:
             "recurrent_dropout": 0,
         }
         train = partial(nlgtool.train_lm, data, bench.work / "lm", hardware=bench.hardware)
-        ours = partial(seconds_per_step, train, 2 * steps, UNTIMED, **shape)
+        ours = partial(seconds_per_step, train, steps, UNTIMED, **shape)
         seconds = medians(
             {
                 "peer": partial(plain_loop, units, batch, steps),

@@ -1,4 +1,4 @@
-"""OpenNMT-py and CTranslate2, run as a user would, in an environment of their own."""
+"""OpenNMT-py's pointer-generator, run as a user would, in an environment of its own."""
 
 import json
 import os
@@ -37,16 +37,8 @@ class OpenNmt:
             self._run("pip", "install", f"torch=={version('torch').partition('+')[0]}", *DEPENDENCIES)
             self._run("pip", "install", "--no-deps", PEER)
 
-    def train(
-        self,
-        records: Sequence[Record],
-        width: int,
-        batch: int,
-        steps: int,
-        untimed: int,
-        is_plain: bool = False,
-    ) -> float:
-        """Seconds for each step after the first `untimed`. Plain has no copying or input feeding."""
+    def train(self, records: Sequence[Record], width: int, batch: int, steps: int, untimed: int) -> float:
+        """Seconds for each step after the first `untimed`."""
         pairs = [(record, text) for record in records for text in record.references]
         self._write("train.src", [_linearised(record) for record, _ in pairs])
         self._write("train.tgt", [text for _, text in pairs])
@@ -63,9 +55,8 @@ class OpenNmt:
             "layers": 1,
             "hidden_size": width,
             "word_vec_size": width,
-            "copy_attn": not is_plain,
-            "reuse_copy_attn": not is_plain,
-            "input_feed": int(not is_plain),
+            "copy_attn": True,
+            "reuse_copy_attn": True,
             "optim": "adam",
             "learning_rate": 0.002,
             "batch_size": batch,
@@ -94,18 +85,6 @@ class OpenNmt:
         )
         seconds = float(re.findall(r"Total translation time \(s\): ([\d.]+)", log)[-1])
         return seconds, (self._work / "test.out").read_text("utf-8").splitlines()
-
-    def translate_with_ctranslate2(
-        self, records: Sequence[Record], words: int, beam: int, length: int
-    ) -> float:
-        """Seconds, at its best batch size, for texts of `length` tokens from so many `words`."""
-        self._write("test.src", list(map(_linearised, records)))
-        script = Path(__file__).with_name("ctranslate2_peer.py")
-        return float(
-            self._run(
-                "python", "-I", str(script), "test.src", *map(str, (words, beam, length, self._threads))
-            ).split()[0]
-        )
 
     def _write(self, name: str, lines: Sequence[str]) -> None:
         tokenised = (" ".join(re.findall(r"\w+(?:-\w+)*|\S", line)) + "\n" for line in lines)

@@ -124,7 +124,7 @@ def check_output(out: Path, inputs: Iterable[Path], overwrite: bool) -> None:
         source, target = path.resolve(), out.resolve()
         is_part_of_it = target.is_file() and target.is_relative_to(source)
         if is_part_of_it or source.is_relative_to(target) or source.is_relative_to(partial_path(target)):
-            raise UserError(f"{out}: writing here would replace the input {path}. Choose another --out.")
+            raise UserError(f"{out}: writing here would replace the input {path}. Choose another name.")
     if out.exists() and not overwrite and not (out.is_dir() and not any(out.iterdir())):
         raise UserError(f"{out} already exists. Give --overwrite to replace it.")
 

@@ -115,9 +115,9 @@ def whole_folder(out: Path, kind: str, keeps: bool = False) -> Iterator[Path]:
         yield partial
         _seal(partial)
         _check_replaceable(out, kind)
-        if out.exists():
-            out.rename(partial / _REPLACED)
-        partial.rename(out)
+    if out.exists():
+        out.rename(partial / _REPLACED)
+    partial.rename(out)
     for name in _WORKING:
         _remove(out / name)
     os.utime(out)
@@ -148,3 +148,5 @@ def _check_replaceable(out: Path, kind: str) -> None:
         raise UserError(f"{out} is not a {kind} folder made by nlgtool, so it is never replaced.")
     if foreign := sorted({path.name for path in out.iterdir()} - {*header.files, *_WORKING, ".DS_Store"}):
         raise UserError(f"{out} holds {foreign[0]}, which nlgtool did not make. Move it out first.")
+    for inner in (path for path in out.glob("[!.]*") if path.is_dir()):  # A sweep's models.
+        _check_replaceable(inner, "model")

@@ -45,11 +45,11 @@ LANGUAGE_MODEL: Layer = _PLAIN | {
     "recurrent_dropout": 0.35,
     "final_rate": 0.2,  # An average of weights that still move overfits less than weights that have settled.
     "averaging": 0.998,
-    "full_dropout_epochs": 20,
+    "full_dropout_epochs": 32,
     "learning_rate": 2.5e-3,
     "word_rate_factor": 2.4,
     "weight_decay": 0.25,
-    "effort": 50,
+    "effort": 36,
     "block_repeats": 3,
     "max_length": 100,
 }

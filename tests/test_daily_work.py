@@ -60,14 +60,14 @@ def test_a_second_run_reuses_its_columns_and_spares_the_users_own(model, tmp_pat
 
 def test_a_workbook_keeps_its_formulas_formats_and_other_sheets(model, tmp_path):
     book = openpyxl.Workbook()
-    for row in (["name", "kind", "town", "rooms", "notes"], ["@Or", "inn", "Dada", 7, "=1+1"]):
+    for row in (["name", "kind", "town", "rooms", "notes"], ["@Or", "inn", "Dada", 7, "new"]):
         book.active.append(row)
     book.active["D2"].number_format = "000"
-    book.create_sheet("other")["A1"] = "kept"
+    book.create_sheet("other")["A1"] = "=1+1"
     book.save(tmp_path / "in.xlsx")
     generate(model, tmp_path / "in.xlsx", tmp_path / "out.xlsx")
     sheet, other = openpyxl.load_workbook(tmp_path / "out.xlsx").worksheets
-    assert [sheet["D2"].value, sheet["E2"].value, other["A1"].value] == [7, "=1+1", "kept"]
+    assert [sheet["D2"].value, sheet["E2"].value, other["A1"].value] == [7, "new", "=1+1"]
     assert (
         sheet["F2"].data_type == "s" and sheet["F2"].value.startswith("@Or is") and "007" in sheet["F2"].value
     )
@@ -75,12 +75,13 @@ def test_a_workbook_keeps_its_formulas_formats_and_other_sheets(model, tmp_path)
     assert rows_of(tmp_path / "out.tsv", "\t")[1][:4] == ["'@Or", "inn", "Dada", "007"]
 
 
-def test_rows_with_one_input_all_get_its_text_and_other_faults_get_a_column(model, tmp_path):
+def test_rows_with_one_input_all_get_its_text_and_other_faults_are_named(model, tmp_path):
     (tmp_path / "in.csv").write_text('mr,ref\n"name[A], kind[inn]",x\n"name[A], kind[inn]",y\nname[B],z\n')
     assert generate(model, tmp_path / "in.csv", tmp_path / "out.csv").records == 2
     header, first, second, third = rows_of(tmp_path / "out.csv")
+    assert nlgtool.evaluate(tmp_path / "out.csv", tmp_path / "in.csv", metrics=["length"])[0].scores["length"]
     assert first[2:] == second[2:] != third[2:]
-    assert header[-1] == "problems" and "the record lacks town" in first[-1]
+    assert header[2:] == ADDED and "(the record lacks town)" in first[-2]
 
 
 @given(st.text())
@@ -136,3 +137,38 @@ def test_a_repeated_id_is_found_beyond_those_kept_in_memory(monkeypatch):
     monkeypatch.setattr(unique, "_IN_MEMORY", 2)
     with unique.repeat_finder() as is_repeat:
         assert [is_repeat(id) for id in "abcdadc"] == [False] * 4 + [True] * 3
+
+
+def test_a_workbook_is_read_as_it_is_shown(model, tmp_path):
+    sheet = (book := openpyxl.Workbook()).active
+    for row in (["name", "town", "price", "size"], ["Or", "Dada", 1070.5, 650], ["Al", None, -3, 0.5]):
+        sheet.append(row)
+    formats = {"C2": '"€"#,##0.00', "D2": '0" ml"', "C3": r"_-* 0.00\ [$€-407]_-;x", "D3": "# ?/?"}
+    for place, number_format in formats.items():
+        sheet[place].number_format = number_format
+    sheet.merge_cells("B2:B3")
+    sheet.merge_cells("D3:F3")
+    book.save(path := tmp_path / "in.xlsx")
+    values = [[fact.value for fact in record.facts] for record in nlgtool.read_records(path)]
+    assert values == [["Or", "Dada", "€1,070.50", "650 ml"], ["Al", "Dada", "-3.00 €", "0.5"]]
+    assert generate(model, path, tmp_path / "out.xlsx", beam=1, grounding=False).records == 2
+    sheet["C2"] = "=1+1"
+    book.save(path)
+    with pytest.raises(UserError, match="the formula in C2 has no value yet"):
+        list(nlgtool.read_records(path))
+
+
+def test_outputs_in_another_order_and_encoding_still_meet_their_records(tmp_path):
+    (tmp_path / "in.csv").write_text("sku,text\nA1,one é\nB2,two\n", "cp1252")
+    (tmp_path / "o.csv").write_text("SKU,generated_text\nB2,two\nA1,one é\n", "utf-8-sig")
+    (tmp_path / "o.jsonl").write_text('{"id": "B2", "text": "two"}\n{"id": "A1", "text": "one é"}\n', "utf-8")
+    systems = {name: tmp_path / name for name in ("o.csv", "o.jsonl")}
+    options = {
+        "metrics": ["rouge_l"],
+        "read": ReadOptions(encoding="cp1252"),
+        "output_column": "generated_text",
+    }
+    assert [e.scores["rouge_l"] for e in nlgtool.evaluate(systems, tmp_path / "in.csv", **options)] == [
+        100,
+        100,
+    ]

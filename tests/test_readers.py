@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nlgtool import Fact, ReadOptions, Record, UserError, read_records
-from nlgtool.data.outputs import read_outputs
+from nlgtool.data.other_outputs import read_outputs
 from nlgtool.data.record import MAX_TEXT_CHARACTERS, field_name, make_record
 from nlgtool.files import write_json_lines
 

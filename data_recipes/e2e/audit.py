@@ -3,7 +3,7 @@
 from data_recipes.downloads import checked, download
 from data_recipes.e2e.corpus import load
 from data_recipes.experiment import Experiment, run
-from nlgtool.data.outputs import read_outputs
+from nlgtool.data.other_outputs import read_outputs
 from nlgtool.grounding.audit import Auditor
 from nlgtool.grounding.lexicon import read_lexicon
 

@@ -2,7 +2,7 @@ from data_recipes.experiment import Experiment, run
 from data_recipes.language_models import DECODERS, perplexities, tagger_of, trained_models
 from data_recipes.ptb.corpus import files
 
-LAPTOP = {"epochs": 22, "batch_size": 48, "validations": 5}
+LAPTOP = {"epochs": 15, "batch_size": 48, "validations": 4}
 # The corpus has been lower-cased and cut to its words already.
 PAPER = {"lowercase": False, "number_symbol": False}
 

@@ -10,7 +10,8 @@ from data_recipes.wikitext2.corpus import TEXT, models
 from nlgtool.files import read_json_lines, read_lines
 from nlgtool.workflows.sweep import SWEEP_FILE, SweepPoint
 
-LAPTOP = {"epochs": 2, "validations": 1}
+LAPTOP = {"epochs": 1, "validations": 1, "full_dropout_epochs": 32}
+ALONE = {"epochs": 10, "validations": 2, "full_dropout_epochs": 16}  # Ten times as long, to be fair to it.
 FRACTIONS = {False: (0.01, 0.1, 1), True: (0.01, 0.03, 0.1, 0.3, 1)}
 
 
@@ -25,9 +26,9 @@ def transfer(experiment: Experiment) -> None:
         nlgtool.sweep, sources, data, fractions, name=f"sweep-{split}", split=split, **limits
     )
     rows = {f"{p.model}, {p.fraction:.0%}": p.scores for p in read_json_lines(out / SWEEP_FILE, SweepPoint)}
-    # It gets no limit, so that it is the best that a tenth can give.
+    alone_limits = {} if experiment.is_full_size else ALONE
     alone = experiment.trained(
-        nlgtool.finetune, sources[0], data, name="alone", from_scratch=True, fraction=0.1
+        nlgtool.finetune, sources[0], data, name="alone", from_scratch=True, fraction=0.1, **alone_limits
     )
     result = nlgtool.perplexity(
         alone, data, read=nlgtool.ReadOptions(split=split), hardware=experiment.hardware

@@ -2,7 +2,7 @@ from data_recipes.experiment import Experiment, run
 from data_recipes.language_models import DECODERS, perplexities, trained_models
 from nlgtool import UserError
 
-LAPTOP = {"epochs": 8, "validations": 4}
+LAPTOP = {"epochs": 4, "validations": 1}
 
 
 def ud_japanese(experiment: Experiment) -> None:

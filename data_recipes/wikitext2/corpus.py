@@ -23,7 +23,7 @@ TEXT: dict[str, Any] = {
     "number_symbol": True,
 }
 WORDS = {"vocab_size": 30_000}
-LAPTOP = {"epochs": 2, "batch_size": 48, "validations": 1}
+LAPTOP = {"epochs": 2, "batch_size": 48, "validations": 1, "full_dropout_epochs": 50}
 
 
 def prepared(experiment: Experiment) -> Path:

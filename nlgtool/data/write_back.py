@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from nlgtool.data.outputs import Output
-from nlgtool.data.readers.grid import RawRow, open_workbook, raw_rows, read_grid
+from nlgtool.data.readers.grid import RawRow, raw_rows, read_grid
 from nlgtool.data.readers.options import ReadOptions
 from nlgtool.data.readers.table import ADDED_COLUMNS, added_columns, table_entries
+from nlgtool.data.readers.workbook import open_workbook
 from nlgtool.data.record import field_name
 from nlgtool.data.selection import Selection
 from nlgtool.data.sheets import Cell, delimited, guarded, put, write_table
@@ -24,48 +25,44 @@ class _Filled(NamedTuple):
     new: dict[int, Cell] | None
 
 
-def write_new_table(path: Path, outputs: Iterable[Output], has_problems: bool) -> None:
-    count = len(ADDED_COLUMNS) - (not has_problems)
-    rows = ([str(output.id), *_cells(output)[:count]] for output in outputs)
+def write_new_table(path: Path, outputs: Iterable[Output]) -> None:
+    rows = ([str(output.id), *_cells(output)] for output in outputs)
     with path.open("wb") as stream:
-        write_table(stream, path, chain([["id", *ADDED_COLUMNS[:count]]], rows))
+        write_table(stream, path, chain([["id", *ADDED_COLUMNS]], rows))
 
 
 def write_back(
-    source: Path,
-    read: ReadOptions,
-    path: Path,
-    outputs: Iterator[Output],
-    selection: Selection,
-    has_problems: bool,
+    source: Path, read: ReadOptions, path: Path, outputs: Iterator[Output], selection: Selection
 ) -> None:
     """Each record of the shard keeps its rows, and each selected one takes the next output."""
-    rows = _filled_rows(source, read, outputs, selection, has_problems)
-    kinds = suffix_of(source), suffix_of(path)
+    rows, kind = _filled_rows(source, read, outputs, selection), suffix_of(path)
+    separator = next((row.separator for row in raw_rows(source, read.encoding) if row.cells), "")
     with path.open("wb") as stream:
-        if kinds == (".xlsx", ".xlsx"):
+        if kind == suffix_of(source) == ".xlsx":
             _into_workbook(source, rows, stream)
-        elif ".xlsx" not in kinds and set(kinds) != {".csv", ".tsv"}:
+        elif kind == suffix_of(source) or (separator and kind == (".tsv" if separator == "\t" else ".csv")):
             _after_lines(source, read.encoding, rows, stream)
         else:
             write_table(stream, path, (_merged(row.cells, new) for row, new in rows if new is not None))
 
 
 def _cells(output: Output) -> list[Cell]:
-    problems = ["reached the length limit"] * output.truncated + ["garbled"] * output.garbled
-    problems += [f"the record lacks {name}" for name in output.lacking]
-    return [output.text, output.confidence, *map("; ".join, (output.missing, output.unsupported, problems))]
+    """The flags that have no column of their own stand under `missing`, in brackets."""
+    others = ["(reached the length limit)"] * output.truncated + ["(garbled)"] * output.garbled
+    others += [f"(the record lacks {name})" for name in output.lacking]
+    return [
+        output.text,
+        output.confidence,
+        "; ".join([*output.missing, *others]),
+        "; ".join(output.unsupported),
+    ]
 
 
 def _filled_rows(
-    source: Path,
-    read: ReadOptions,
-    outputs: Iterator[Output],
-    selection: Selection,
-    has_problems: bool,
+    source: Path, read: ReadOptions, outputs: Iterator[Output], selection: Selection
 ) -> Iterator[_Filled]:
     grid = read_grid(source, read.encoding)
-    columns = _columns(grid.header, has_problems)
+    columns = _columns(grid.header)
     blank: dict[int, Cell] = {column: "" for column in columns if column >= len(grid.header)}
 
     def by_line() -> Iterator[tuple[int, dict[int, Cell] | None]]:
@@ -75,7 +72,7 @@ def _filled_rows(
             if selection.holds(number) and selection.wants(record):
                 if (output := next(outputs, None)) is None or output.id != record.id:
                     raise UserError(f"{source}: it changed while its texts were being written. Run again.")
-                new = dict(zip(columns, _cells(output), strict=False))
+                new = dict(zip(columns, _cells(output), strict=True))
             yield from ((line, new) for line in lines)
 
     pending = by_line()
@@ -86,10 +83,10 @@ def _filled_rows(
             line, new = next(pending, (0, None))
 
 
-def _columns(header: Sequence[str], has_problems: bool) -> dict[int, str]:
+def _columns(header: Sequence[str]) -> dict[int, str]:
     """The place and name of each added column. Those of an earlier run are used again."""
     earlier, taken, columns = added_columns(header), set(map(field_name, header)), dict[int, str]()
-    for name in ADDED_COLUMNS[: None if has_problems or ADDED_COLUMNS[-1] in earlier else -1]:
+    for name in ADDED_COLUMNS:
         if name in earlier:
             columns[earlier[name]] = header[earlier[name]]
         else:
@@ -135,9 +132,15 @@ def _line_with(row: RawRow, new: dict[int, Cell]) -> str:
 
 def _into_workbook(source: Path, rows: Iterable[_Filled], stream: IO[bytes]) -> None:
     """Formulas, formats and other sheets are kept. The rows of other shards are emptied."""
+    from openpyxl.cell import MergedCell
+
     book = open_workbook(source, keep_links=True, rich_text=True)
     sheet = book.worksheets[0]
     for row, new in rows:
         for column, cell in (dict.fromkeys(range(len(row.cells)), "") if new is None else new).items():
+            if isinstance(target := sheet.cell(row.line, column + 1), MergedCell):
+                sheet.unmerge_cells(
+                    str(next(area for area in sheet.merged_cells if target.coordinate in area))
+                )
             put(sheet.cell(row.line, column + 1), cell)
     book.save(stream)

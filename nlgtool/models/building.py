@@ -17,7 +17,17 @@ from nlgtool.models.transformer import TransformerGenerator
 
 Network = GeneratorNetwork[Any] | LanguageModel
 # The settings that decide what a weight means. A model that starts from another must keep them.
-CORE_SHAPE = ("architecture", "cell", "width", "cell_width", "layers", "tags", "tag_width")
+CORE_SHAPE = (
+    "architecture",
+    "cell",
+    "width",
+    "cell_width",
+    "layers",
+    "tied",
+    "tags",
+    "tag_width",
+    "base_width",
+)
 _NEW_WORD_SHARE = 0.25  # A word that a model has never met starts as likely as its words at this quantile.
 
 
@@ -68,6 +78,13 @@ def transplant(old: Network, new: Network, codec: Codec) -> None:
         weights["core.lstm.weight_ih_l0"][:, : new.settings.width] *= (
             old.input_scale / new.settings.width**0.5
         )
+    if (tags := weights.get("core.tags.embedding.weight")) is not None:
+        # Odd rows are for a model's own tags, if it tells them from a tagger's.
+        tells_apart = [0 < network.settings.own_tags < 1 for network in (old, new)]
+        if tells_apart == [False, True]:
+            tags[1::2] = tags[::2]
+        elif tells_apart == [True, False] and new.settings.own_tags:
+            tags[::2] = tags[1::2]
     new.load_state_dict(weights)
     _spell(new, codec, known)
 

@@ -90,7 +90,9 @@ class Core(nn.Module):
             new = _named(self.tags.lstm.step(tags_BKH, _cell(carried, "tag_")), "tag_")
             hidden = self._with_tags(inputs_BKH, new["tag_hidden"])
         for name, layer in self._layers():
-            new |= _named(cell := layer.step(hidden, _cell(carried, name)), name)
+            new |= _named(
+                cell := layer.step(self._drop(hidden) if name else hidden, _cell(carried, name)), name
+            )
             hidden = cell.hidden
         if self.tags:
             new["tag_logits"] = self.tags.head(new["tag_hidden"] if self.tags.is_cascade else hidden)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from nlgtool.config import Settings
 from nlgtool.encoding.codec import CODEC_FILE, Codec
-from nlgtool.encoding.manifest import Prepared
+from nlgtool.encoding.manifest import DataManifest, Prepared
 from nlgtool.errors import UserError
 from nlgtool.files import read_json, write_json
 from nlgtool.folders import MANIFEST, read_manifest
@@ -26,6 +26,13 @@ class ModelManifest(Prepared, frozen=True, kw_only=True):
     data_fingerprint: str
     steps: int
     is_fine_tuned: bool = False
+
+    def can_read(self, data: DataManifest) -> bool:
+        """Whether a data folder's words are cut and tagged as this model needs."""
+        own, theirs = self.settings.text, data.text
+        is_cut_alike = (own.pretokenized, own.lang) == (theirs.pretokenized, theirs.lang)
+        has_tags = self.settings.model.tags == "none" or (bool(data.tags) and own.tagset == theirs.tagset)
+        return has_tags and (is_cut_alike or data.content == "records")
 
 
 @dataclass(frozen=True)

@@ -114,9 +114,10 @@ class LanguageModel(nn.Module):
     def _embed(self, words: Tensor) -> Tensor:
         settings = self.settings
         scales = torch.full_like(self.bias, self.input_scale)
+        # A tied table gets a dense gradient from the output anyway, and a sparse one is cheaper to add to it.
+        vectors = F.embedding(words, self.words.weight, sparse=settings.tied)
         embedded = (
-            self.words(words)
-            * dropout(scales, self._strength * settings.word_dropout, self.training)[words, None]
+            vectors * dropout(scales, self._strength * settings.word_dropout, self.training)[words, None]
         )
         return steady_dropout(
             embedded.to(working_dtype(embedded)), self._strength * settings.input_dropout, self.training

@@ -8,6 +8,7 @@ from torch import Tensor
 from nlgtool.runtime.products import Packed, working_dtype
 
 BLOCK = 32
+_INTEGERS = {2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
@@ -17,7 +18,9 @@ def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
     cut = round(rate * 256)
     words = torch.empty(values.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
     kept = words.view(torch.uint8)[: values.numel()].view(values.shape).ge_(cut)
-    return values * kept.to(values.dtype).mul_(256 / (256 - cut))
+    # Casting bytes to floats is thirty times slower than multiplying them by the scale's bits.
+    bits = values.new_tensor(256 / (256 - cut)).view(_INTEGERS[values.itemsize])
+    return values * kept.to(bits.dtype).mul_(bits).view(values.dtype)
 
 
 def steady_dropout(values_BTH: Tensor, rate: float, training: bool) -> Tensor:
@@ -45,7 +48,7 @@ class _TargetLogProbs(torch.autograd.Function):
         gradient = log_probs.exp().mul_(-upstream.to(log_probs.dtype))
         # 1 - p would round to 0 in bf16 when p is near 1.
         at_targets = -upstream * log_probs.gather(-1, targets).to(upstream.dtype).expm1()
-        return gradient.scatter_(-1, targets, at_targets.to(gradient.dtype)), None
+        return _put(gradient, targets, at_targets), None
 
 
 def softmax_loss(
@@ -68,10 +71,10 @@ class _SoftmaxLoss(torch.autograd.Function):
     ) -> Tensor:
         logits = Packed(table, len(hidden), bias)(hidden)
         if own is not None:
-            logits.scatter_(1, targets, own[:, None].to(logits.dtype))
+            _put(logits, targets, own)
         gradient = torch.softmax(logits, -1, out=logits)
         likelihoods = gradient.gather(1, targets).float()
-        gradient.scatter_(1, targets, ((likelihoods - 1) * (own is None)).to(gradient.dtype))
+        _put(gradient, targets, (likelihoods - 1) * (own is None))
         context.save_for_backward(hidden, table, gradient, None if own is None else likelihoods[:, 0] - 1)
         return -likelihoods.clamp_min(1e-37).log().sum()
 
@@ -86,6 +89,13 @@ class _SoftmaxLoss(torch.autograd.Function):
             None,
             None if d_own is None else d_own * upstream,
         )
+
+
+def _put(matrix: Tensor, columns: Tensor, values: Tensor) -> Tensor:
+    """`scatter_` of one value into each row, which in bf16 would copy the whole matrix twice."""
+    rows = torch.arange(columns.numel(), device=columns.device)
+    matrix.view(len(rows), -1)[rows, columns.flatten()] = values.flatten().to(matrix.dtype)
+    return matrix
 
 
 def best_candidates(log_probs_BKW: Tensor, scores_BK: Tensor, count: int) -> tuple[Tensor, Tensor]:

@@ -23,9 +23,7 @@ class Packed:
     def __init__(self, weight: Tensor, rows: int, bias: Tensor | None = None):
         self._packs = _ONEDNN and weight.is_cpu and _is_native(weight.dtype)
         weight = weight.detach()
-        self._weight = (
-            torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), rows) if self._packs else weight
-        )
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, rows) if self._packs else weight
         self._bias = bias
 
     def __call__(self, inputs: Tensor, plus: Tensor | None = None) -> Tensor:

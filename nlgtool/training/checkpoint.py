@@ -45,6 +45,7 @@ class RunState(msgspec.Struct):
     # Since the last validation.
     totals: list[float] = msgspec.field(default_factory=lambda: [0.0] * 5)
     processes: int = 1
+    vocabulary: str = ""  # Its digest. Format 1 kept none.
 
 
 def save_checkpoint(path: Path, state: RunState, groups: TensorGroups) -> None:

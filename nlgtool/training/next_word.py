@@ -34,7 +34,7 @@ class NextWord(Objective):
             nll = -model.log_probs(words_BT, None, scored_BT).sum()
             return Sums(nll, tokens, tokens, nll)
         if self._full_dropout_epochs:  # Dropout slows learning, and few passes give little chance to overfit.
-            model.scale_dropout(min(1, self.epochs / self._full_dropout_epochs) ** 0.7)
+            model.scale_dropout(min(1, self.epochs / self._full_dropout_epochs) ** 0.5)
         supplied = None
         if model.core.tags and tags_BT is not None:
             supplied = Supplied(tags_BT[:, :-1], part.among_first(model.settings.own_tags, rows))
@@ -59,7 +59,7 @@ class WordSampler:
     """
 
     def __init__(self, frequencies_V: Tensor, count: int):
-        weights = (frequencies_V.cpu().double() + 0.1) ** 0.75
+        weights = (frequencies_V.cpu().double() + 0.1) ** 0.55
         weights[PAD] = 0
         ranked = weights.sort(descending=True).values
         # With the first k words certain, the others share the remaining places in proportion.

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from nlgtool.config import TrainingSettings
+from nlgtool.errors import UserError
 from nlgtool.training.checkpoint import TensorGroups
 
 _AVERAGE_EVERY = 4
@@ -27,13 +28,15 @@ class Weights:
         squares = [torch.dot(flat, flat) for flat in map(torch.flatten, gradients)]
         norm = scale * math.sqrt(torch.stack(squares).sum())
         if math.isfinite(norm):
-            torch._foreach_mul_(gradients, scale * min(1, self._settings.clip_norm / (norm + 1e-6)))
-            self._step(rate, step)
+            self._step(rate, scale * min(1, self._settings.clip_norm / (norm + 1e-6)), step)
         for weight in self._live.values():
             weight.grad = None
         return math.isfinite(norm)
 
-    def _step(self, rate: float, step: int) -> None:
+    def _step(self, rate: float, scale: float, step: int) -> None:
+        # A fused optimiser divides the gradients by this as it reads them, which saves a pass over them.
+        device = next(iter(self._live.values())).device
+        self._optimiser.grad_scale = torch.tensor(1 / scale, device=device)  # type: ignore[attr-defined]
         for group in self._optimiser.param_groups:
             group["lr"] = group["peak"] * rate
         self._optimiser.step()
@@ -68,6 +71,8 @@ class Weights:
         return {"live": live, "average": self._average, "best": self._best, "optimiser": optimiser}
 
     def restore(self, groups: TensorGroups) -> None:
+        if any(weight.shape != groups["live"][name].shape for name, weight in self._live.items()):
+            raise UserError("the checkpoint does not fit this model. Start again with --overwrite.")
         _assign(self._live, groups["live"])
         _assign(self._average, groups["average"] if self._average else {})
         self._best = dict(groups.get("best", {}))
@@ -87,7 +92,7 @@ def _optimiser(weights: Mapping[str, nn.Parameter], settings: TrainingSettings) 
         new = {"params": [], "peak": peak, "weight_decay": settings.weight_decay * (weight.dim() > 1)}
         groups.setdefault((peak, weight.dim() > 1), new)["params"].append(weight)
     if settings.optimiser == "sgd":
-        return torch.optim.SGD([group | {"weight_decay": 0.0} for group in groups.values()], foreach=True)
+        return torch.optim.SGD([group | {"weight_decay": 0.0} for group in groups.values()], fused=True)
     return torch.optim.AdamW(list(groups.values()), betas=(0.9, 0.98), fused=True)
 
 

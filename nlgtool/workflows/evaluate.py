@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 
 from nlgtool.config import Hardware
-from nlgtool.data.outputs import Given, Output, TokenTrace, read_outputs
+from nlgtool.data.other_outputs import read_outputs
+from nlgtool.data.outputs import Given, Output, TokenTrace
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.record import Record
 from nlgtool.encoding.manifest import Prepared

@@ -15,7 +15,7 @@ from nlgtool.encoding.folder import DataFolder
 from nlgtool.encoding.manifest import DataManifest
 from nlgtool.encoding.text_folder import TextFolder
 from nlgtool.errors import UserError
-from nlgtool.files import PathLike
+from nlgtool.files import PathLike, check_output
 from nlgtool.folders import SPLITS, is_folder_of_ours, read_manifest
 from nlgtool.models.folder import ModelManifest, StoredModel
 from nlgtool.observer import Observer
@@ -66,6 +66,7 @@ def finetune(
     start = Start(Path(model), StoredModel.load(Path(model)), gives_weights=not from_scratch)
     content, inputs = start.model.manifest.content, list(filter(None, map(path_of, (model, data, valid))))
     run = Run(Path(out), hardware, resume, overwrite, observer, inputs, fine_tunes=not from_scratch)
+    check_output(Path(out), inputs, overwrite or resume)
     with prepared_for(
         Path(model), data, valid, read or ReadOptions(), path_of(tagger_model), observer
     ) as folder:
@@ -89,15 +90,16 @@ def prepared_for(
     manifest, sources = read_manifest(model, "model", ModelManifest), [data, valid, None]
     text, is_text = manifest.settings.text, manifest.content == "text"
     if (folder := path_of(data)) and is_folder_of_ours(folder):
-        if valid is not None:
-            raise UserError(f"{folder} has its own validation set, so --valid cannot be given.")
+        if valid is not None or read != ReadOptions():
+            raise UserError(f"{folder} is prepared already. --valid and the reading options are for a file.")
         stored = (TextFolder if is_text else DataFolder)(folder).manifest
-        if _fits(stored, manifest):
+        if manifest.can_read(stored):
             yield folder
             return
         paths = (folder / f"{split}{'.txt' if is_text else '.jsonl'}" for split in SPLITS)
         sources, read = [path if path.exists() else None for path in paths], ReadOptions()
-    format = text_format(path_of(sources[0]), read) or "text"
+    if (format := text_format(path_of(sources[0]), read)) and not is_text:
+        raise UserError(f"{model} is a generator, and needs records, not running text.")
     if is_text:
         sources = [None if source is None else lines_from(source, read, text) for source in sources]
     train, valid, test = sources
@@ -108,24 +110,13 @@ def prepared_for(
             train,
             valid,
             test,
-            name,
-            read=ReadOptions(format=format) if is_text else read.after(manifest.columns),
+            Path(name, "data"),
+            read=ReadOptions(format=format or "text") if is_text else read.after(manifest.columns),
             tagger_model=(tagger_model or manifest.tagger_path(model)) if tagger else None,
             observer=observer,
             **settings,
         )
-        yield Path(name)
-
-
-def _fits(data: DataManifest, model: ModelManifest) -> bool:
-    text = model.settings.text
-    same_words = data.content == "records" or (data.text.pretokenized, data.text.lang) == (
-        text.pretokenized,
-        text.lang,
-    )
-    return same_words and (
-        model.settings.model.tags == "none" or (bool(data.tags) and data.text.tagset == text.tagset)
-    )
+        yield Path(name, "data")
 
 
 def _inherited(start: Start, data: DataManifest) -> Settings:

@@ -57,11 +57,6 @@ class GenerationSummary:
             self.first_texts[output.text] += 1
 
     @property
-    def has_problems(self) -> bool:
-        """Whether any text is flagged for more than its verdict."""
-        return bool(self.truncated or self.garbled or self.lacking)
-
-    @property
     def collapsed(self) -> bool:
         """Whether most records got one and the same text."""
         return max(self.first_texts.values(), default=0) > max(4, self.first_texts.total() / 2)
@@ -103,7 +98,10 @@ def generate(
                 stream.flush()
                 summary.add_all(outputs)
         return summary
-    job = digest_of((require, optional, options, generator.runtime.bf16), sorted(Path(model).glob("[!.]*")))
+    job = digest_of(
+        (require, optional, options | {"batch_size": None}, generator.runtime.bf16),
+        sorted(Path(model).glob("[!.]*")),
+    )
     with open_journal(out, job, must_continue=resume) as journal:
         table = _table_to_fill(source, out, read, generator)
         if table == STANDARD_STREAM:
@@ -120,9 +118,9 @@ def generate(
         observer.advanced("texts", summary.records, summary.records)
         if table:
             read = msgspec.structs.replace(read, streaming=True).after(generator.manifest.columns)
-            write_back(table, read, journal.draft(), journal.outputs, selection, summary.has_problems)
+            write_back(table, read, journal.draft(), journal.outputs, selection)
         elif suffix_of(out) in TABLE_SUFFIXES:
-            write_new_table(journal.draft(), journal.outputs, summary.has_problems)
+            write_new_table(journal.draft(), journal.outputs)
     return summary
 
 

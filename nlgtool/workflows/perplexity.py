@@ -1,6 +1,7 @@
 """Scoring running text with a language model."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,11 @@ def perplexity(
     if not isinstance(network := stored.network.to(runtime.device), LanguageModel):
         raise UserError(f"{model} is a generator. To score its texts, give --outputs and --references.")
     tagger_path = path_of(tagger_model) or stored.manifest.tagger_path(Path(model))
-    stream = encode_words(_words(input, read or ReadOptions(), stored, tagger_path, observer), stored.codec)
+    words = _words(input, read or ReadOptions(), stored, tagger_path, observer)
+    if network.core.tags and 2 * len(set(words.tag_names) - set(stored.codec.tags)) >= len(words.tag_names):
+        observer.note("There is no perplexity given tags: the text's are not those that the model learned.")
+        words = replace(words, tags=None)
+    stream = encode_words(words, stored.codec)
     if not len(stream):
         raise UserError(f"{path_of(input) or 'input'}: there is no text to score")
     log_probs = _log_probs(network, stream, runtime, with_tags=False)
@@ -89,12 +94,12 @@ def _words(
 ) -> Words:
     text, path = model.manifest.settings.text, path_of(input)
     needs_tags = model.manifest.settings.model.tags != "none"
-    if path and is_folder_of_ours(path):
-        folder = TextFolder(path)
-        theirs = folder.manifest.text
-        same_tags = not needs_tags or (folder.manifest.tags and theirs.tagset == text.tagset)
-        if same_tags and (theirs.pretokenized, theirs.lang) == (text.pretokenized, text.lang):
-            return folder.words(read.split)
+    if path and is_folder_of_ours(path) and model.manifest.can_read(TextFolder(path).manifest):
+        return TextFolder(path).words(read.split)
+    if text_format(path, read) == "conllu" and not text.pretokenized:
+        raise UserError(
+            f"{path}: CoNLL-U brings its own words, and this model cuts them otherwise. Give plain text."
+        )
     tagger = None
     if needs_tags and text_format(path, read) != "conllu":
         try:

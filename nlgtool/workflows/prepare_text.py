@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from nlgtool.data.readers import ReadOptions
-from nlgtool.data.running_text import Line
+from nlgtool.data.running_text import Line, text_format
 from nlgtool.encoding.manifest import DataManifest
 from nlgtool.encoding.stream import Stream, encode_words, learn_codec
 from nlgtool.encoding.text_folder import TextFolder, write_text
@@ -43,6 +43,10 @@ def prepare_text(
     tagger: Tagger | None,
     observer: Observer,
 ) -> tuple[DataManifest, TextSummary]:
+    if len({text_format(path_of(source), read) == "conllu" for source in sources.values() if source}) > 1:
+        raise UserError(
+            "either all the splits or none must be CoNLL-U, since it brings its own words and tags."
+        )
     splits: dict[str, Iterable[Line]] = {
         name: lines_from(source, read, manifest.text)
         for name, source in sources.items()

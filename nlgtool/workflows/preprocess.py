@@ -40,6 +40,8 @@ def preprocess(
     sources: dict[str, Any] = {"train": train, "valid": valid, "test": test}
     format = text_format(path_of(train), read)
     content: Content = "text" if format else "records"
+    if format and (require or optional or read.named_columns()):
+        raise UserError("running text has no fields or columns to choose.")
     chosen = _with_tagger(resolve(defaults(content), preset, None, settings, content), format, model)
     check_output(Path(out), filter(None, map(path_of, sources.values())), overwrite)
     tagger = Tagger.choose(chosen.text, model)

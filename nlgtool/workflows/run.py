@@ -12,7 +12,7 @@ import torch
 
 from nlgtool.config import Hardware, Settings, TrainingSettings, changed
 from nlgtool.encoding.codec import Codec
-from nlgtool.encoding.manifest import DataManifest, seen_from
+from nlgtool.encoding.manifest import DataManifest, digest_of, seen_from
 from nlgtool.errors import UserError
 from nlgtool.files import check_output, partial_path, read_json_lines, write_json_lines
 from nlgtool.folders import CHECKPOINT_FILE, HISTORY_FILE, SCRATCH, read_manifest, whole_folder
@@ -71,12 +71,7 @@ def run_job(
         torch.manual_seed(settings.training.seed)
         job = set_up(Bench(work, work / SCRATCH, runtime, team, observer))
         state, tensors = earlier or (None, None)
-        if state is None or changed(state.settings.training, settings.training):
-            schedule = Schedule.plan(
-                settings.training, job.task.examples, len(job.task.train), state.step if state else 0
-            )
-            state = state or RunState(settings, fingerprint, schedule, processes=team.size)
-            state.settings, state.schedule = settings, schedule
+        state = _planned(state, settings, fingerprint, job, team, run.out)
         weights = sum(weight.numel() for weight in job.network.parameters())
         where = f"{runtime}, {team.size} processes" if team.size > 1 else runtime
         resumed = f", from step {state.step:,}" if state.step else ""
@@ -102,10 +97,37 @@ def run_job(
     return state.history
 
 
+def _planned(
+    state: RunState | None, settings: Settings, fingerprint: str, job: Job, team: Team, out: Path
+) -> RunState:
+    """A new run's state, or an earlier one's with a new schedule if its limits have changed."""
+    schedule = Schedule.plan(
+        settings.training, job.task.examples, len(job.task.train), state.step if state else 0
+    )
+    if state is None:
+        return RunState(settings, fingerprint, schedule, processes=team.size, vocabulary=_digest(job.codec))
+    if state.vocabulary not in ("", _digest(job.codec)):
+        raise UserError(
+            f"{out}: its data is now encoded otherwise. Train it further with `nlgtool finetune`."
+        )
+    if changed(state.settings.training, settings.training):
+        if state.schedule.settled and schedule.last < state.schedule.last:
+            raise UserError(f"{out}: cannot resume, because these limits would shorten the run.")
+        state.settings, state.schedule = settings, schedule
+    return state
+
+
+def _digest(codec: Codec) -> str:
+    return digest_of((codec.vocabulary.pieces, codec.fields), [])
+
+
 def check_tokens(settings: Settings, prepared: DataManifest) -> None:
     """Words are cut and tagged once, by `preprocess`."""
     if settings.model.tags != "none" and not prepared.tags:
-        raise UserError(f"a {settings.model.tags} model needs tags. Run `nlgtool preprocess` with --tagger.")
+        raise UserError(
+            f"a {settings.model.tags} model needs tags. Run `nlgtool preprocess` with --tagger or, "
+            "for CoNLL-U without XPOS, with --tagset upos."
+        )
     if settings.model.tags != "none" and settings.text.recombine:
         raise UserError(f"recombined texts have no tags, so a {settings.model.tags} model cannot use them.")
     fixed = ("tagger", "tagset", *(("pretokenized", "lang") if prepared.content == "text" else ()))
@@ -185,6 +207,6 @@ def _finished_run(out: Path, team: Team) -> tuple[RunState, TensorGroups]:
     schedule = Schedule(manifest.steps, manifest.steps, settled=True, warmup=1)
     seconds = history[-1].seconds if history else 0
     state = RunState(manifest.settings, manifest.data_fingerprint, schedule, manifest.steps, seconds, history)
-    return msgspec.structs.replace(state, processes=team.size), dict.fromkeys(
-        ("live", "average", "best"), weights
-    )
+    return msgspec.structs.replace(
+        state, processes=team.size, vocabulary=_digest(model.codec)
+    ), dict.fromkeys(("live", "average", "best"), weights)

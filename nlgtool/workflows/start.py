@@ -40,7 +40,9 @@ class Start:
         old = self.model.manifest.settings
         differences = changed(old.model, settings.model) + changed(old.text, settings.text)
         values = msgspec.structs.asdict(old.model) | msgspec.structs.asdict(old.text)
-        if name := next((name for name in differences if name in (*CORE_SHAPE, *SPELLING)), None):
+        if name := next(
+            (name for name in differences if name in (*CORE_SHAPE, *SPELLING, "hide_values")), None
+        ):
             raise UserError(
                 f"{self.folder} has {name} = {values[name]}, and a model that starts from it must too."
             )

@@ -70,6 +70,8 @@ def sweep(
             finetune(model, data, tuned, hardware=hardware, observer=observer, **settings | own)
             if team.leads:
                 points.append(SweepPoint(name, fraction, from_scratch, _scores(tuned, data, split, hardware)))
+        if len({point.scores.get("vocabulary") for point in points}) > 1:
+            observer.note("The models' vocabularies differ, so their perplexities cannot be compared.")
         if team.leads:
             _write_results(work, points, split)
     return points

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import torch
 
-from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings, override
+from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings
 from nlgtool.decoding.writer import Writer
 from nlgtool.encoding.arrays import TAG, TOKEN
 from nlgtool.encoding.corpus import Corpus, Recipe, build_corpus
@@ -109,14 +109,11 @@ def fit_generator(
 
 
 def _shaped_like(start: Start, settings: Settings) -> Settings:
-    old = start.model.manifest.settings
-    if start.model.manifest.content == "records":
-        settings = Settings(settings.text, model=old.model)
-    return override(
-        settings,
-        {name: getattr(old.model, name) for name in CORE_SHAPE},
-        {name: getattr(old.text, name) for name in SPELLING},
-    )
+    old, is_generator = start.model.manifest.settings, start.model.manifest.content == "records"
+    spelling = (*SPELLING, *(("placeholders", "hide_values") if is_generator else ()))
+    text = msgspec.structs.replace(settings.text, **{name: getattr(old.text, name) for name in spelling})
+    shape = msgspec.structs.replace(settings.model, **{name: getattr(old.model, name) for name in CORE_SHAPE})
+    return Settings(text, model=old.model if is_generator else shape)
 
 
 def _corpus(folder: DataFolder, recipe: Recipe, settings: Settings, digest: str, bench: Bench) -> Corpus:

@@ -1,27 +1,23 @@
 """Rows and a header from CSV, TSV or xlsx, as people save them."""
 
 import csv
-import io
 import statistics
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime, time
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import regex
 
+from nlgtool.data.readers.workbook import sheet_rows
 from nlgtool.data.record import field_name
 from nlgtool.errors import UserError, unknown
-from nlgtool.files import open_bytes, read_lines, suffix_of
+from nlgtool.files import read_lines, suffix_of
 
 Row = tuple[int, list[str]]  # A line number and its cells.
 
-MAX_WORKBOOK_BYTES = 2_000_000_000
 _SEPARATORS = ",\t;|"
 _FENCE = regex.compile(r"```\w*")  # Left over when a table is pasted from a chat.
 _SAMPLE_ROWS = 30
@@ -73,30 +69,9 @@ def read_grid(path: Path, encoding: str | None) -> Grid:
 
 
 def raw_rows(path: Path, encoding: str | None) -> Iterator[RawRow]:
-    return _sheet_rows(path) if suffix_of(path) == ".xlsx" else _text_rows(path, encoding)
-
-
-def open_workbook(path: Path, **options: bool) -> Any:
-    import openpyxl
-
-    with open_bytes(path) as stream:
-        content = io.BytesIO(stream.read())
-    with _reading_workbook(path):
-        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_WORKBOOK_BYTES:
-            raise UserError(
-                f"{path}: unpacked, it is past the limit of {MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV."
-            )
-        return openpyxl.load_workbook(content, **options)
-
-
-@contextmanager
-def _reading_workbook(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except UserError:
-        raise
-    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
-        raise UserError(f"{path}: not a readable xlsx workbook ({error})") from error
+    if suffix_of(path) == ".xlsx":
+        return (RawRow(number, cells) for number, cells in enumerate(sheet_rows(path), 1))
+    return _text_rows(path, encoding)
 
 
 def _header_position(rows: list[list[str]]) -> int:
@@ -185,28 +160,3 @@ def _fit(lines: list[str], separator: str) -> tuple[float, int]:
         return 0.5 if first == 0 and all(len(row) == 1 for row in rows) else 0, 0
     fits = sum(1 if len(row) == width else 0.6 if 1 < len(row) < width else 0 for row in rows[first:])
     return fits / len(rows), width
-
-
-def _sheet_rows(path: Path) -> Iterator[RawRow]:
-    book = open_workbook(path, read_only=True, data_only=True)
-    with _reading_workbook(path):
-        sheet = book.worksheets[0]
-        sheet.reset_dimensions()
-        for number, cells in enumerate(sheet.iter_rows(), 1):
-            yield RawRow(number, [_as_shown(cell.value, cell.number_format or "") for cell in cells])
-
-
-def _as_shown(value: Any, number_format: str) -> str:
-    """A cell's value with the digits that the sheet shows: 007, 3.10, 15%."""
-    if value is None or isinstance(value, bool):
-        return "" if value is None else str(value).lower()
-    if isinstance(value, datetime):
-        return str(value.date() if value.time() == time() else value)
-    if not isinstance(value, int | float):
-        return str(value).strip()
-    digits = regex.search(r"([#,]*)(0+)(?:\.(0+))?(%?)", regex.sub(r'\[.*?\]|".*?"', "", number_format))
-    if not digits or "E+" in number_format:
-        return f"{value:.15g}"
-    grouping, whole, decimals, percent = digits.groups("")
-    width = len(whole) + len(decimals) + bool(decimals)
-    return f"{value:0{width}{',' if ',' in grouping else ''}.{len(decimals)}{percent or 'f'}}"

@@ -15,7 +15,7 @@ from nlgtool.data.record import Fact, Record, field_name, make_record
 from nlgtool.errors import UserError
 
 Entries = Iterator[tuple[Record, list[int]]]  # Each record, with the lines on which its rows start.
-ADDED_COLUMNS = ("generated_text", "confidence", "missing", "unsupported", "problems")
+ADDED_COLUMNS = ("generated_text", "confidence", "missing", "unsupported")
 
 _ACT = regex.compile(r"([^\[\]()]+)\((.*)\)", regex.DOTALL)
 _SLOT = regex.compile(r"\s*([^\[\],]+)\[(.*?)\]\s*(?:[,;](?=[^\[\],]+\[)|[,;]?\s*$)", regex.DOTALL)
@@ -41,17 +41,14 @@ def table_entries(grid: Grid, options: ReadOptions) -> Entries:
 
 
 def added_columns(header: Sequence[str]) -> dict[str, int]:
-    """Where the columns stand that `generate` once added to this table. They are not fields."""
-    names = [field_name(cell) for cell in header]
-    if field_name(ADDED_COLUMNS[0]) not in names:
-        return {}
-    later = {
-        name: column
-        for column, name in enumerate(names)
-        if column >= names.index(field_name(ADDED_COLUMNS[0]))
-    }
-    found = {name: later.get(f"generated {name}", later.get(field_name(name))) for name in ADDED_COLUMNS}
-    return {name: column for name, column in found.items() if column is not None}
+    """Where the columns stand that `generate` once added to this table, side by side. They are not fields."""
+    names, found = [field_name(cell).removeprefix("generated ") for cell in header], dict[str, int]()
+    if (first := field_name(ADDED_COLUMNS[0])) in map(field_name, header):
+        found[ADDED_COLUMNS[0]] = list(map(field_name, header)).index(first)
+        for name in ADDED_COLUMNS[1:]:
+            if names[(column := max(found.values()) + 1) : column + 1] == [name]:
+                found[name] = column
+    return found
 
 
 def _columns(grid: Grid, options: ReadOptions) -> Entries:
