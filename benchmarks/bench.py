@@ -67,7 +67,7 @@ class _Enough(Exception):
 
 
 def seconds_per_step(
-    train: Callable[..., object], steps: int, untimed: int, finishes: bool = False, **options: Any
+    train: Callable[..., object], steps: int, untimed: int, *, finishes: bool = False, **options: Any
 ) -> float:
     """Of one of our training jobs. As for the peers, its start, first steps and validation are left out."""
     times, last_timed = [], untimed + steps

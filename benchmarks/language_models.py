@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -31,7 +32,13 @@ def language_models(bench: Bench) -> None:
     )
     limit, rows = product_limit(bench), []
     for units, batch, steps in SHAPES:
-        shape = {"width": units, "cell_width": units, "layers": LAYERS, "batch_size": batch, "window": WINDOW}
+        shape: dict[str, Any] = {
+            "width": units,
+            "cell_width": units,
+            "layers": LAYERS,
+            "batch_size": batch,
+            "window": WINDOW,
+        }
         plain = {
             "optimiser": "sgd",
             "learning_rate": 1.0,

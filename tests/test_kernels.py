@@ -38,7 +38,8 @@ def test_dropout_drops_its_share_everywhere_and_keeps_the_mean():
 
 
 @pytest.mark.parametrize(("bf16", "tolerance"), [(False, 1e-5), (True, 0.06)])
-def test_the_lstm_kernel_matches_torchs(bf16, tolerance):
+def test_the_lstm_kernel_matches_torchs(bf16, tolerance, monkeypatch):
+    monkeypatch.setattr("nlgtool.models.cells.beats_torch", lambda _: True)
     torch.manual_seed(0)
     layer, inputs = Lstm(6, 10), torch.randn(3, 7, 6, requires_grad=True)
     start = Cell(*(torch.randn(3, 1, 10, requires_grad=True) for _ in range(2)))
@@ -67,3 +68,16 @@ def test_the_softmax_loss_matches_plain_autograd(replaces):
         torch.nn.functional.cross_entropy(logits, targets, reduction="sum"),
     )
     torch.testing.assert_close(*((loss, *torch.autograd.grad(3 * loss, inputs)) for loss in losses))
+
+
+def test_dropped_recurrent_weights_get_no_gradient_and_come_back_for_scoring():
+    torch.manual_seed(0)
+    layer, inputs, start = (
+        Lstm(4, 8, recurrent_dropout=0.5),
+        torch.randn(2, 5, 4),
+        Cell(*torch.zeros(2, 2, 1, 8)),
+    )
+    before = layer.eval().sequence(inputs, start)[0]
+    layer.train().sequence(inputs, start)[0].sum().backward()
+    assert 0.3 < (layer.weight_hh_l0.grad == 0).float().mean() < 0.7
+    assert torch.equal(layer.eval().sequence(inputs, start)[0], before)

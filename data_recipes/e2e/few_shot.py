@@ -47,10 +47,8 @@ def some_pairs(records: Sequence[Record], size: int, seed: int) -> list[Record]:
 
 
 def _models(experiment: Experiment, data: Path, size: int, seed: int) -> dict[str, Path]:
-    other = experiment.data(
-        *(split_file(experiment, "restaurant", split) for split in ("train", "valid")), name="restaurant"
-    )
-    start = experiment.model(other, "confident", 1)
+    train, valid = (split_file(experiment, "restaurant", split) for split in ("train", "valid"))
+    start = experiment.model(experiment.data(train, valid, "restaurant"), "confident", 1)
     t5 = partial(experiment.trained, nlgtool.train_nlg, data, pretrained=T5, seed=seed)
     models = {
         "from nothing": experiment.model(data, "confident", seed),

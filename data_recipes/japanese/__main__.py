@@ -41,7 +41,7 @@ def japanese(experiment: Experiment) -> None:
 
 def derived_pairs(path: Path) -> list[Record]:
     """The sentences whose content words are mostly inside their entities."""
-    pairs = []
+    pairs: list[Record] = []
     for entry in read_json(path, list[dict[str, Any]]):
         text, spans = entry["text"], [entity["span"] for entity in entry["entities"]]
         content = [word for word in morphemes(text) if word.tag.startswith(_CONTENT)]

@@ -22,7 +22,7 @@ TEXT: dict[str, Any] = {
     "lowercase": True,
     "number_symbol": True,
 }
-WORDS = {"vocab_size": 30_000}
+WORDS: dict[str, Any] = {"vocab_size": 30_000}
 LAPTOP = {"epochs": 2, "batch_size": 48, "validations": 1, "full_dropout_epochs": 50}
 
 

@@ -47,7 +47,7 @@ def read_outputs(
     if repeated := [id for id, count in Counter(given).items() if count > 1 and id is not None]:
         raise UserError(f"{path}: the id '{repeated[0]}' is used twice")
     if None in given or (set(given) != set(wanted) and numbers in (wanted, given)):
-        wanted, given = next(_shared_keys(records, entries), (numbers, list(numbers)))
+        wanted, given = next(_shared_keys(records, entries), None) or (numbers, [*numbers])
     by_id = {id: entry.given for id, entry in zip(given, entries, strict=True)}
     if unmatched := [id for id in wanted if id not in by_id]:
         raise UserError(f"{path}: no output has the id '{unmatched[0]}'")

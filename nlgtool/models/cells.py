@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nlgtool.runtime.kernels import dropout
-from nlgtool.runtime.lstm import lstm_recurrence
+from nlgtool.runtime.lstm import beats_torch, lstm_recurrence
 from nlgtool.runtime.products import linear, working_dtype
 
 
@@ -19,26 +19,37 @@ class Cell(NamedTuple):
 
 
 class Lstm(nn.LSTM):
+    weight_ih_l0: Tensor
+    weight_hh_l0: Tensor
+    bias_ih_l0: Tensor
+    bias_hh_l0: Tensor
+
     def __init__(self, inputs: int, width: int, recurrent_dropout: float = 0.0):
         super().__init__(inputs, width, batch_first=True)
         self.recurrent_dropout = recurrent_dropout
 
     def sequence(self, inputs_BTH: Tensor, start: Cell) -> tuple[Tensor, Cell]:
         """The hidden state after each input, and the last cell. `start` has one hypothesis a record."""
-        from_input, from_hidden, input_bias, hidden_bias = self.all_weights[0]
         # Dropping weights, not states, leaves the fast kernels usable (Merity et al., 2018).
-        dropped = dropout(from_hidden.to(working_dtype(from_hidden)), self.recurrent_dropout, self.training)
-        if inputs_BTH.is_cpu:
+        weight = self.weight_hh_l0
+        if beats_torch(weight):
+            dropped = dropout(weight.to(working_dtype(weight)), self.recurrent_dropout, self.training)
             gates_TBG = F.linear(
-                inputs_BTH.transpose(0, 1).contiguous(), from_input, input_bias + hidden_bias
+                inputs_BTH.transpose(0, 1).contiguous(), self.weight_ih_l0, self.bias_ih_l0 + self.bias_hh_l0
             )
             hidden_TBH, memory_BH = lstm_recurrence(
                 gates_TBG, dropped, start.hidden[:, 0], start.memory[:, 0]
             )
             return hidden_TBH.transpose(0, 1), Cell(hidden_TBH[-1, :, None], memory_BH[:, None])
-        state = tuple(part.transpose(0, 1).to(from_input.dtype).contiguous() for part in start)
-        swapped = {"weight_hh_l0": dropped.to(from_input.dtype)} if self.recurrent_dropout else {}
-        hidden_BTH, last = torch.func.functional_call(self, swapped, (inputs_BTH.to(from_input.dtype), state))
+        arguments = (
+            inputs_BTH,
+            tuple(part.transpose(0, 1).to(inputs_BTH.dtype).contiguous() for part in start),
+        )
+        if self.recurrent_dropout and self.training:
+            swapped = {"weight_hh_l0": dropout(weight, self.recurrent_dropout, True)}
+            hidden_BTH, last = torch.func.functional_call(self, swapped, arguments)
+        else:
+            hidden_BTH, last = self(*arguments)
         return hidden_BTH, Cell(*(part.transpose(0, 1) for part in last))
 
     def step(self, inputs_BKH: Tensor, cell: Cell) -> Cell:

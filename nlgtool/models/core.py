@@ -127,7 +127,7 @@ class Core(nn.Module):
 
     def _layers(self) -> Iterator[tuple[str, Lstm | Gru]]:
         yield "", self.lstm
-        yield from ((f"{depth}_", layer) for depth, layer in enumerate(self.above, 2))
+        yield from ((f"{depth}_", layer) for depth, layer in enumerate(self.above, 2))  # type: ignore[misc]
 
     def _narrowed(self, hidden: Tensor) -> Tensor:
         return self.narrow(self._drop(hidden)) if self.narrow else hidden

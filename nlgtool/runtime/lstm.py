@@ -1,4 +1,4 @@
-"""An LSTM's recurrence on a CPU. The tests compare it with `nn.LSTM`.
+"""A wide LSTM's recurrence on a CPU. The tests compare it with `nn.LSTM`.
 
 Only the products with the hidden state stay in the loop over time, against a weight that is laid out once.
 The weight's gradient is one product at the end. Gates and memory are in fp32 at any precision.
@@ -9,9 +9,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nlgtool.runtime.products import Packed
+from nlgtool.runtime.products import Packed, working_dtype
 
 _sigmoid_slope, _tanh_slope = torch.ops.aten.sigmoid_backward, torch.ops.aten.tanh_backward
+
+
+def beats_torch(weight_GH: Tensor) -> bool:
+    """In bf16, torch's own kernel slows down threefold once the weight outgrows the processor's caches."""
+    is_wide = weight_GH.size(1) >= (512 if torch.get_num_threads() == 1 else 768)
+    return is_wide and weight_GH.is_cpu and working_dtype(weight_GH) == torch.bfloat16
 
 
 def lstm_recurrence(
@@ -25,7 +31,7 @@ def lstm_recurrence(
     )  # type: ignore[no-untyped-call]
 
 
-def fast_tanh(values: Tensor, minus_one: Tensor, out: Tensor | None = None) -> Tensor:
+def _fast_tanh(values: Tensor, minus_one: Tensor, out: Tensor | None = None) -> Tensor:
     """As 2 σ(2x) - 1, which takes a fifth of the time of torch's own."""
     halfway = torch.add(values, values, out=out).sigmoid_()
     return torch.add(minus_one, halfway, alpha=2, out=halfway)
@@ -50,7 +56,7 @@ class _Recurrence(torch.autograd.Function):
             row.sigmoid_()
             torch.add(minus_one, candidate, alpha=2, out=candidate)
             memory = torch.mul(forget, memory, out=new_memory).addcmul_(enter, candidate)
-            hidden = torch.mul(show, fast_tanh(memory, minus_one, squash), out=new_hidden)
+            hidden = torch.mul(show, _fast_tanh(memory, minus_one, squash), out=new_hidden)
         context.save_for_backward(weight, gates, squashed, hiddens, memories)
         return hiddens[1:], memory.clone()
 

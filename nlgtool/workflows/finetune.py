@@ -102,12 +102,12 @@ def prepared_for(
         raise UserError(f"{model} is a generator, and needs records, not running text.")
     if is_text:
         sources = [None if source is None else lines_from(source, read, text) for source in sources]
-    train, valid, test = sources
+    data, valid, test = sources
     tagger = text.tagger if manifest.settings.model.tags != "none" else None
     settings: dict[str, Any] = msgspec.structs.asdict(text) | {"tagger": tagger}
     with TemporaryDirectory() as name:
         preprocess(
-            train,
+            data,
             valid,
             test,
             Path(name, "data"),
