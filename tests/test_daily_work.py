@@ -172,3 +172,11 @@ def test_outputs_in_another_order_and_encoding_still_meet_their_records(tmp_path
         100,
         100,
     ]
+
+
+def test_one_very_long_record_does_not_change_the_others(generator):
+    records = lodgings(30, seed=5)
+    long = nlgtool.Record("long", (*records[0].facts, nlgtool.Fact("rooms", "9 " * 3000)))
+    options = {"grounding": False, "max_length": 40}
+    texts = [output.text for output in generator.generate([*records[:9], long, *records[9:]], **options)]
+    assert texts[:9] + texts[10:] == [output.text for output in generator.generate(records, **options)]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from nlgtool.cli.options import option
 from nlgtool.errors import UserError
-from nlgtool.files import json_line
+from nlgtool.files import STANDARD_STREAM, json_line
 
 if TYPE_CHECKING:
     from nlgtool.workflows.evaluate import Evaluation
@@ -51,9 +51,10 @@ def show_scores(evaluations: Sequence["Evaluation"], layout: Layout) -> None:
 
 def systems_named(paths: Sequence[Path]) -> dict[str, Path]:
     """A file that is given twice is two systems."""
+    names = ["standard input" if path == STANDARD_STREAM else str(path) for path in paths]
     return {
-        f"{path} ({place + 1})" if path in paths[:place] else str(path): path
-        for place, path in enumerate(paths)
+        f"{name} ({place + 1})" if name in names[:place] else name: paths[place]
+        for place, name in enumerate(names)
     }
 
 

@@ -6,7 +6,7 @@ with none is searched again with the guide, which reads every unfinished text an
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -35,6 +35,7 @@ from nlgtool.text.vocabulary import END
 from nlgtool.text.words import Span
 
 _GUIDED_BEAM = 5
+_PADDED_TOKENS = 25_000
 _SLOT_ERROR = 10.0  # Its weight in reranking, against log probability (Wen et al., 2015).
 _NOTHING = Hypothesis(0.0, 0.0, -math.inf, 0, [])  # For when the constraints leave no text at all.
 
@@ -70,13 +71,18 @@ class Writer:
     ) -> list[Output]:
         """One output for each record. A record with nothing that the model can read gets empty text."""
         items = [self._item(record) for record in records]
-        live = [item for item in items if not item.reader.record.is_blank]
-        outputs = iter(self._outputs(live, settings, grounded, traced) if live else ())
+        outputs: dict[int, Output] = {}
+        for places in _groups(items):
+            outputs.update(
+                zip(
+                    places,
+                    self._outputs([items[place] for place in places], settings, grounded, traced),
+                    strict=True,
+                )
+            )
         return [
-            Output(item.record.id, "", 0.0, *self._auditor.verdict(item.record, ""))
-            if item.reader.record.is_blank
-            else next(outputs)
-            for item in items
+            outputs.get(place) or Output(record.id, "", 0.0, *self._auditor.verdict(record, ""))
+            for place, record in enumerate(records)
         ]
 
     def _item(self, record: Record) -> Item:
@@ -222,6 +228,21 @@ class Writer:
 
     def _source(self, items: Sequence[Item]) -> Tensor:
         return source_tensor([item.encoded for item in items], self.runtime.device)
+
+
+def _groups(items: Sequence[Item]) -> Iterator[list[int]]:
+    """The places of the readable records, by length, so that one long record does not pad all the others."""
+    group: list[int] = []
+    live = (
+        (len(item.encoded.rows), place) for place, item in enumerate(items) if not item.reader.record.is_blank
+    )
+    for length, place in sorted(live):
+        if group and length * (len(group) + 1) > _PADDED_TOKENS:
+            yield group
+            group = []
+        group.append(place)
+    if group:
+        yield group
 
 
 def _least_faulty(drafts: Iterable[_Draft], count: int) -> list[_Draft]:

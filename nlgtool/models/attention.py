@@ -15,6 +15,7 @@ class Memory(NamedTuple):
     padding_BS: Tensor  # Added to attention scores.
     words_BS: Tensor
     copy_ids_BS: Tensor
+    firsts_BS: Tensor  # Where each position's token first stands.
 
 
 class AdditiveScores(nn.Module):

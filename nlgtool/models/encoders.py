@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
@@ -16,6 +17,7 @@ from nlgtool.runtime.kernels import dropout
 from nlgtool.runtime.products import Linear
 
 _HEADS = 4
+_LONG_RECORD = 256
 
 
 class Embedded(NamedTuple):
@@ -54,9 +56,11 @@ class _Layer(nn.Module):
     def forward(self, states_BSH: Tensor, real_BS: Tensor) -> Tensor:
         projected = self.query_key_value(self.attention_norm(states_BSH))
         query, key, value = projected.unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
-        # Written out, since at these lengths the fused kernel's backward pass is several times slower.
-        scores = query @ key.mT * query.size(-1) ** -0.5
-        attended = scores.masked_fill(~real_BS[:, None, None], IMPOSSIBLE).softmax(-1) @ value
+        if real_BS.size(1) > _LONG_RECORD:  # The fused kernel needs no square of scores.
+            attended = F.scaled_dot_product_attention(query, key, value, real_BS[:, None, None])
+        else:  # At the usual lengths, its backward pass is several times slower than this.
+            scores = query @ key.mT * query.size(-1) ** -0.5
+            attended = scores.masked_fill(~real_BS[:, None, None], IMPOSSIBLE).softmax(-1) @ value
         states_BSH = states_BSH + dropout(
             self.merge(attended.transpose(1, 2).flatten(2)), self.rate, self.training
         )

@@ -201,7 +201,11 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
             keys_BSH = keys_BSH + self.field_keys(fields_BSH)
         keys_BSH = keys_BSH if self.additive else keys_BSH / scale
         padding_BS = torch.where(words_BS != PAD, 0, IMPOSSIBLE)
-        return Memory(states_BSH.to(keys_BSH.dtype), keys_BSH, padding_BS, words_BS, source_BSC[..., COPY_ID])
+        ids_BS, length = source_BSC[..., COPY_ID], words_BS.size(1)
+        places_BS = torch.arange(length, device=ids_BS.device).expand_as(ids_BS)
+        firsts_BW = ids_BS.new_full((len(ids_BS), self.vocabulary_size + length), length)
+        firsts_BS = firsts_BW.scatter_reduce_(1, ids_BS, places_BS, "amin").gather(1, ids_BS)
+        return Memory(states_BSH.to(keys_BSH.dtype), keys_BSH, padding_BS, words_BS, ids_BS, firsts_BS)
 
     def _distribution(self, readout: Readout, memory: Memory) -> Tensor:
         """P̃ = p_gen · P + (1 - p_gen) · Σ β, over the vocabulary and the record's tokens; then calibrated."""
@@ -211,9 +215,16 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
             log_gate, log_copy_gate = self._log_gates(readout)
             log_probs = F.pad(self._logits(readout), (0, extra), value=IMPOSSIBLE).float().log_softmax(-1)
             if self.gate:
-                same_BSS = memory.copy_ids_BS[:, :, None] == memory.copy_ids_BS[:, None]
-                with torch.autocast(same_BSS.device.type, enabled=False):
-                    copied = _safe_log(readout.weights_BNS @ same_BSS.float()) + log_copy_gate[..., None]
+                firsts_BNS, weights_BNS = (
+                    memory.firsts_BS[:, None].expand_as(copy_ids_BNS),
+                    readout.weights_BNS,
+                )
+                totals_BNS = (
+                    torch.zeros_like(weights_BNS)
+                    .scatter_add_(-1, firsts_BNS, weights_BNS)
+                    .gather(-1, firsts_BNS)
+                )
+                copied = _safe_log(totals_BNS) + log_copy_gate[..., None]
                 log_probs += log_gate[..., None]
                 log_probs.scatter_(
                     -1, copy_ids_BNS, torch.logaddexp(log_probs.gather(-1, copy_ids_BNS), copied)

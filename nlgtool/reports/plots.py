@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -41,14 +42,20 @@ def plot_sweep(curves: Mapping[tuple[str, bool], Curve], split: str, path: Path)
 def plot_thresholds(curves: Mapping[str, Sequence[tuple[float, float, float]]]) -> bytes:
     """Precision against recall. Each point is a threshold, a recall and a precision."""
     axes = (figure := Figure(figsize=_SMALL, layout="constrained")).subplots()
+    all_recalls = [recall for curve in curves.values() for _, recall, _ in curve]
+    span = max(all_recalls) - min(all_recalls)
     for number, (name, curve) in enumerate(curves.items()):
         _, recalls, precisions = zip(*curve, strict=True)
         axes.plot(recalls, precisions, "o-", label=_label(name), markersize=4)
-        span, last = max(recalls) - min(recalls), None
+        last = None
         for threshold, recall, precision in () if number else curve:
-            if last is None or last - recall > 0.1 * span:  # Points that crowd together share a label.
+            if last is None or last - recall > 0.13 * span:  # Points that crowd together share a label.
                 axes.annotate(
-                    f"{threshold:.3g}", (recall, precision), (3, 4), textcoords="offset points", fontsize=8
+                    str(Fraction(threshold)),
+                    (recall, precision),
+                    (3, 4),
+                    textcoords="offset points",
+                    fontsize=8,
                 )
                 last = recall
     axes.set(xlabel="PARENT recall", ylabel="PARENT precision")

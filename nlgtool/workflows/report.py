@@ -28,7 +28,7 @@ def write_report(
         if curves := {
             evaluation.system: _threshold_curve(references, evaluation.audits) for evaluation in traced
         }:
-            plots["Deleting the words whose confidence is at most a threshold"] = plot_thresholds(curves)
+            plots["Deleting words up to a confidence"] = plot_thresholds(curves)
     if model and (model / HISTORY_FILE).exists():
         plots["Training"] = plot_training(read_json_lines(model / HISTORY_FILE, dict[str, Any]))
     texts = {
