@@ -1,5 +1,6 @@
 """What the benchmarks share: their options, timing, and running the command line."""
 
+import os
 import subprocess
 import sys
 import time
@@ -8,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 import psutil
@@ -35,19 +37,30 @@ class Bench:
 class Usage(NamedTuple):
     seconds: float
     megabytes: float  # The peak of the process and its workers together.
+    silent_seconds: float  # Before its first note.
 
 
 def command(*arguments: object) -> Usage:
     """Run `nlgtool` as a whole process."""
-    began, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, "-m", "nlgtool", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(member.memory_info().rss for member in (process, *process.children(True))))
-        time.sleep(min(0.2, 0.01 + (time.perf_counter() - began) / 50))
-    if process.returncode:
-        raise RuntimeError(f"nlgtool {arguments[0]} failed")
-    return Usage(time.perf_counter() - began, peak / 1e6)
+    line, began, peak, silent = (
+        [sys.executable, "-m", "nlgtool", *map(str, arguments)],
+        time.perf_counter(),
+        0,
+        0.0,
+    )
+    with TemporaryFile() as notes:
+        process = psutil.Popen(line, stdout=subprocess.DEVNULL, stderr=notes)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(
+                    peak, sum(member.memory_info().rss for member in (process, *process.children(True)))
+                )
+            silent = silent if os.fstat(notes.fileno()).st_size else time.perf_counter() - began
+            time.sleep(min(0.2, 0.01 + (time.perf_counter() - began) / 50))
+        if process.returncode:
+            notes.seek(0)
+            raise RuntimeError(f"nlgtool {arguments[0]} failed:\n{notes.read().decode()}")
+    return Usage(time.perf_counter() - began, peak / 1e6, silent)
 
 
 def seconds_of(job: Callable[[], object]) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
+from statistics import median_low
 
 import nlgtool
 from benchmarks.bench import Bench, Usage, command
@@ -32,7 +33,8 @@ def large_records(bench: Bench) -> None:
         "preprocess": command("preprocess", "--train", train, "--valid", valid, "--out", data, "--overwrite")
     }
     training = ("--data", data, "--out", bench.work / "large-model", "--overwrite", *bench.flags())
-    rows["train-nlg, to its first step"] = command("train-nlg", *training, "--max-steps", 1)
+    usage = command("train-nlg", *training, "--max-steps", 10)
+    rows["train-nlg, until it starts; its peak over 10 steps"] = usage._replace(seconds=usage.silent_seconds)
     _show("all of WikiBio's size", rows)
 
 
@@ -43,7 +45,7 @@ def scoring(bench: Bench) -> None:
         bench.work / "outputs.txt", (" ".join(record.references[0].split()) for record in records)
     )
     rows = {
-        f"E2E, {metrics}": min(
+        f"E2E, {metrics}": median_low(
             command(
                 "evaluate", "--outputs", outputs, "--references", references, "--metrics", metrics, "--json"
             )

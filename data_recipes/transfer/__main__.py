@@ -10,8 +10,8 @@ from data_recipes.wikitext2.corpus import TEXT, models
 from nlgtool.files import read_json_lines, read_lines
 from nlgtool.workflows.sweep import SWEEP_FILE, SweepPoint
 
-LAPTOP = {"epochs": 1, "validations": 1, "full_dropout_epochs": 32}
-ALONE = {"epochs": 10, "validations": 2, "full_dropout_epochs": 16}  # Ten times as long, to be fair to it.
+LAPTOP = {"effort": 7, "batch_size": 32, "validations": 2, "full_dropout_epochs": 32}
+ALONE = LAPTOP | {"effort": 21, "validations": 4}  # Three times as long, to be fair to it.
 FRACTIONS = {False: (0.01, 0.1, 1), True: (0.01, 0.03, 0.1, 0.3, 1)}
 
 

@@ -32,7 +32,7 @@ def is_unfinished(reader: Reader, text: str, reading: Reading) -> bool:
 
 
 def is_garbled(reader: Reader, reading: Reading) -> bool:
-    """Whether the text stutters again and again, or repeats a run of words more often than it has facts."""
+    """Whether it keeps stuttering or restating facts, or has a run of words more often than it has facts."""
     runs = Counter(zip(*(reading.words[start:] for start in range(_LOOP_LENGTH)), strict=False))
     loops = max(runs.values(), default=0) >= max(_LOOP_TURNS, len(reader.record.facts) + 1)
-    return loops or stutters(reader, reading) > 1
+    return loops or reading.repeats >= _LOOP_TURNS or stutters(reader, reading) > 1
