@@ -73,7 +73,10 @@ def tagged_data(tmp_path_factory, perceptron):
 @pytest.fixture(scope="session")
 def checkpoints(tmp_path_factory):
     """A tiny random BERT and T5. Their tokenisers know only lower-case ASCII and a few words."""
+    import torch
     import transformers
+
+    torch.manual_seed(0)
 
     folders = {name: tmp_path_factory.mktemp(name) for name in ("bert", "t5")}
     words, characters = (

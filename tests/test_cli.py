@@ -2,8 +2,10 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from conftest import grammar, write_conllu
 
 from nlgtool.data.synthetic import lodgings
 from nlgtool.files import write_json_lines
@@ -109,3 +111,40 @@ def test_help_preprocess_and_scoring_do_not_import_torch(pairs, model, tmp_path)
     for command in commands:
         imports = run(*command, folder=tmp_path, PYTHONPROFILEIMPORTTIME="1").stderr
         assert " typer\n" in imports and " torch\n" not in imports
+
+
+def test_the_language_model_commands_follow_each_other(tmp_path):
+    write_conllu(tmp_path / "a.conllu", grammar(40, 0))
+    assert "5 tags" in run("preprocess", "--train", "a.conllu", folder=tmp_path).stderr
+    small = ("--max-steps", 2, "--set", "width=8", "--set", "cell_width=8")
+    run("train-lm", "--decoder", "cascade", "--lambda", 0.5, *small, folder=tmp_path)
+    run("finetune", "--data", "a.conllu", "--out", "tuned", "--fraction", 0.5, *small, folder=tmp_path)
+    scores = json.loads(
+        run("evaluate", "--model", "tuned", "--input", "a.conllu", "--json", folder=tmp_path).stdout
+    )
+    assert list(scores) == ["perplexity", "perplexity_given_tags", "tokens", "vocabulary", "unknown_rate"]
+    assert json.loads(run("generate", "--input", "-", folder=tmp_path, stdin="the cat\n").stdout)[
+        "text"
+    ].startswith("the cat ")
+    swept = run("sweep", "--model", "model", "--fractions", 0.5, 1, "--out", "s", *small, folder=tmp_path)
+    assert swept.stdout.count("\n model ") == 3 and (tmp_path / "s/sweep.png").exists()
+    assert "yoshino-baseline" in run("presets").stdout and "1500" in run("presets", "yoshino-cascade").stdout
+
+
+def test_ratings_go_out_and_come_back(pairs, tmp_path):
+    (tmp_path / "[bold].txt").write_text("text\n" * 40)
+    options = ("--outputs", "[bold].txt", "--references", pairs, "--protocol", "yoshino", "--raters", 1)
+    run("ratings", "export", *options, folder=tmp_path)
+    sheet = tmp_path / "ratings/rater-1.csv"
+    sheet.write_bytes(sheet.read_bytes().replace(b",text,,", b",text,4,5"))
+    shown = run("ratings", "score", folder=tmp_path).stdout
+    assert "[bold].txt" in shown and "4.00 ± 0.00" in shown
+
+
+def test_the_smoke_test_for_users_passes(pairs):
+    script, path = (
+        Path(__file__).parents[1] / "examples/smoke_test.sh",
+        f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+    )
+    done = subprocess.run([script, pairs], env=os.environ | {"PATH": path}, capture_output=True, check=True)
+    assert "bleu" in json.loads(done.stdout.splitlines()[-1])

@@ -113,3 +113,16 @@ def test_folders_of_format_1_still_work(tmp_path):
     outputs = nlgtool.load(folder / "model", hardware=FP32).generate(folder / "data", read=valid)
     assert [output.text for output in outputs] == [output["text"] for output in expected]
     assert train(folder / "data", tmp_path / "model", max_steps=3)[-1].step == 3
+
+
+def test_folders_of_format_2_still_work(tmp_path):
+    folder, valid = Path(__file__).parent / "fixtures" / "format-2", nlgtool.ReadOptions(split="valid")
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+    result = nlgtool.perplexity(folder / "language-model", folder / "text", read=valid, hardware=FP32)
+    assert [result.perplexity, result.perplexity_given_tags] == pytest.approx(
+        expected["perplexities"], rel=1e-4
+    )
+    outputs = nlgtool.load(folder / "generator", hardware=FP32).generate(folder / "records", read=valid)
+    assert [output.text for output in outputs] == expected["texts"]
+    for model, data in (("language-model", "text"), ("generator", "records")):
+        assert nlgtool.finetune(folder / model, folder / data, tmp_path / model, max_steps=2, hardware=FP32)

@@ -13,8 +13,6 @@ from nlgtool.decoding.consensus import by_consensus
 from nlgtool.decoding.constraints import block_repeats
 from nlgtool.decoding.guide import final_cost
 from nlgtool.decoding.search import Beams, Hypothesis
-from nlgtool.grounding.audit import Auditor, Reader
-from nlgtool.grounding.lexicon import read_lexicon
 
 RECORDS = lodgings(30, seed=7)
 NAMES = [
@@ -213,8 +211,8 @@ def test_consensus_prefers_the_central_text_and_then_the_one_nearer_its_record()
     assert by_consensus(found, {11: 3})[0].tokens == [6, 7, 8, 9, 11]
 
 
-def test_an_unfinished_sentence_is_a_fault(model):
-    reader = Reader(Auditor(read_lexicon(model)), lodgings(1, seed=7)[0])
-    whole = reader.record.references[0]
-    costs = [final_cost(reader, text, reader.read(text)) for text in (whole, whole[:-1], f"({whole}")]
+def test_an_unfinished_sentence_is_a_fault(generator):
+    item = generator.writer._item(lodgings(1, seed=7)[0])
+    whole = item.record.references[0]
+    costs = [final_cost(item, [], text, item.reader.read(text)) for text in (whole, whole[:-1], f"({whole}")]
     assert costs[0] == 0 < costs[1] == costs[2]
