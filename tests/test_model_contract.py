@@ -14,7 +14,7 @@ from nlgtool.encoding.examples import encode_examples, example_of
 from nlgtool.grounding.repair import TrainingPair
 from nlgtool.models.folder import StoredModel
 from nlgtool.presets import DECODERS, PRESETS
-from nlgtool.text.vocabulary import END, START
+from nlgtool.text.vocabulary import END, PAD, START
 from nlgtool.training.batches import batch_of
 from nlgtool.training.likelihood import objective_for
 
@@ -149,6 +149,7 @@ def test_search_scores_equal_rescoring(stored):
         assert len(hypotheses) >= 3
         for hypothesis in hypotheses:
             text = torch.tensor([[*hypothesis.tokens, END]], device=source.device)
+            assert PAD not in hypothesis.tokens
             rescored = stored.network.score(source[row : row + 1], text).calibrated.sum().item()
             assert hypothesis.log_prob == pytest.approx(rescored, abs=1e-3)
 
