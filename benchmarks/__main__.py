@@ -5,25 +5,32 @@ from pathlib import Path
 
 import nlgtool
 from benchmarks import scale
-from benchmarks.bench import Bench
-from benchmarks.generators import generators
+from benchmarks.bench import Bench, seconds_of
+from benchmarks.commands import commands
+from benchmarks.generation import generation, input_sizes
 from benchmarks.language_models import language_models
+from benchmarks.t5 import t5
+from benchmarks.training import time_to_quality, training
 from nlgtool.runtime.device import Runtime
 
-_ALL = (
-    generators,
+_USUAL = (
+    training,
+    time_to_quality,
+    generation,
+    input_sizes,
     language_models,
+    t5,
+    commands,
     scale.scoring,
     scale.large_text,
-    scale.large_records,
-    scale.streaming,
 )
-JOBS = {job.__name__.replace("_", "-"): job for job in _ALL}
+_ON_REQUEST = (scale.large_records, scale.streaming)
+JOBS = {job.__name__.replace("_", "-"): job for job in (*_USUAL, *_ON_REQUEST)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS)[: len(_USUAL)])
     parser.add_argument("--source", type=Path, help="a folder with E2E, instead of downloading it")
     parser.add_argument("--work", type=Path, default=Path("work/benchmark"))
     parser.add_argument(
@@ -33,12 +40,13 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     arguments = parser.parse_args()
     hardware = nlgtool.Hardware(device="cpu", precision=arguments.precision, threads=arguments.threads)
-    bench = Bench(arguments.work, arguments.source, arguments.peer or arguments.work / "peer", hardware)
+    work = arguments.work.absolute()
+    bench = Bench(work, arguments.source, arguments.peer or work / "peer", hardware)
     bench.work.mkdir(parents=True, exist_ok=True)
     nlgtool.tune_process()
     with Runtime.choose(hardware).active():
         for name in arguments.jobs:
-            JOBS[name](bench)
+            print(f"{name} took {seconds_of(JOBS[name], bench):.0f} s.", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,25 @@
-"""What the benchmarks share: their options, timing, and running the command line."""
+"""What the benchmarks share: their options, and ways to time a function or a process."""
 
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
+import msgspec
 import psutil
+import torch
 
 import nlgtool
+from nlgtool.runtime.device import Runtime
+from nlgtool.runtime.products import Packed
 
 REPEATS = 3
 
@@ -30,6 +35,10 @@ class Bench:
     def threads(self) -> int:
         return self.hardware.threads or 1
 
+    @property
+    def fp32(self) -> nlgtool.Hardware:
+        return msgspec.structs.replace(self.hardware, precision="fp32")
+
     def flags(self) -> list[str]:
         return ["--device", "cpu", "--precision", self.hardware.precision, "--threads", str(self.threads)]
 
@@ -38,34 +47,37 @@ class Usage(NamedTuple):
     seconds: float
     megabytes: float  # The peak of the process and its workers together.
     silent_seconds: float  # Before its first note.
+    log: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
 
 
-def command(*arguments: object) -> Usage:
-    """Run `nlgtool` as a whole process."""
-    line, began, peak, silent = (
-        [sys.executable, "-m", "nlgtool", *map(str, arguments)],
-        time.perf_counter(),
-        0,
-        0.0,
-    )
+def measured(line: Sequence[object], **options: Any) -> Usage:
+    """Run a whole process. The options are those of `Popen`."""
+    began, peak, silent = time.perf_counter(), 0, 0.0
     with TemporaryFile() as notes:
-        process = psutil.Popen(line, stdout=subprocess.DEVNULL, stderr=notes)
+        process = psutil.Popen(list(map(str, line)), stdout=subprocess.DEVNULL, stderr=notes, **options)
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(
-                    peak, sum(member.memory_info().rss for member in (process, *process.children(True)))
-                )
+                members = (process, *process.children(recursive=True))
+                peak = max(peak, sum(member.memory_info().rss for member in members))
             silent = silent if os.fstat(notes.fileno()).st_size else time.perf_counter() - began
             time.sleep(min(0.2, 0.01 + (time.perf_counter() - began) / 50))
-        if process.returncode:
-            notes.seek(0)
-            raise RuntimeError(f"nlgtool {arguments[0]} failed:\n{notes.read().decode()}")
-    return Usage(time.perf_counter() - began, peak / 1e6, silent)
+        notes.seek(0)
+        usage = Usage(time.perf_counter() - began, peak / 1e6, silent, notes.read().decode())
+    if process.returncode:
+        raise RuntimeError(f"{line} failed:\n{usage.log[-3000:]}")
+    return usage
 
 
-def seconds_of(job: Callable[[], object]) -> float:
+def command(*arguments: object, **options: Any) -> Usage:
+    return measured([sys.executable, "-m", "nlgtool", *arguments], **options)
+
+
+def seconds_of(job: Callable[..., object], *arguments: object, **options: object) -> float:
     began = time.perf_counter()
-    job()
+    job(*arguments, **options)
     return time.perf_counter() - began
 
 
@@ -79,37 +91,24 @@ class _Enough(Exception):
     pass
 
 
-def seconds_per_step(
-    train: Callable[..., object], steps: int, untimed: int, *, finishes: bool = False, **options: Any
-) -> float:
+def seconds_per_step(train: Callable[..., object], steps: int, untimed: int, **options: Any) -> float:
     """Of one of our training jobs. As for the peers, its start, first steps and validation are left out."""
-    times, last_timed = [], untimed + steps
+    times = []
 
     class Stopwatch(nlgtool.Observer):
         def stepped(self, step: int, last: int | None) -> None:
             times.append(time.perf_counter())
-            if step == last_timed and not finishes:
+            if step == untimed + steps:
                 raise _Enough
 
     with suppress(_Enough):
-        train(
-            observer=Stopwatch(),
-            overwrite=True,
-            max_steps=last_timed + 1 if finishes else 100_000,
-            validations=1,
-            **options,
-        )
-    return (times[last_timed - 1] - times[untimed - 1]) / steps
+        train(observer=Stopwatch(), overwrite=True, max_steps=100_000, validations=1, **options)
+    return (times[-1] - times[untimed - 1]) / steps
 
 
-def product_limit(bench: Bench) -> float:
-    """The operations a second of a large matrix product, at our precision."""
-    import torch
-
-    from nlgtool.runtime.device import Runtime
-    from nlgtool.runtime.products import Packed
-
-    dtype = torch.bfloat16 if Runtime.choose(bench.hardware).bf16 else torch.float32
-    inputs = torch.randn(2048, 1024, dtype=dtype)
+@cache
+def product_limit(hardware: nlgtool.Hardware) -> float:
+    """The operations a second of a large matrix product, at this precision."""
+    inputs = torch.randn(2048, 1024, dtype=torch.bfloat16 if Runtime.choose(hardware).bf16 else torch.float32)
     product = Packed(inputs[:1024], len(inputs))
-    return 2 * 2048 * 1024**2 / min(seconds_of(lambda: product(inputs)) for _ in range(20))
+    return 2 * 2048 * 1024**2 / min(seconds_of(product, inputs) for _ in range(20))

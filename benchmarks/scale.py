@@ -8,7 +8,7 @@ from statistics import median_low
 import nlgtool
 from benchmarks.bench import Bench, Usage, command
 from benchmarks.corpora import write_infoboxes, zipf_lines, zipf_words
-from data_recipes.e2e.corpus import load
+from benchmarks.workloads import e2e
 from nlgtool.data.synthetic import lodgings
 from nlgtool.files import read_lines, write_json_lines
 from nlgtool.reports.terminal import show_table
@@ -39,7 +39,7 @@ def large_records(bench: Bench) -> None:
 
 
 def scoring(bench: Bench) -> None:
-    records, boxes = load(bench.source, bench.work)[0]["test"], _infoboxes(bench, "valid")
+    records, boxes = e2e(bench).test, _infoboxes(bench, "valid")
     write_json_lines(references := bench.work / "references.jsonl", (record.to_json() for record in records))
     outputs = _written(
         bench.work / "outputs.txt", (" ".join(record.references[0].split()) for record in records)

@@ -1,18 +1,23 @@
 import math
+import multiprocessing
 import random
+import sys
 
 import msgspec
 import numpy as np
 import pytest
 import torch
 from conftest import FP32, train
+from hypothesis import given
+from hypothesis import strategies as st
 
 import nlgtool
 from nlgtool.data.synthetic import lodgings
-from nlgtool.decoding.consensus import by_consensus
+from nlgtool.decoding.consensus import _overlaps, by_consensus
 from nlgtool.decoding.constraints import block_repeats
 from nlgtool.decoding.guide import final_cost
 from nlgtool.decoding.search import Beams, Hypothesis
+from nlgtool.encoding.arrays import Ragged
 
 RECORDS = lodgings(30, seed=7)
 NAMES = [
@@ -207,8 +212,17 @@ def test_japanese_needs_no_option(tmp_path):
 def test_consensus_prefers_the_central_text_and_then_the_one_nearer_its_record():
     texts = [[1, 2, 3, 4, 5], [6, 7, 8, 9, 10], [6, 7, 8, 9, 11], [6, 7, 8, 12, 10]]
     found = [Hypothesis(-5 - place / 10, 0, 0, place, tokens) for place, tokens in enumerate(texts)]
-    assert by_consensus(found, {})[0].tokens == [6, 7, 8, 9, 10]
-    assert by_consensus(found, {11: 3})[0].tokens == [6, 7, 8, 9, 11]
+    winners = [ordered[0].tokens for ordered in by_consensus([found, found, found[:2]], 5, [{}, {11: 3}, {}])]
+    assert winners == [[6, 7, 8, 9, 10], [6, 7, 8, 9, 11], [1, 2, 3, 4, 5]]
+
+
+@given(st.lists(st.lists(st.integers(5, 8), min_size=1, max_size=9), min_size=6, max_size=6))
+def test_overlaps_of_a_batch_equal_those_of_sets(texts):
+    sets = [
+        {tuple(text[at : at + n]) for n in (1, 2, 3, 4) for at in range(len(text) - n + 1)} for text in texts
+    ]
+    plain = [2 * len(a & b) / (len(a) + len(b)) for own in (sets[:3], sets[3:]) for a in own for b in own]
+    assert _overlaps(Ragged.of_column(texts), 3).flatten().tolist() == pytest.approx(plain)
 
 
 def test_an_unfinished_sentence_is_a_fault(generator):
@@ -216,3 +230,13 @@ def test_an_unfinished_sentence_is_a_fault(generator):
     whole = item.record.references[0]
     costs = [final_cost(item, [], text, item.reader.read(text)) for text in (whole, whole[:-1], f"({whole}")]
     assert costs[0] == 0 < costs[1] == costs[2]
+
+
+def test_forked_workers_write_what_one_process_does(model, monkeypatch):
+    monkeypatch.setattr("nlgtool.workflows.generator._MAX_HYPOTHESES", 10)
+    two_cores = msgspec.structs.replace(FP32, threads=2)
+    alone, shared = (nlgtool.load(model, hardware=cores).stream(RECORDS) for cores in (FP32, two_cores))
+    before, first = set(multiprocessing.active_children()), next(shared)
+    assert len(set(multiprocessing.active_children()) - before) == 2 * (sys.platform == "linux")
+    assert [(one.id, one.text) for one in (first, *shared)] == [(one.id, one.text) for one in alone]
+    assert set(multiprocessing.active_children()) <= before

@@ -4,7 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nlgtool.models.cells import Cell, Lstm
-from nlgtool.runtime.kernels import best_candidates, dropout, softmax_loss, target_log_probs
+from nlgtool.runtime.kernels import (
+    best_candidates,
+    dropout,
+    exp,
+    log_softmax,
+    softmax,
+    softmax_loss,
+    tanh,
+    target_log_probs,
+)
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float64, 1e-10), (torch.bfloat16, 0.05)])
@@ -19,7 +28,7 @@ def test_target_log_probs_match_plain_autograd(dtype, tolerance):
     torch.testing.assert_close(*gradients, atol=tolerance, rtol=0)
 
 
-@given(st.integers(1, 4), st.sampled_from([7, 32, 320]), st.integers(1, 7), st.integers(0, 99))
+@given(st.integers(1, 4), st.sampled_from([7, 32, 3200]), st.integers(1, 7), st.integers(0, 99))
 def test_best_candidates_match_top_k(beam, width, count, seed):
     torch.manual_seed(seed)
     log_probs, scores = torch.randn(3, beam, width), torch.randn(3, beam)
@@ -81,3 +90,15 @@ def test_dropped_recurrent_weights_get_no_gradient_and_come_back_for_scoring():
     layer.train().sequence(inputs, start)[0].sum().backward()
     assert 0.3 < (layer.weight_hh_l0.grad == 0).float().mean() < 0.7
     assert torch.equal(layer.eval().sequence(inputs, start)[0], before)
+
+
+@given(st.integers(1, 70), st.integers(0, 40), st.integers(0, 99))
+def test_the_pointwise_kernels_match_torchs(size, extra, seed):
+    torch.manual_seed(seed)
+    values = 4 * torch.randn(200, size)
+    torch.testing.assert_close(
+        (tanh(values), exp(values)), (values.tanh(), values.exp()), atol=1e-6, rtol=1e-5
+    )
+    logs, probabilities = log_softmax(values, extra), softmax(values, extra)
+    assert logs.size(1) >= size + extra and not probabilities[:, size:].any()
+    torch.testing.assert_close((logs[:, :size], logs.exp()), (values.log_softmax(-1), probabilities))

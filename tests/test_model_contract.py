@@ -80,7 +80,7 @@ def test_stepping_equals_a_full_pass_and_distributions_sum_to_one(stored):
         torch.full_like(targets[:, :1], START),
     )
     for position, target in enumerate(targets.split(1, 1)):
-        log_probs, state = network.step(previous, state)
+        (log_probs, _), state = network.step(previous, state)
         torch.testing.assert_close(log_probs.exp().sum(-1), torch.ones_like(log_probs[..., 0]))
         torch.testing.assert_close(
             log_probs[:, 0].gather(1, target)[:, 0], scores.calibrated[:, position], atol=1e-4, rtol=1e-4
@@ -150,8 +150,9 @@ def test_search_scores_equal_rescoring(stored):
         for hypothesis in hypotheses:
             text = torch.tensor([[*hypothesis.tokens, END]], device=source.device)
             assert PAD not in hypothesis.tokens
-            rescored = stored.network.score(source[row : row + 1], text).calibrated.sum().item()
-            assert hypothesis.log_prob == pytest.approx(rescored, abs=1e-3)
+            rescored = stored.network.score(source[row : row + 1], text)
+            assert hypothesis.log_prob == pytest.approx(rescored.calibrated.sum().item(), abs=1e-3)
+            assert hypothesis.log_confidence == pytest.approx(rescored.log_confidence.sum().item(), abs=1e-3)
 
 
 def test_texts_are_finished_and_the_same_at_any_batch_size(folder):

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from nlgtool.decoding.search import Beams, Constraint
 from nlgtool.grounding.audit import Auditor, Reader
-from nlgtool.models.interface import IMPOSSIBLE
+from nlgtool.runtime.kernels import BLOCK, IMPOSSIBLE
 from nlgtool.text.tokens import is_symbol
 from nlgtool.text.vocabulary import END, Vocabulary
 from nlgtool.text.words import is_number, words_of
@@ -46,16 +46,17 @@ class Bans:
         self, own: Sequence[Own], readers: Sequence[Reader], width: int, device: torch.device
     ) -> Constraint:
         """`width` is the number of ids, counting those that copy."""
-        banned_BW = np.ones((len(own), width), bool)
+        banned_BW = np.ones((len(own), width + BLOCK), bool)
         banned_BW[:, : len(self._banned)] = self._banned
         for banned_W, ids, reader in zip(banned_BW, own, readers, strict=True):
             banned_W[[*ids, *self._supported(reader)]] = False
-        penalties_BW = torch.from_numpy(banned_BW * np.float32(IMPOSSIBLE)).to(device)
+        live = penalties_BW = torch.from_numpy(banned_BW * np.float32(IMPOSSIBLE)).to(device)
 
         def constrain(log_probs_BKW: Tensor, beams: Beams) -> None:
-            live = penalties_BW if len(beams.records_B) == len(own) else penalties_BW[beams.records_B]
-            log_probs_BKW[..., :width] += live[:, None, : log_probs_BKW.size(-1)]
-            log_probs_BKW[..., width:] = IMPOSSIBLE
+            nonlocal live
+            if len(live) != len(beams.records_B):
+                live = penalties_BW.index_select(0, torch.from_numpy(beams.records_B).to(device))
+            log_probs_BKW += live[:, None, : log_probs_BKW.size(-1)]
 
         return constrain
 

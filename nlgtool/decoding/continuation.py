@@ -19,10 +19,10 @@ from nlgtool.encoding.arrays import Ragged
 from nlgtool.encoding.codec import Codec
 from nlgtool.encoding.stream import encode_words
 from nlgtool.encoding.words import WordReader
-from nlgtool.models.interface import IMPOSSIBLE
 from nlgtool.models.language_model import LanguageModel
 from nlgtool.observer import Observer
 from nlgtool.runtime.device import Runtime
+from nlgtool.runtime.kernels import IMPOSSIBLE
 from nlgtool.text.mecab import japanese_words, uses_mecab
 from nlgtool.text.tokens import Surface, join_with_spans, surface
 from nlgtool.text.vocabulary import END, START
@@ -118,7 +118,7 @@ class Continuer:
         tokens_BT, tags = tokens_BT.to(prompts_BSC.device), self.network.core.tags
         state, rows = self.network.start(prompts_BSC), [list[tuple[float, str | None]]() for _ in texts]
         for previous_B1, next_B1 in zip(tokens_BT.split(1, 1), tokens_BT.split(1, 1)[1:], strict=False):
-            log_probs_B1V, state = self.network.step(previous_B1, state)
+            (log_probs_B1V, _), state = self.network.step(previous_B1, state)
             chosen = tags.choose(state.carried["tag_logits"], next_B1)[:, 0].tolist() if tags else None
             for index, log_prob in enumerate(log_probs_B1V[:, 0].gather(1, next_B1)[:, 0].tolist()):
                 rows[index].append((math.exp(log_prob), self.codec.tags[chosen[index]] if chosen else None))

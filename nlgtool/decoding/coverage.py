@@ -5,11 +5,14 @@ the generous side, so the finished texts are still read in full.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 from torch import Tensor
 
 from nlgtool.decoding.search import Beams, Extensions, Picker, most_likely
+from nlgtool.encoding.arrays import Ragged
 from nlgtool.encoding.codec import COPY_ID, Encoded
 from nlgtool.grounding.audit import Auditor, Reader
 from nlgtool.text.tokens import is_symbol
@@ -28,6 +31,7 @@ class Coverage:
             for word in () if is_symbol(piece) else words_of(surface.text):
                 self._ids_of.setdefault(word, []).append(token)
         self._vague = auditor.common_words | {BREAK}
+        self._telling = lru_cache(1 << 12)(lambda phrase: self._ids(set(phrase) - self._vague))
         self._paraphrases = {
             category: self._ids({w for p in phrases for w in (set(p) - self._vague or p[-1:])})
             for category, phrases in auditor.matcher.phrases_for.items()
@@ -36,9 +40,11 @@ class Coverage:
     def picker(self, records: Sequence[tuple[Encoded, Reader]], beam: int) -> Picker:
         width = self._size + max(len(encoded.rows) for encoded, _ in records)
         touches_BW = np.zeros((len(records), width + 1), np.int64)
-        for touches_W, (encoded, reader) in zip(touches_BW, records, strict=True):
-            for bit, tokens in enumerate(self._tokens_by_slot(encoded, reader)[:_TRACKED]):
-                touches_W[tokens] |= 1 << bit
+        by_record = [self._tokens_by_slot(encoded, reader)[:_TRACKED] for encoded, reader in records]
+        slots = Ragged.of_column(list(chain.from_iterable(by_record)))
+        places = [(row, 1 << bit) for row, own in enumerate(by_record) for bit in range(len(own))]
+        rows, bits = np.array(places, np.int64).reshape(-1, 2).repeat(slots.lengths, 0).T
+        np.bitwise_or.at(touches_BW, (rows, slots.rows[:, 0]), bits)
         required_B = np.bitwise_or.reduce(touches_BW, 1)
         candidates = most_likely(2 * beam)
 
@@ -55,7 +61,7 @@ class Coverage:
         return pick
 
     def _tokens_by_slot(self, encoded: Encoded, reader: Reader) -> list[list[int]]:
-        by_value = {phrase: self._ids(set(phrase) - self._vague) for phrase in reader.phrases}
+        by_value = {phrase: self._telling(phrase).copy() for phrase in reader.phrases}
         for slot, piece, row in zip(encoded.source.slot_of, encoded.source.pieces, encoded.rows, strict=True):
             if slot >= 0 and (is_symbol(piece) or row[COPY_ID] >= self._size):
                 by_value[reader.phrases[slot]].append(row[COPY_ID])

@@ -1,5 +1,6 @@
 """The one batched beam search. Greedy search is a beam of 1, and sampling is a way to pick extensions."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -11,13 +12,14 @@ from torch import Tensor
 
 from nlgtool.config import SearchSettings
 from nlgtool.encoding.arrays import Ids
-from nlgtool.models.interface import IMPOSSIBLE, S, Stepper
-from nlgtool.runtime.kernels import best_candidates
+from nlgtool.models.interface import Next, S, Stepper
+from nlgtool.runtime.kernels import IMPOSSIBLE, best_candidates
 from nlgtool.text.vocabulary import END, START
 
 Floats = NDArray[np.float64]
 DEAD = IMPOSSIBLE / 2  # A score below this has taken an impossible token.
 _RUNNER_UP_MARGIN = 5.0
+_SIZE_BITS = 2  # So batches shrink through 512, 384, 256, 192 and so on.
 
 
 class Hypothesis(NamedTuple):
@@ -26,6 +28,7 @@ class Hypothesis(NamedTuple):
     log_prob: float
     place: int  # In the beam. For samples, this is the order of drawing.
     tokens: list[int]  # Without the end mark.
+    log_confidence: float = 0.0  # Summed, like the log probability.
 
 
 class Beams(NamedTuple):
@@ -44,13 +47,13 @@ class Extensions(NamedTuple):
     log_probs_BN: Floats
     costs_BN: Floats
 
-    def at(self, rows_B: Ids, columns_BN: Ids) -> "Extensions":
-        return Extensions._make(np.asarray(part)[rows_B[:, None], columns_BN] for part in self)
+    def at(self, places: tuple[Ids, Ids]) -> "Extensions":
+        return Extensions._make(np.asarray(part)[places] for part in self)
 
     def priced(self, costs_BN: Floats) -> "Extensions":
         """With these costs, and best first again."""
         order = np.argsort(costs_BN - self.log_probs_BN, axis=1, kind="stable")
-        return self._replace(costs_BN=costs_BN).at(np.arange(len(order)), order)
+        return self._replace(costs_BN=costs_BN).at((np.arange(len(order))[:, None], order))
 
 
 class Constraint(Protocol):
@@ -82,70 +85,93 @@ class Search:
     def run(self, model: Stepper[S], source_BSC: Tensor) -> list[list[Hypothesis]]:
         """Each record's finished hypotheses, best first."""
         count, device = len(source_BSC), source_BSC.device
-        finished: list[list[Hypothesis]] = [[] for _ in range(count)]
-        to_beat = np.full(count, -np.inf)
+        finished, state = _Finished(count, self.settings, self.runners_up), model.start(source_BSC)
         beams = Beams(np.arange(count), np.full((count, 1, 1), START), np.zeros((count, 1)))
-        state = model.start(source_BSC)
+        confidence_BK = np.zeros((count, 1))
         for length in range(1, self.max_length + 2):
-            log_probs_BKW, state = model.step(torch.from_numpy(beams.tokens_BKT[..., -1]).to(device), state)
-            self._constrain(log_probs_BKW, beams, length)
-            extensions = self.pick(log_probs_BKW, beams)
-            ranks_BN = extensions.log_probs_BN / length**self.settings.length_penalty - extensions.costs_BN
-            self._collect(beams, extensions, finished, to_beat)
-            rows, columns = self._survivors(extensions, ranks_BN, to_beat[beams.records_B])
-            if not len(rows):
+            following, state = model.step(torch.from_numpy(beams.tokens_BKT[..., -1]).to(device), state)
+            self._constrain(following.log_probs_BKW, beams, length)
+            extensions = self.pick(following.log_probs_BKW, beams)
+            confidence_BN = _confidence(following, extensions, confidence_BK)
+            ranks_BN = extensions.log_probs_BN / length**self.settings.length_penalty
+            finished.collect(beams, extensions, ranks_BN, confidence_BN)
+            stops_BN = (extensions.tokens_BN == END) | (extensions.log_probs_BN <= DEAD)
+            # A record is done when none of its extensions leads its finished texts.
+            leading_B = np.where(stops_BN, -np.inf, ranks_BN - extensions.costs_BN).max(1)
+            if not (goes_on_B := leading_B > finished.to_beat[beams.records_B]).any():
                 break
-            parents, tokens, log_probs, _ = extensions.at(rows, columns)
-            kept = None if len(rows) == len(beams.records_B) else torch.from_numpy(rows).to(device)
+            rows = _kept_rows(goes_on_B)
+            places = rows[:, None], self._kept_columns(stops_BN[rows])
+            parents, tokens, log_probs, _ = extensions.at(places)
+            kept = None if len(rows) == len(goes_on_B) else torch.from_numpy(rows).to(device)
             state = state.select(kept, torch.from_numpy(parents).to(device))
             texts = np.concatenate([beams.tokens_BKT[rows[:, None], parents], tokens[..., None]], -1)
-            beams = Beams(beams.records_B[rows], texts, np.where(tokens == END, IMPOSSIBLE, log_probs))
-        return [sorted(hypotheses, reverse=True) for hypotheses in finished]
+            log_probs = np.where((tokens != END) & goes_on_B[rows, None], log_probs, IMPOSSIBLE)
+            beams, confidence_BK = Beams(beams.records_B[rows], texts, log_probs), confidence_BN[places]
+        return [sorted(hypotheses, reverse=True) for hypotheses in finished.hypotheses]
 
     def _constrain(self, log_probs_BKW: Tensor, beams: Beams, length: int) -> None:
-        ending_BK = log_probs_BKW[..., END].clone()
+        if length > self.max_length:
+            log_probs_BKW[..., :END] = log_probs_BKW[..., END + 1 :] = IMPOSSIBLE
+            return
         for constraint in self.constraints:
             constraint(log_probs_BKW, beams)
-        if length > self.max_length:
-            log_probs_BKW.fill_(IMPOSSIBLE)[..., END] = ending_BK
-        elif length <= self.settings.min_length:
+        if length <= self.settings.min_length:
             log_probs_BKW[..., END] = IMPOSSIBLE
 
-    def _collect(
-        self,
-        beams: Beams,
-        extensions: Extensions,
-        finished: list[list[Hypothesis]],
-        to_beat: Floats,
-    ) -> None:
+    def _kept_columns(self, stops_BN: NDArray[np.bool_]) -> Ids:
+        if self.settings.sample:  # Each sample keeps its place, and so its own random numbers.
+            return np.arange(stops_BN.shape[1])[None]
+        return stops_BN.argsort(1, kind="stable")[:, : self.settings.beam]
+
+
+class _Finished:
+    """Each record's finished hypotheses, and what an unfinished one must have to be worth going on with."""
+
+    def __init__(self, records: int, settings: SearchSettings, runners_up: bool):
+        self.hypotheses: list[list[Hypothesis]] = [[] for _ in range(records)]
+        self.to_beat = np.full(records, -np.inf)
+        self._settings, self._runners_up = settings, runners_up
+
+    def collect(self, beams: Beams, extensions: Extensions, ranks_BN: Floats, confidence_BN: Floats) -> None:
         """Keep the extensions that end a text and would make the beam, with their cost or without."""
-        likeliest_BN = (-extensions.log_probs_BN).argsort(1, kind="stable").argsort(1) < self.settings.beam
-        likeliest_BN[:, : self.settings.beam] = True
-        ends = likeliest_BN & (extensions.tokens_BN == END) & (extensions.log_probs_BN > DEAD)
-        for row, column in zip(*ends.nonzero(), strict=True):
-            record = beams.records_B[row]
-            tokens = beams.tokens_BKT[row, extensions.parents_BN[row, column], 1:].tolist()
-            log_prob = float(extensions.log_probs_BN[row, column])
-            rank = log_prob / (len(tokens) + 1) ** self.settings.length_penalty
-            cost = float(extensions.costs_BN[row, column])
-            finished[record].append(Hypothesis(rank, cost, log_prob, int(column), tokens))
-            to_beat[record] = self._score_to_beat(finished[record])
+        parents_BN, tokens_BN, log_probs_BN, costs_BN = extensions
+        if not (ends_BN := (tokens_BN == END) & (log_probs_BN > DEAD)).any():
+            return
+        places_BN = np.minimum(
+            (-log_probs_BN).argsort(1, kind="stable").argsort(1), np.arange(ends_BN.shape[1])
+        )
+        rows, columns = ends = (ends_BN & (places_BN < self._settings.beam)).nonzero()
+        texts, records = beams.tokens_BKT[rows, parents_BN[ends], 1:], beams.records_B[rows].tolist()
+        parts = (ranks_BN[ends], costs_BN[ends], log_probs_BN[ends], columns, texts, confidence_BN[ends])
+        for record, *fields in zip(records, *(part.tolist() for part in parts), strict=True):
+            self.hypotheses[record].append(Hypothesis(*fields))
+        for record in set(records):
+            self.to_beat[record] = self._score_to_beat(self.hypotheses[record])
 
     def _score_to_beat(self, finished: list[Hypothesis]) -> float:
-        """What an unfinished hypothesis must have to be worth going on with."""
-        scores = sorted((hypothesis.rank - hypothesis.cost for hypothesis in finished), reverse=True)
-        needed, beam = self.settings.n_best, self.settings.beam
-        if self.settings.sample or len(scores) < needed:
+        scores = sorted([hypothesis.rank - hypothesis.cost for hypothesis in finished], reverse=True)
+        needed, beam = self._settings.n_best, self._settings.beam
+        if self._settings.sample or len(scores) < needed:
             return -np.inf
-        if not self.runners_up:
+        if not self._runners_up:
             return scores[needed - 1]
         near_the_best = min(scores[needed - 1], scores[0] - _RUNNER_UP_MARGIN)
         return max([near_the_best, *scores[beam - 1 : beam]])
 
-    def _survivors(self, extensions: Extensions, ranks_BN: Floats, to_beat_B: Floats) -> tuple[Ids, Ids]:
-        """The rows that go on, and their extensions. A record is done when none leads its finished texts."""
-        stops_BN = (extensions.tokens_BN == END) | (extensions.log_probs_BN <= DEAD)
-        rows = np.flatnonzero(np.where(stops_BN, -np.inf, ranks_BN).max(1) > to_beat_B)
-        if self.settings.sample:  # Each sample keeps its place, and so its own random numbers.
-            return rows, np.arange(stops_BN.shape[1])[None]
-        return rows, stops_BN[rows].argsort(1, kind="stable")[:, : self.settings.beam]
+
+def _confidence(following: Next, extensions: Extensions, so_far_BK: Floats) -> Floats:
+    """The summed log confidence of each extension."""
+    if (each_BKW := following.log_confidence_BKW) is None:
+        return extensions.log_probs_BN
+    places = torch.from_numpy(extensions.parents_BN * each_BKW.size(-1) + extensions.tokens_BN)
+    added_BN = each_BKW.flatten(1).gather(1, places.to(each_BKW.device)).cpu().numpy()
+    return so_far_BK[np.arange(len(added_BN))[:, None], extensions.parents_BN] + added_BN
+
+
+def _kept_rows(goes_on_B: NDArray[np.bool_]) -> Ids:
+    """Those that go on, and a few that are done. Kernels are compiled for each size, so sizes are rounded."""
+    if (count := np.count_nonzero(goes_on_B)) == len(goes_on_B):
+        return np.arange(count)
+    unit = 1 << max(0, int(count).bit_length() - _SIZE_BITS)
+    return np.sort(np.argsort(~goes_on_B, kind="stable")[: math.ceil(count / unit) * unit])

@@ -15,24 +15,17 @@ from nlgtool.encoding.arrays import Ragged
 from nlgtool.encoding.codec import Codec, Encoded
 from nlgtool.encoding.linearise import Linearised
 from nlgtool.models.confidence import keep_logit
-from nlgtool.models.interface import GeneratorNetwork, Scores
+from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.text.words import Span
 
 Row = dict[str, list[float]]  # One text's share of each part of `Scores` that the model has.
 
 
-def force(
-    model: GeneratorNetwork[Any], source_BSC: Tensor, texts: Sequence[Sequence[int]], whole: bool
-) -> list[Row]:
-    """Score texts that end in the end mark. Unless `whole`, only their confidence is given."""
+def force(model: GeneratorNetwork[Any], source_BSC: Tensor, texts: Sequence[Sequence[int]]) -> list[Row]:
+    """Score texts that end in the end mark."""
     targets = Ragged.of_column(texts).padded()[..., 0]
-    scores = model.score(source_BSC, torch.from_numpy(targets).to(source_BSC.device), None if whole else 0)
-    names = (
-        [name for name in Scores._fields if getattr(scores, name) is not None]
-        if whole
-        else ["log_confidence"]
-    )
-    parts = {name: getattr(scores, name).tolist() for name in names}
+    scores = model.score(source_BSC, torch.from_numpy(targets).to(source_BSC.device))
+    parts = {name: part.tolist() for name, part in scores._asdict().items() if part is not None}
     return [{name: part[row][: len(text)] for name, part in parts.items()} for row, text in enumerate(texts)]
 
 
@@ -53,7 +46,7 @@ def trace_given(
         codec.target_ids(e, [token.piece for token in text]) for e, text in zip(encoded, tokens, strict=True)
     ]
     traces = []
-    for index, row in enumerate(force(model, source_tensor(encoded, model.bias.device), ids, whole=True)):
+    for index, row in enumerate(force(model, source_tensor(encoded, model.bias.device), ids)):
         if model.settings.confidence:
             logits = keep_logit(torch.tensor(row["log_confidence"]), training.rho, training.gamma)
             row["log_keep"] = F.logsigmoid(logits).tolist()

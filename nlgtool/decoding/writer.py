@@ -67,19 +67,19 @@ class Writer:
 
     @torch.inference_mode()
     def write(
-        self, records: Sequence[Record], settings: SearchSettings, grounded: bool, traced: bool
+        self,
+        records: Sequence[Record],
+        settings: SearchSettings,
+        grounded: bool,
+        traced: bool,
+        together: int = 64,
     ) -> list[Output]:
         """One output for each record. A record with nothing that the model can read gets empty text."""
         items = [self._item(record) for record in records]
         outputs: dict[int, Output] = {}
-        for places in _groups(items):
-            outputs.update(
-                zip(
-                    places,
-                    self._outputs([items[place] for place in places], settings, grounded, traced),
-                    strict=True,
-                )
-            )
+        for places in _groups(items, together):
+            written = self._outputs([items[place] for place in places], settings, grounded, traced)
+            outputs.update(zip(places, written, strict=True))
         return [
             outputs.get(place) or Output(record.id, "", 0.0, *self._auditor.verdict(record, ""))
             for place, record in enumerate(records)
@@ -102,15 +102,12 @@ class Writer:
         )
         drafts = self._search(items, settings, grounded, self._first_picker(items, settings, grounded))
         self._search_again(items, drafts, settings)
-        winners = [[*found[0].hypothesis.tokens, END] for found in drafts]
-        if traced or settings.threshold or self.network.settings.confidence:
+        winners = [found[0].hypothesis for found in drafts]
+        if traced or settings.threshold:
             with self.runtime.autocast(rows=len(items)):
-                rows = force(self.network, self._source(items), winners, whole=traced)
-        else:  # Confidence is then the probability, which the search has already summed.
-            means = (
-                found[0].hypothesis.log_prob / len(ids) for found, ids in zip(drafts, winners, strict=True)
-            )
-            rows = [{"log_confidence": [mean]} for mean in means]
+                rows = force(self.network, self._source(items), [[*one.tokens, END] for one in winners])
+        else:  # The mean is all that is needed, and the search has the sum.
+            rows = [{"log_confidence": [one.log_confidence / (len(one.tokens) + 1)]} for one in winners]
         return [self._output(*parts, settings, traced) for parts in zip(items, drafts, rows, strict=True)]
 
     def _first_picker(self, items: list[Item], settings: SearchSettings, grounded: bool) -> Picker:
@@ -148,9 +145,12 @@ class Writer:
             runners_up=settings.consensus or settings.rerank,
         )
         with self.runtime.autocast(rows=len(items) * settings.beam):
-            found = search.run(self.network, source)
+            found = [hypotheses or [_NOTHING] for hypotheses in search.run(self.network, source)]
+        if settings.consensus and settings.beam > 2 and not (settings.sample or settings.rerank):
+            counts = [item.word_counts() if grounded else {} for item in items]
+            found = by_consensus(found, settings.beam, counts)
         return [
-            _least_faulty(self._drafts(item, hypotheses or [_NOTHING], settings, grounded), settings.n_best)
+            _least_faulty(self._drafts(item, hypotheses, settings, grounded), settings.n_best)
             for item, hypotheses in zip(items, found, strict=True)
         ]
 
@@ -183,9 +183,6 @@ class Writer:
             return sorted(
                 map(draft, found), key=lambda d: optional_cost(item.reader, d.reading) - d.hypothesis.rank
             )
-        if settings.consensus:
-            leading = by_consensus(found[: settings.beam], item.word_counts() if grounded else {})
-            found = leading + found[settings.beam :]
         return map(draft, found)
 
     def _output(
@@ -230,14 +227,14 @@ class Writer:
         return source_tensor([item.encoded for item in items], self.runtime.device)
 
 
-def _groups(items: Sequence[Item]) -> Iterator[list[int]]:
-    """The places of the readable records, by length, so that one long record does not pad all the others."""
-    group: list[int] = []
-    live = (
-        (len(item.encoded.rows), place) for place, item in enumerate(items) if not item.reader.record.is_blank
-    )
-    for length, place in sorted(live):
-        if group and length * (len(group) + 1) > _PADDED_TOKENS:
+def _groups(items: Sequence[Item], most: int) -> Iterator[list[int]]:
+    """The places of the readable records, by length, so that long records do not pad the short ones."""
+    lengths = {
+        place: len(item.encoded.rows) for place, item in enumerate(items) if not item.reader.record.is_blank
+    }
+    size, group = math.ceil(len(items) / math.ceil(len(items) / most)), list[int]()
+    for place in sorted(lengths, key=lengths.__getitem__):
+        if len(group) == size or (group and lengths[place] * (len(group) + 1) > _PADDED_TOKENS):
             yield group
             group = []
         group.append(place)

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from nlgtool.runtime.kernels import dropout
+from nlgtool.runtime.kernels import dropout, tanh
 from nlgtool.runtime.lstm import beats_torch, lstm_recurrence
 from nlgtool.runtime.products import linear, working_dtype
 
@@ -16,6 +16,14 @@ class Cell(NamedTuple):
 
     hidden: Tensor
     memory: Tensor
+
+
+def lstm_update(gates_BKG: Tensor, memory_BKH: Tensor, added_BKH: Tensor | None = None) -> Cell:
+    """c = f c + i ĉ, with any term that a variant adds, and h = o tanh c. The gates are i, f, ĉ and o."""
+    enter, forget, candidate, show = gates_BKG.float().chunk(4, -1)
+    kept = forget.sigmoid() * memory_BKH
+    memory = torch.addcmul(kept if added_BKH is None else kept + added_BKH, enter.sigmoid(), tanh(candidate))
+    return Cell((show.sigmoid() * tanh(memory)).to(gates_BKG.dtype), memory)
 
 
 class Lstm(nn.LSTM):
@@ -53,11 +61,13 @@ class Lstm(nn.LSTM):
         return hidden_BTH, Cell(*(part.transpose(0, 1) for part in last))
 
     def step(self, inputs_BKH: Tensor, cell: Cell) -> Cell:
-        from_input, from_hidden, input_bias, hidden_bias = self.all_weights[0]
-        gates = linear(cell.hidden, from_hidden, hidden_bias, plus=linear(inputs_BKH, from_input, input_bias))
-        enter, forget, candidate, show = gates.chunk(4, -1)
-        memory = torch.addcmul(forget.sigmoid() * cell.memory, enter.sigmoid(), candidate.tanh())
-        return Cell(show.sigmoid() * memory.tanh(), memory)
+        return self.recur(linear(inputs_BKH, self.weight_ih_l0, self.bias_ih_l0), cell)
+
+    def recur(self, from_inputs_BKG: Tensor, cell: Cell) -> Cell:
+        """A step whose inputs have met their weights already."""
+        return lstm_update(
+            linear(cell.hidden, self.weight_hh_l0, self.bias_hh_l0, from_inputs_BKG), cell.memory
+        )
 
 
 class Gru(nn.GRU):

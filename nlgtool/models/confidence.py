@@ -4,14 +4,14 @@ import math
 
 import torch
 from torch import Tensor, nn
+from torch.linalg import vector_norm
 
 from nlgtool.config import ModelSettings
 from nlgtool.models.cells import Cell
+from nlgtool.models.copying import safe_log
 from nlgtool.models.core import Core
 from nlgtool.runtime.kernels import dropout
 from nlgtool.runtime.products import linear
-
-_TINY = 1e-30
 
 
 class BaseLanguageModel(nn.Module):
@@ -44,18 +44,20 @@ class BaseLanguageModel(nn.Module):
 
 def attention_score(attention_BNH: Tensor, hidden_BNH: Tensor, log_gate_BN: Tensor) -> Tensor:
     """Ã = p_gen · A + 1 - p_gen, where A = |a| / (|a| + |h|)."""
-    attention, hidden = attention_BNH.norm(dim=-1).float(), hidden_BNH.norm(dim=-1).float()
+    attention, hidden = (vector_norm(part, dim=-1).float() for part in (attention_BNH, hidden_BNH))
     return 1 - log_gate_BN.exp() * torch.div(hidden, attention + hidden + 1e-6)
 
 
-def log_confidence(score: Tensor, log_prob: Tensor, base_log_prob: Tensor) -> Tensor:
+def log_confidence(score: Tensor, prob: Tensor, base_prob: Tensor, out: Tensor | None = None) -> Tensor:
     """log C, where C = Ã · P + (1 - Ã) · P_base."""
-    return torch.lerp(base_log_prob.exp(), log_prob.exp(), score).clamp_min(_TINY).log()
+    return safe_log(torch.lerp(base_prob, prob, score, out=out), out)
 
 
 def calibrate(log_probs_BNW: Tensor, log_confidence_BNW: Tensor, kappa: Tensor) -> Tensor:
-    """log P_κ, where P_κ ∝ C^κ · P (section 3.1). Only κ takes a gradient."""
-    return torch.addcmul(log_probs_BNW.detach(), log_confidence_BNW.detach(), kappa).log_softmax(-1)
+    """log P_κ, where P_κ ∝ C^κ · P (section 3.1). Only κ takes a gradient, and log P may be overwritten."""
+    out = None if torch.is_grad_enabled() else log_probs_BNW
+    weights = torch.addcmul(log_probs_BNW.detach(), log_confidence_BNW.detach(), kappa, out=out)
+    return torch.log_softmax(weights, -1, out=out)
 
 
 def keep_logit(log_confidence: Tensor, rho: float, gamma: float) -> Tensor:

@@ -37,6 +37,12 @@ class Core(nn.Module):
         )
         self.narrow = None if self.width == settings.width else Linear(self.width, settings.width)
 
+    @property
+    def lone_lstm(self) -> Lstm | None:
+        """The one layer, if the core is nothing but an LSTM that reads words."""
+        is_alone = not (self.tags or self.above or self.narrow) and self.lstm.input_size == self._inputs
+        return self.lstm if is_alone and isinstance(self.lstm, Lstm) else None
+
     def set_dropout(self, between_layers: float, recurrent: float) -> None:
         self._rate = between_layers
         for _, layer in self._layers():

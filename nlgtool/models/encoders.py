@@ -11,9 +11,9 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import Codec
 from nlgtool.errors import UserError, unknown
+from nlgtool.models.cells import Cell, lstm_update
 from nlgtool.models.checkpoints import Builder, positions, take_table
-from nlgtool.models.interface import IMPOSSIBLE
-from nlgtool.runtime.kernels import dropout
+from nlgtool.runtime.kernels import IMPOSSIBLE, dropout
 from nlgtool.runtime.products import Linear
 
 _HEADS = 4
@@ -100,14 +100,11 @@ class FieldGatedEncoder(nn.Module):
     def forward(self, record: Embedded) -> Tensor:
         gate, term = self.from_field(record.fields_BSH).chunk(2, -1)
         from_fields = (gate.sigmoid() * term.tanh()).float()
-        hidden = memory = torch.zeros_like(from_fields[:, 0])
-        states = []
-        for from_word, from_field in zip(
-            self.from_word(record.states_BSH).unbind(1), from_fields.unbind(1), strict=True
-        ):
-            enter, forget, candidate, show = (from_word + self.from_hidden(hidden)).chunk(4, -1)
-            memory = forget.sigmoid() * memory + enter.sigmoid() * candidate.tanh() + from_field
-            states.append(hidden := show.sigmoid() * memory.tanh())
+        cell, states = Cell(*[torch.zeros_like(from_fields[:, 0])] * 2), []
+        steps = zip(self.from_word(record.states_BSH).unbind(1), from_fields.unbind(1), strict=True)
+        for from_word, from_field in steps:
+            cell = lstm_update(from_word + self.from_hidden(cell.hidden), cell.memory, from_field)
+            states.append(cell.hidden)
         return torch.stack(states, 1)
 
 

@@ -4,6 +4,7 @@ Suffixes give tensor shapes: B records, S source positions, T target positions, 
 those two, H hidden width, V vocabulary, W vocabulary plus the record's own tokens, C encoded columns.
 """
 
+from collections.abc import Iterable
 from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
 import torch
@@ -12,9 +13,6 @@ from torch import Tensor, nn
 from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import Codec
 
-# Stands for the log of zero. It is finite so that sums and gradients never become NaN.
-IMPOSSIBLE = -1e9
-
 Carried = dict[str, Tensor]  # What each hypothesis hands from step to step. Each is [B, K, H].
 
 
@@ -22,14 +20,19 @@ def selected(carried: Carried, records: Tensor | None, parents_BK: Tensor) -> Ca
     """What `State.select` does to the part of a state that each hypothesis has for itself."""
     rows = parent_rows(records, parents_BK, next(iter(carried.values())).size(1))
     return {
-        name: part.flatten(0, 1).index_select(0, rows).unflatten(0, parents_BK.shape)
+        name: part.flatten(0, 1).index_select(0, rows).view(*parents_BK.shape, -1)
         for name, part in carried.items()
     }
 
 
+def of_records(parts: Iterable[Tensor], records: Tensor | None) -> list[Tensor]:
+    """What `State.select` does to the parts that a record's hypotheses share."""
+    return [part if records is None else part.index_select(0, records) for part in parts]
+
+
 def parent_rows(records: Tensor | None, parents_BK: Tensor, beam: int) -> Tensor:
     records = torch.arange(len(parents_BK), device=parents_BK.device) if records is None else records
-    return (records[:, None] * beam + parents_BK).flatten()
+    return parents_BK.add(records[:, None], alpha=beam).flatten()
 
 
 class Scores(NamedTuple):
@@ -53,6 +56,13 @@ class Supplied(NamedTuple):
     own_rows: int = 0
 
 
+class Next(NamedTuple):
+    """What a model makes of every token that could come next."""
+
+    log_probs_BKW: Tensor
+    log_confidence_BKW: Tensor | None = None  # None where confidence is the probability.
+
+
 class State(Protocol):
     def select(self, records: Tensor | None, parents_BK: Tensor) -> Self:
         """Keep these records (None is all), and for each the hypotheses that its new ones extend."""
@@ -65,8 +75,8 @@ class Stepper(Protocol[S]):
     def start(self, source_BSC: Tensor) -> S:
         """The state of one empty hypothesis for each record."""
 
-    def step(self, tokens_BK: Tensor, state: S) -> tuple[Tensor, S]:
-        """Read one token of each hypothesis, and give the log probabilities [B, K, W] of the next."""
+    def step(self, tokens_BK: Tensor, state: S) -> tuple[Next, S]:
+        """Read one token of each hypothesis, and say what may follow."""
 
 
 class GeneratorNetwork(nn.Module, Generic[S]):
@@ -80,7 +90,7 @@ class GeneratorNetwork(nn.Module, Generic[S]):
     def start(self, source_BSC: Tensor) -> S:
         raise NotImplementedError
 
-    def step(self, tokens_BK: Tensor, state: S) -> tuple[Tensor, S]:
+    def step(self, tokens_BK: Tensor, state: S) -> tuple[Next, S]:
         raise NotImplementedError
 
     def score(

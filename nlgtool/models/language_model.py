@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import Codec
 from nlgtool.models.core import Core
-from nlgtool.models.interface import IMPOSSIBLE, Carried, Supplied, selected
-from nlgtool.runtime.kernels import dropout, steady_dropout
-from nlgtool.runtime.products import working_dtype
+from nlgtool.models.interface import Carried, Next, Supplied, of_records, selected
+from nlgtool.runtime.kernels import IMPOSSIBLE, dropout, log_softmax, steady_dropout
+from nlgtool.runtime.products import linear, working_dtype
 from nlgtool.text.vocabulary import END, PAD, START
 
 _STEPS_AT_ONCE, _SCORES_AT_ONCE = 64, 1 << 23
@@ -22,8 +22,7 @@ class PromptState(NamedTuple):
     last_B1: Tensor  # The prompt's last word, which is read in place of the start mark.
 
     def select(self, records: Tensor | None, parents_BK: Tensor) -> Self:
-        last_B1 = self.last_B1 if records is None else self.last_B1[records]
-        return type(self)(selected(self.carried, records, parents_BK), last_B1)
+        return type(self)(selected(self.carried, records, parents_BK), *of_records([self.last_B1], records))
 
 
 class LanguageModel(nn.Module):
@@ -104,12 +103,11 @@ class LanguageModel(nn.Module):
             }
         return PromptState(carried, words_BS.gather(1, lasts_B1))
 
-    def step(self, tokens_BK: Tensor, state: PromptState) -> tuple[Tensor, PromptState]:
+    def step(self, tokens_BK: Tensor, state: PromptState) -> tuple[Next, PromptState]:
         words_BK = tokens_BK.where(tokens_BK != START, state.last_B1)
         hidden_BKH, carried = self.core.step(self._embed(words_BK), words_BK, state.carried)
-        return F.linear(hidden_BKH, *self.output_layer).float().log_softmax(-1), PromptState(
-            carried, state.last_B1
-        )
+        logits_BKV = linear(hidden_BKH, *self.output_layer)
+        return Next(log_softmax(logits_BKV)), PromptState(carried, state.last_B1)
 
     def _embed(self, words: Tensor) -> Tensor:
         settings = self.settings

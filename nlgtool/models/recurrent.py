@@ -13,14 +13,16 @@ from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import CHECKPOINT_ID, COPY_ID, FIELD, FIRST_FEATURE, WORD, Codec
 from nlgtool.encoding.linearise import FEATURE_SIZE, FEATURES
 from nlgtool.models.attention import AdditiveScores, Memory, attend
-from nlgtool.models.cells import Cell
+from nlgtool.models.cells import Cell, Lstm
 from nlgtool.models.checkpoints import Builder
 from nlgtool.models.confidence import BaseLanguageModel, attention_score, calibrate, log_confidence
+from nlgtool.models.copying import Gate, first_places, mix_in_copies, safe_log
 from nlgtool.models.core import Core
 from nlgtool.models.encoders import Embedded, build_encoder
-from nlgtool.models.interface import IMPOSSIBLE, Carried, GeneratorNetwork, Scores, Supplied, selected
-from nlgtool.runtime.kernels import BLOCK, dropout, target_log_probs
-from nlgtool.runtime.products import Linear, linear
+from nlgtool.models.input_gates import InputGates
+from nlgtool.models.interface import Carried, GeneratorNetwork, Next, Scores, Supplied, of_records, selected
+from nlgtool.runtime.kernels import IMPOSSIBLE, dropout, exp, log_softmax, softmax, target_log_probs
+from nlgtool.runtime.products import Linear, linear, working_dtype
 from nlgtool.text.tagsets import BOUNDARY
 from nlgtool.text.vocabulary import PAD, START
 
@@ -28,10 +30,14 @@ from nlgtool.text.vocabulary import PAD, START
 class RecurrentState(NamedTuple):
     memory: Memory
     carried: Carried
+    input_gates: InputGates | None = None  # A search has them from its first step on, if the core allows.
 
     def select(self, records: Tensor | None, parents_BK: Tensor) -> Self:
-        memory = self.memory if records is None else Memory(*(part[records] for part in self.memory))
-        return type(self)(memory, selected(self.carried, records, parents_BK))
+        memory, carried = (
+            Memory(*of_records(self.memory, records)),
+            selected(self.carried, records, parents_BK),
+        )
+        return type(self)(memory, carried, self.input_gates and self.input_gates.select(records))
 
     def where(self, chosen_BK: Tensor, other: Self) -> Self:
         """This state where `chosen`, and the other elsewhere."""
@@ -94,7 +100,11 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         carried = {name: part.to(hidden) for name, part in carried.items()}
         return RecurrentState(memory, carried | {"hidden": hidden.tanh(), "memory": cell_memory})
 
-    def step(self, tokens_BK: Tensor, state: RecurrentState) -> tuple[Tensor, RecurrentState]:
+    def step(self, tokens_BK: Tensor, state: RecurrentState) -> tuple[Next, RecurrentState]:
+        if not state.input_gates and self.settings.read_copied and (lstm := self.core.lone_lstm):
+            in_record_BSS, _ = self._locate(state.memory.copy_ids_BS, state.memory)
+            copied_BSH, scale = _copied_states(in_record_BSS, state.memory), self.settings.width**0.5
+            state = state._replace(input_gates=InputGates.of(lstm, self.words.weight, scale, copied_BSH))
         readout, state = self.advance(tokens_BK, state)
         return self._distribution(readout, state.memory), state
 
@@ -114,10 +124,14 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         self, tokens_BK: Tensor, state: RecurrentState, tags: Supplied | None = None
     ) -> tuple[Readout, RecurrentState]:
         """Equation 2: h_t = RNN(h_t-1, [e_y; a_t-1]), where a_t-1 is there only with input feeding."""
-        old, (inputs, words) = state.carried, self._embed(tokens_BK, state.memory)
-        if self.settings.input_feeding:
-            inputs = torch.cat([inputs, old["attention"]], -1)
-        hidden, carried = self.core.step(inputs, words, old, tags)
+        old, (in_record_BKS, words) = state.carried, self._locate(tokens_BK, state.memory)
+        if state.input_gates and isinstance(lstm := self.core.lstm, Lstm):
+            cell = lstm.recur(state.input_gates.at(words, in_record_BKS), Cell(old["hidden"], old["memory"]))
+            hidden, carried = cell.hidden, cell._asdict()
+        else:
+            inputs = self._embed(words, in_record_BKS, state.memory)
+            inputs = torch.cat([inputs, old["attention"]], -1) if self.settings.input_feeding else inputs
+            hidden, carried = self.core.step(inputs, words, old, tags)
         attention, weights = attend(hidden, state.memory, self.additive)
         if self.settings.input_feeding:
             carried["attention"] = attention
@@ -125,7 +139,9 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
             base = self.base.step(words, Cell(old["base_hidden"], old["base_memory"]))
             carried["base_hidden"], carried["base_memory"] = base
         optional = (carried.get(name, weights[..., :0]) for name in ("base_hidden", "tag_logits"))
-        return Readout(hidden, attention, weights, *optional), RecurrentState(state.memory, carried)
+        return Readout(hidden, attention, weights, *optional), RecurrentState(
+            state.memory, carried, state.input_gates
+        )
 
     def read(self, text_BT: Tensor, state: RecurrentState, tags: Supplied | None = None) -> Readout:
         """The readout before each token of a text."""
@@ -139,7 +155,8 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
                 )
                 readouts.append(readout)
             return Readout(*(torch.cat(parts, 1) for parts in zip(*readouts, strict=True)))
-        inputs, words = self._embed(previous_BT, state.memory)
+        in_record_BTS, words = self._locate(previous_BT, state.memory)
+        inputs = self._embed(words, in_record_BTS, state.memory)
         hidden, tag_logits, _ = self.core.sequence(inputs, words, state.carried, tags)
         hidden = hidden.contiguous()
         attention, weights = attend(hidden, state.memory, self.additive)
@@ -156,43 +173,38 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         tags: Supplied | None = None,
     ) -> Scores:
         """Score one token at each readout."""
-        log_gate, log_copy_gate = self._log_gates(readout)
+        (logits_BNV, gate), weights_BNS = self._outputs(readout), readout.weights_BNS
         in_record_BNS, words_BN = self._locate(targets_BN, memory)
-        log_prob = target_log_probs(self._logits(readout), words_BN) + log_gate
+        log_prob = target_log_probs(logits_BNV, words_BN) + gate.generate_BN
         copy_share = tag = tag_loss = None
         if self.gate:
-            copied = _safe_log((readout.weights_BNS * in_record_BNS).sum(-1)) + log_copy_gate
+            copied = safe_log((weights_BNS * in_record_BNS).sum(-1)) + gate.copy_BN
             log_prob = torch.logaddexp(log_prob.where(targets_BN < self.vocabulary_size, IMPOSSIBLE), copied)
             copy_share = (copied - log_prob).detach().exp()
         if self.core.tags:
             tag = self.core.tags.choose(readout.tag_logits_BNZ, words_BN)
             tag_loss = self.core.tags.loss(readout.tag_logits_BNZ, tags.tags_BT) if tags else None
-        score, rows = (
-            attention_score(readout.attention_BNH, readout.hidden_BNH, log_gate),
-            slice(calibrated_rows),
-        )
-        attended = readout.weights_BNS.argmax(-1)
+        score, rows = _attention_score(readout, gate), slice(calibrated_rows)
+        attended = weights_BNS.argmax(-1)
         scores = Scores(log_prob, log_prob, log_prob[rows], score, attended, copy_share, None, tag, tag_loss)
         if not self.base:
             return scores
         if calibrated_rows != 0:
-            leading = (
-                Readout(*(part[rows].detach() for part in readout)),
-                Memory(*(part[rows] for part in memory)),
-            )
+            leading = Readout(*(part[rows].detach() for part in readout))
+            whole = self._distribution(leading, Memory(*(part[rows] for part in memory))).log_probs_BKW
             outputs = (targets_BN if self.gate else words_BN)[rows, :, None]
-            scores = scores._replace(calibrated=self._distribution(*leading).gather(-1, outputs)[..., 0])
+            scores = scores._replace(calibrated=whole.gather(-1, outputs)[..., 0])
         base_log_prob = target_log_probs(self.base.logits(readout.base_BNH), words_BN)
-        return scores._replace(
-            base_log_prob=base_log_prob, log_confidence=log_confidence(score, log_prob, base_log_prob)
-        )
+        confidence = log_confidence(score, log_prob.exp(), base_log_prob.exp())
+        return scores._replace(base_log_prob=base_log_prob, log_confidence=confidence)
 
     def _encode(self, source_BSC: Tensor) -> Memory:
         words_BS, scale = source_BSC[..., WORD], self.settings.width**0.5
         features = torch.cat([source_BSC[..., FIRST_FEATURE:CHECKPOINT_ID], source_BSC[..., FIELD, None]], -1)
         features = features + torch.arange(len(FEATURES) + 1, device=words_BS.device) * FEATURE_SIZE
-        fields_BSH = self.features(features.flatten(0, 1)).unflatten(0, words_BS.shape) * scale
-        embedded = self._drop(torch.add(fields_BSH, self.words(words_BS), alpha=scale))
+        dtype = working_dtype(self.bias)
+        fields_BSH = self.features(features.flatten(0, 1)).to(dtype).unflatten(0, words_BS.shape) * scale
+        embedded = self._drop(torch.add(fields_BSH, self.words(words_BS).to(dtype), alpha=scale))
         states_BSH = self.encoder(Embedded(embedded, fields_BSH, words_BS != PAD, source_BSC))
         keys_BSH = self.keys(states_BSH)
         if (
@@ -201,81 +213,61 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
             keys_BSH = keys_BSH + self.field_keys(fields_BSH)
         keys_BSH = keys_BSH if self.additive else keys_BSH / scale
         padding_BS = torch.where(words_BS != PAD, 0, IMPOSSIBLE)
-        ids_BS, length = source_BSC[..., COPY_ID], words_BS.size(1)
-        places_BS = torch.arange(length, device=ids_BS.device).expand_as(ids_BS)
-        firsts_BW = ids_BS.new_full((len(ids_BS), self.vocabulary_size + length), length)
-        firsts_BS = firsts_BW.scatter_reduce_(1, ids_BS, places_BS, "amin").gather(1, ids_BS)
+        ids_BS = source_BSC[..., COPY_ID]
+        firsts_BS = first_places(ids_BS, self.vocabulary_size)
         return Memory(states_BSH.to(keys_BSH.dtype), keys_BSH, padding_BS, words_BS, ids_BS, firsts_BS)
 
-    def _distribution(self, readout: Readout, memory: Memory) -> Tensor:
-        """P̃ = p_gen · P + (1 - p_gen) · Σ β, over the vocabulary and the record's tokens; then calibrated."""
-        size, copy_ids_BNS = self.vocabulary_size, memory.copy_ids_BS[:, None].expand_as(readout.weights_BNS)
-        extra = copy_ids_BNS.size(-1) + -(size + copy_ids_BNS.size(-1)) % BLOCK
+    def _distribution(self, readout: Readout, memory: Memory) -> Next:
+        """Over the vocabulary and the record's tokens. Only κ takes a gradient."""
+        size, length = self.vocabulary_size, memory.words_BS.size(1)
         with torch.no_grad():
-            log_gate, log_copy_gate = self._log_gates(readout)
-            log_probs = F.pad(self._logits(readout), (0, extra), value=IMPOSSIBLE).float().log_softmax(-1)
+            logits_BNV, gate = self._outputs(readout)
+            log_probs_BNW = log_softmax(logits_BNV, extra=length)
             if self.gate:
-                firsts_BNS, weights_BNS = (
-                    memory.firsts_BS[:, None].expand_as(copy_ids_BNS),
-                    readout.weights_BNS,
-                )
-                totals_BNS = (
-                    torch.zeros_like(weights_BNS)
-                    .scatter_add_(-1, firsts_BNS, weights_BNS)
-                    .gather(-1, firsts_BNS)
-                )
-                copied = _safe_log(totals_BNS) + log_copy_gate[..., None]
-                log_probs += log_gate[..., None]
-                log_probs.scatter_(
-                    -1, copy_ids_BNS, torch.logaddexp(log_probs.gather(-1, copy_ids_BNS), copied)
-                )
+                mix_in_copies(log_probs_BNW, gate, readout.weights_BNS, memory)
             if not self.base or self.kappa is None:
-                return log_probs
-            base = self.base.logits(readout.base_BNH).float().log_softmax(-1)
+                return Next(log_probs_BNW)
+            base_BNW = softmax(self.base.logits(readout.base_BNH), extra=length)
             # A token outside the vocabulary has the base probability of the symbol that stands in for it.
-            own = base.gather(
-                -1,
-                F.pad(memory.words_BS, (0, extra - copy_ids_BNS.size(-1)))[:, None].expand(
-                    -1, base.size(1), -1
-                ),
-            )
-            score = attention_score(readout.attention_BNH, readout.hidden_BNH, log_gate)
-            confidence = log_confidence(score[..., None], log_probs, torch.cat([base, own], -1))
-        return calibrate(log_probs, confidence, self.kappa)
+            stand_ins_BNS = memory.words_BS[:, None].expand_as(readout.weights_BNS)
+            base_BNW[..., size : size + length] = base_BNW.gather(-1, stand_ins_BNS)
+            score_BN1 = _attention_score(readout, gate)[..., None]
+            confidence = log_confidence(score_BN1, exp(log_probs_BNW), base_BNW, out=base_BNW)
+        return Next(calibrate(log_probs_BNW, confidence, self.kappa), confidence)
 
-    def _embed(self, tokens_BN: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
-        """The decoder's input, and the tokens as vocabulary ids."""
-        in_record_BNS, words_BN = self._locate(tokens_BN, memory)
-        inputs = (self.words(words_BN) * self.settings.width**0.5).to(memory.states_BSH.dtype)
-        if self.settings.read_copied:  # Tells the decoder what it has said, with no step loop.
-            shares = in_record_BNS / in_record_BNS.sum(-1, keepdim=True).clamp_min(1)
-            inputs = torch.baddbmm(inputs, shares.to(inputs.dtype), memory.states_BSH)
-        return self._drop(inputs), words_BN
+    def _embed(self, words_BN: Tensor, in_record_BNS: Tensor, memory: Memory) -> Tensor:
+        inputs, scale = self.words(words_BN).to(memory.states_BSH.dtype), self.settings.width**0.5
+        if not self.settings.read_copied:
+            return self._drop(inputs * scale)
+        # This tells the decoder what it has said, with no step loop.
+        return self._drop(torch.add(_copied_states(in_record_BNS, memory), inputs, alpha=scale))
 
     def _locate(self, tokens_BN: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
+        """Where in their records the tokens stand, and the tokens as vocabulary ids."""
         own = memory.words_BS.gather(
             1, (tokens_BN - self.vocabulary_size).clamp(0, memory.words_BS.size(1) - 1)
         )
         words_BN = tokens_BN.where(tokens_BN < self.vocabulary_size, own)
         return tokens_BN[..., None] == memory.copy_ids_BS[:, None], words_BN
 
-    def _logits(self, readout: Readout) -> Tensor:
+    def _outputs(self, readout: Readout) -> tuple[Tensor, Gate]:
+        """The logits of the vocabulary, and how far to take them rather than copy."""
         vector_BNH = readout.attention_BNH + readout.hidden_BNH
+        both = torch.cat([readout.attention_BNH, readout.hidden_BNH], -1)
         if self.mixer:  # A sum alone cannot ask "is this in the record, and not yet said?"
-            vector_BNH = vector_BNH + self.mixer(torch.cat([readout.attention_BNH, readout.hidden_BNH], -1))
-        return linear(self._drop(vector_BNH), self.words.weight, self.bias)
-
-    def _log_gates(self, readout: Readout) -> tuple[Tensor, Tensor]:
-        """log p_gen and log (1 - p_gen), in fp32."""
-        if not self.gate:
-            always = readout.weights_BNS.new_zeros(readout.weights_BNS.shape[:2])
-            return always, always + IMPOSSIBLE
-        logit = self.gate(torch.cat([readout.attention_BNH, readout.hidden_BNH], -1))[..., 0].float()
-        return F.logsigmoid(logit), F.logsigmoid(-logit)
+            vector_BNH = vector_BNH + self.mixer(both)
+        gate = self.gate(both)[..., 0] if self.gate else torch.full_like(both[..., 0], -IMPOSSIBLE)
+        return linear(self._drop(vector_BNH), self.words.weight, self.bias), Gate.of(gate)
 
     def _drop(self, values: Tensor) -> Tensor:
         return dropout(values, self.settings.dropout, self.training)
 
 
-def _safe_log(probabilities: Tensor) -> Tensor:
-    return probabilities.clamp_min(1e-30).log()
+def _copied_states(in_record_BNS: Tensor, memory: Memory) -> Tensor:
+    """The mean of the record's states where each token stands, or zeros."""
+    shares_BNS = in_record_BNS / in_record_BNS.sum(-1, keepdim=True).clamp_min(1)
+    return shares_BNS.to(memory.states_BSH.dtype) @ memory.states_BSH
+
+
+def _attention_score(readout: Readout, gate: Gate) -> Tensor:
+    return attention_score(readout.attention_BNH, readout.hidden_BNH, gate.generate_BN)

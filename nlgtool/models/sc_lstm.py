@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import WORD, Codec
-from nlgtool.models.interface import Carried, GeneratorNetwork, Scores, Supplied, selected
-from nlgtool.runtime.kernels import dropout, target_log_probs
+from nlgtool.models.interface import Carried, GeneratorNetwork, Next, Scores, Supplied, selected
+from nlgtool.runtime.kernels import dropout, log_softmax, tanh, target_log_probs
 from nlgtool.runtime.products import Linear, linear
 from nlgtool.text.tokens import is_symbol
 from nlgtool.text.vocabulary import END, SPECIALS, START, UNKNOWN
@@ -66,9 +66,9 @@ class ScLstm(GeneratorNetwork[ReadingState]):
         zeros = torch.zeros_like(from_act)
         return ReadingState({"hidden": zeros, "memory": zeros, "slots": slots, "act": from_act})
 
-    def step(self, tokens_BK: Tensor, state: ReadingState) -> tuple[Tensor, ReadingState]:
+    def step(self, tokens_BK: Tensor, state: ReadingState) -> tuple[Next, ReadingState]:
         carried = self._advance(self._from_words(tokens_BK), state.carried)
-        return self._logits(carried["hidden"]).float().log_softmax(-1), ReadingState(carried)
+        return Next(log_softmax(self._logits(carried["hidden"]))), ReadingState(carried)
 
     def score(
         self,
@@ -93,11 +93,9 @@ class ScLstm(GeneratorNetwork[ReadingState]):
         enter, forget, show = (gates + self.gates_from_slots(old["slots"])).sigmoid().chunk(3, -1)
         slots = (reading + self.reading_from_slots(old["slots"])).sigmoid() * old["slots"]
         memory = (
-            forget * old["memory"]
-            + enter * candidate.tanh()
-            + (old["act"] + self.cell_from_slots(slots)).tanh()
+            forget * old["memory"] + enter * tanh(candidate) + tanh(old["act"] + self.cell_from_slots(slots))
         )
-        return old | {"hidden": show * memory.tanh(), "memory": memory, "slots": slots}
+        return old | {"hidden": show * tanh(memory), "memory": memory, "slots": slots}
 
     def _from_words(self, tokens: Tensor) -> Tensor:
         return self.from_word(self._drop(self.words(self._known(tokens))))

@@ -13,8 +13,8 @@ from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import CHECKPOINT_ID, COPY_ID, WORD, Codec
 from nlgtool.errors import UserError
 from nlgtool.models.checkpoints import Builder, PieceTable, positions, take_table
-from nlgtool.models.interface import IMPOSSIBLE, GeneratorNetwork, Scores, Supplied, parent_rows
-from nlgtool.runtime.kernels import target_log_probs
+from nlgtool.models.interface import GeneratorNetwork, Next, Scores, Supplied, of_records, parent_rows
+from nlgtool.runtime.kernels import IMPOSSIBLE, log_softmax, target_log_probs
 from nlgtool.runtime.products import linear
 from nlgtool.text.vocabulary import PAD, START
 
@@ -40,8 +40,7 @@ class CacheState(NamedTuple):
         (
             self.cache.self_attention_cache if records is None and beam == self.beam else self.cache
         ).reorder_cache(rows)
-        encoding = self.encoding if records is None else Encoding(*(part[records] for part in self.encoding))
-        return type(self)(encoding, self.cache, beam)
+        return type(self)(Encoding(*of_records(self.encoding, records)), self.cache, beam)
 
 
 class TransformerGenerator(GeneratorNetwork[CacheState]):
@@ -85,7 +84,7 @@ class TransformerGenerator(GeneratorNetwork[CacheState]):
             Encoding(states_BSH, real_BS, ids_BS, (self.output or self.pieces).table[ids_BS], own_bias_BS)
         )
 
-    def step(self, tokens_BK: Tensor, state: CacheState) -> tuple[Tensor, CacheState]:
+    def step(self, tokens_BK: Tensor, state: CacheState) -> tuple[Next, CacheState]:
         encoding, beam = state.encoding, tokens_BK.size(1)
         inputs = self.pieces.of_tokens(tokens_BK, encoding.checkpoint_ids_BS).flatten(0, 1)[:, None]
         # Once they are cached, the record's states are read only for their shape.
@@ -98,7 +97,7 @@ class TransformerGenerator(GeneratorNetwork[CacheState]):
             inputs, states, encoding.real_BS.repeat_interleave(beam, 0), state.cache, use_cache=True
         )
         logits = self._logits(read.last_hidden_state.view(*tokens_BK.shape, -1), encoding)
-        return logits.float().log_softmax(-1), CacheState(encoding, read.cache, beam)
+        return Next(log_softmax(logits)), CacheState(encoding, read.cache, beam)
 
     def score(
         self,

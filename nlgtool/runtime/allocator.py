@@ -1,22 +1,43 @@
-"""Tuning for a process that is ours alone. The library never calls this; the command line does."""
+"""Keeping large temporaries from going back to the kernel, whose page faults can cost half a step."""
 
 import ctypes
 import gc
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
-_KEPT_BYTES = 1 << 30
+_KEPT_BYTES, _LARGEST_ADAPTED_BYTES = 1 << 30, 31 << 20
+
+
+@cache
+def expect_large_temporaries() -> None:
+    """glibc keeps freed blocks up to the size of the largest so far. This one is never touched."""
+    bytes(_LARGEST_ADAPTED_BYTES)
+
+
+@contextmanager
+def no_cycle_collection() -> Iterator[None]:
+    """A batch makes many small objects and no cycles, and each full collection walks all of torch's."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def tune_process() -> None:
     """Reuse freed memory, cap kernel caches, and collect cycles seldom.
 
-    glibc hands each large temporary back to the kernel, and the page faults can cost half a step.
+    It is for a process that is ours alone: the command line and its workers call it, the library never does.
     """
     # oneDNN keeps a kernel and its buffers for each shape; its default of 1,024 comes to a gigabyte.
-    for cache in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
-        os.environ.setdefault(cache, "512")
+    for capacity in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+        os.environ.setdefault(capacity, "512")
     gc.set_threshold(200_000, 20, 100)
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)

@@ -10,6 +10,8 @@ import torch
 
 from nlgtool.config import Hardware
 from nlgtool.errors import UserError, unknown
+from nlgtool.runtime.allocator import expect_large_temporaries
+from nlgtool.runtime.forks import is_fork
 
 _PRECISIONS = ("auto", "fp32", "bf16")
 _FEW_ROWS = 40
@@ -36,6 +38,11 @@ class Runtime:
             hardware.threads,
         )
 
+    @property
+    def cores(self) -> int:
+        """How many a job may keep busy."""
+        return self.threads or torch.get_num_threads() if self.device.type == "cpu" else 1
+
     def autocast(self, rows: int | None = None) -> AbstractContextManager[object]:
         """Products in bf16 where chosen. With few `rows` in a step, casting costs more than it saves."""
         small = rows is not None and rows < _FEW_ROWS
@@ -44,8 +51,9 @@ class Runtime:
     @contextmanager
     def active(self) -> Iterator[None]:
         """Use the chosen threads, and leave the host program's own as they were."""
+        expect_large_temporaries()
         before = torch.get_num_threads()
-        torch.set_num_threads(self.threads or before)
+        torch.set_num_threads(1 if is_fork() else self.threads or before)
         try:
             yield
         finally:
@@ -58,7 +66,7 @@ class Runtime:
             yield
 
     def __str__(self) -> str:
-        threads = f", {self.threads or torch.get_num_threads()} threads" if self.device.type == "cpu" else ""
+        threads = f", {self.cores} threads" if self.device.type == "cpu" else ""
         return f"{self.device}, {'bf16' if self.bf16 else 'fp32'}{threads}"
 
 

@@ -1,5 +1,6 @@
 """Fast kernels. Each docstring names the plain expression that it stands for, and the tests compare them."""
 
+import math
 from typing import Any
 
 import torch
@@ -7,14 +8,19 @@ from torch import Tensor
 
 from nlgtool.runtime.products import Packed, working_dtype
 
+# Stands for the log of zero. It is finite so that sums and gradients never become NaN.
+IMPOSSIBLE = -1e9
 BLOCK = 32
+_FEW_VALUES, _FEW_SCORES = 4096, 8192
 _INTEGERS = {2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
     """`F.dropout`, with the rate rounded to 1/256. On a CPU one random word serves eight elements."""
-    if not training or not rate or values.device.type != "cpu":
-        return torch.nn.functional.dropout(values, rate, training)
+    if not training or not rate:
+        return values
+    if not values.is_cpu:
+        return torch.nn.functional.dropout(values, rate)
     cut = round(rate * 256)
     words = torch.empty(values.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
     kept = words.view(torch.uint8)[: values.numel()].view(values.shape).ge_(cut)
@@ -28,6 +34,36 @@ def steady_dropout(values_BTH: Tensor, rate: float, training: bool) -> Tensor:
     if not training or not rate:
         return values_BTH
     return values_BTH * dropout(torch.ones_like(values_BTH[:, :1]), rate, training)
+
+
+def tanh(values: Tensor) -> Tensor:
+    """`values.tanh()`. On a CPU, 2 σ(2x) - 1 takes a fifth of the time, but needs fp32 to be exact near 0."""
+    if not values.is_cpu or values.dtype != torch.float32 or values.numel() < _FEW_VALUES:
+        return values.tanh()
+    return torch.add(-1, (values + values).sigmoid_(), alpha=2)
+
+
+def exp(values: Tensor) -> Tensor:
+    """`values.exp()`, which takes a CPU three times as long."""
+    return (values * math.log2(math.e)).exp2_()
+
+
+def log_softmax(logits: Tensor, extra: int = 0) -> Tensor:
+    """`logits.float().log_softmax(-1)` with no gradient, and then `extra` or more impossible columns."""
+    return torch.log_softmax(padded := _in_blocks(logits, extra), -1, out=padded)
+
+
+def softmax(logits: Tensor, extra: int = 0) -> Tensor:
+    """`log_softmax(logits, extra).exp()`."""
+    return torch.softmax(padded := _in_blocks(logits, extra), -1, out=padded)
+
+
+def _in_blocks(logits: Tensor, extra: int) -> Tensor:
+    """A copy in fp32, filled out to the whole blocks that `best_candidates` needs."""
+    *rows, size = logits.shape
+    padded = logits.new_empty(*rows, math.ceil((size + extra) / BLOCK) * BLOCK, dtype=torch.float32)
+    padded[..., :size], padded[..., size:] = logits.detach(), IMPOSSIBLE
+    return padded
 
 
 def target_log_probs(logits: Tensor, targets: Tensor) -> Tensor:
@@ -101,11 +137,14 @@ def _put(matrix: Tensor, columns: Tensor, values: Tensor) -> Tensor:
 def best_candidates(log_probs_BKW: Tensor, scores_BK: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """`(log_probs + scores[..., None]).flatten(1).topk(count)`, looking only inside the best blocks."""
     records, beam, width = log_probs_BKW.shape
-    if width % BLOCK or beam * width <= BLOCK * count:
+    if width % BLOCK or log_probs_BKW.numel() <= max(_FEW_SCORES, records * BLOCK * count):
         return (log_probs_BKW + scores_BK[..., None]).flatten(1).topk(min(count, beam * width))
-    blocks = log_probs_BKW.reshape(records, -1, BLOCK)
-    offsets = scores_BK.repeat_interleave(width // BLOCK, 1)
-    chosen = (blocks.amax(-1) + offsets).topk(count, sorted=False).indices
-    inside = blocks.gather(1, chosen[..., None].expand(-1, -1, BLOCK)) + offsets.gather(1, chosen)[..., None]
+    peaks_BKN = log_probs_BKW.view(records, beam, -1, BLOCK).amax(-1).add_(scores_BK[..., None])
+    chosen = peaks_BKN.flatten(1).topk(count, sorted=False).indices
+    in_batch = (
+        torch.arange(0, peaks_BKN.numel(), beam * width // BLOCK, device=chosen.device)[:, None] + chosen
+    )
+    inside = log_probs_BKW.view(-1, BLOCK).index_select(0, in_batch.flatten()).view(records, count, BLOCK)
+    inside += scores_BK.gather(1, chosen // (width // BLOCK))[..., None]
     scores, places = inside.flatten(1).topk(count)
-    return scores, chosen.gather(1, places // BLOCK) * BLOCK + places % BLOCK
+    return scores, torch.add(places % BLOCK, chosen.gather(1, places // BLOCK), alpha=BLOCK)

@@ -1,19 +1,21 @@
 """Matrix products with a weight that is used many times."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any, TypeVar
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+T = TypeVar("T")
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 
 def working_dtype(like: Tensor) -> torch.dtype:
     """What products with this tensor are computed in, here."""
-    device = like.device.type
+    device = "cpu" if like.is_cpu else like.device.type
     return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else like.dtype
 
 
@@ -27,6 +29,7 @@ class Packed:
         self._bias = bias
 
     def __call__(self, inputs: Tensor, plus: Tensor | None = None) -> Tensor:
+        inputs = inputs.to(self._weight.dtype)
         if not self._packs:
             product = F.linear(inputs, self._weight, self._bias)
             return product if plus is None else product.add_(plus)
@@ -36,9 +39,10 @@ class Packed:
         return linear.binary(inputs, plus, self._weight, self._bias, "add")
 
 
-Packs = dict[tuple[int, torch.dtype], Packed]
+Packs = dict[tuple[int, bool, torch.dtype], Any]
 _packs: ContextVar[Packs | None] = ContextVar("packs", default=None)
 _USUAL_ROWS = 256
+_SMALL_PRODUCT = 200_000  # In multiplications. It is over before oneDNN has found its kernel.
 
 
 @contextmanager
@@ -51,14 +55,26 @@ def packing(packs: Packs) -> Iterator[None]:
         _packs.reset(token)
 
 
+def remembered(weight: Tensor, make: Callable[[], T], variant: bool = False) -> T:
+    """`make()`, which depends only on weights. Inside `packing`, it is made once for each precision."""
+    if (packs := _packs.get()) is None:
+        return make()
+    if (key := (id(weight), variant, working_dtype(weight))) not in packs:
+        packs[key] = make()
+    return packs[key]
+
+
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None, plus: Tensor | None = None) -> Tensor:
-    """`F.linear` + `plus`. The weight must be a parameter, and always come with the same bias."""
-    if (packs := _packs.get()) is None or not weight.is_cpu:
+    """`F.linear` + `plus`. The weight must be a parameter, and never come with two different biases."""
+    if _packs.get() is None or not weight.is_cpu or inputs.numel() * weight.size(0) < _SMALL_PRODUCT:
         product = F.linear(inputs, weight, bias)
         return product if plus is None else product + plus
-    if (key := (id(weight), dtype := working_dtype(weight))) not in packs:
-        packs[key] = Packed(weight.to(dtype), _USUAL_ROWS, None if bias is None else bias.detach().to(dtype))
-    return packs[key](inputs.to(dtype), plus)
+
+    def pack() -> Packed:
+        dtype = working_dtype(weight)
+        return Packed(weight.to(dtype), _USUAL_ROWS, None if bias is None else bias.detach().to(dtype))
+
+    return remembered(weight, pack, variant=bias is None)(inputs, plus)
 
 
 class Linear(nn.Linear):

@@ -20,12 +20,15 @@ from nlgtool.models.folder import StoredModel
 from nlgtool.models.language_model import LanguageModel
 from nlgtool.observer import Observer
 from nlgtool.presets import resolve
+from nlgtool.runtime.allocator import no_cycle_collection
 from nlgtool.runtime.device import Runtime
+from nlgtool.runtime.forks import in_forks
 from nlgtool.runtime.products import Packs, packing
 from nlgtool.workflows.inputs import Lines, Records, lines_from, path_of, records_from
 
 # Each step has a fixed cost, so batches are as large as memory comfortably allows.
-_SCORES_PER_STEP, _MAX_HYPOTHESES, _MAX_TRANSFORMER_HYPOTHESES = 8_000_000, 3200, 320
+_SCORES_PER_STEP, _MAX_HYPOTHESES, _MAX_TRANSFORMER_HYPOTHESES = 4_000_000, 2600, 320
+_SORTED_BATCHES = 2  # Records are read so far ahead, and searched with others of like length.
 _SAMPLING = ("temperature", "top_p", "sample_seed")
 _TEXTS_PER_BATCH = 64
 _NAMED_FIELDS = 100
@@ -85,20 +88,18 @@ class Generator:
         settings = self._settings(search, grounding)
         most = _MAX_TRANSFORMER_HYPOTHESES if self.codec.checkpoint else _MAX_HYPOTHESES
         hypotheses = min(most, _SCORES_PER_STEP // len(self.codec.vocabulary))
-        size = batch_size or hypotheses // max(settings.search.beam, settings.search.n_best, 2) or 1
+        size = batch_size or hypotheses // max(settings.search.beam, settings.search.n_best, 4) or 1
 
-        def write(items: Iterable[Item]) -> Iterator[tuple[list[Any], list[Output]]]:
-            for batch in _batches(items, size, is_piped):
-                with self.runtime.active(), packing(self._packs):
-                    if isinstance(self.writer, Continuer):
-                        outputs = self.writer.write(batch, settings.search, trace)
-                    else:
-                        outputs = self.writer.write(
-                            batch, settings.search, settings.grounding.constrain, trace
-                        )
-                yield batch, outputs
+        def write(batch: list[Any]) -> list[Output]:
+            with self.runtime.active(), packing(self._packs), no_cycle_collection():
+                if isinstance(self.writer, Continuer):
+                    return self.writer.write(batch, settings.search, trace)
+                return self.writer.write(batch, settings.search, settings.grounding.constrain, trace, size)
 
-        return write
+        read_ahead = size if batch_size or isinstance(self.writer, Continuer) else size * _SORTED_BATCHES
+        # A pretrained model's time goes to large products, which threads share out well enough.
+        workers = 1 if is_piped or batch_size or self.codec.checkpoint else self.runtime.cores
+        return lambda items: in_forks(write, _batches(items, read_ahead, is_piped), workers)
 
     def trace(self, records: Records, texts: Sequence[str]) -> list[list[TokenTrace]]:
         """What the model makes of each token of given texts, with the chance that training would keep it."""

@@ -1,0 +1,99 @@
+"""Generation against OpenNMT-py and CTranslate2, through the Python API and the command line."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from statistics import fmean, median
+
+import nlgtool
+from benchmarks.bench import Bench, command, medians, product_limit, seconds_of
+from benchmarks.peers import Translated
+from benchmarks.workloads import DEFAULT, POINTER, Workload, e2e, infoboxes
+from nlgtool import Generator, Record
+from nlgtool.files import write_json_lines
+from nlgtool.reports.terminal import show_table
+from nlgtool.text.tokens import Tokenizer
+
+_BEAMS = (5, 1)
+_SOME, _MANY, _ALONE = 1000, 100_000, 100
+# With one layer on each side, CTranslate2's Transformer has as many weights as our models.
+_CTRANSLATE2 = {"CTranslate2, 1+1": 1, "CTranslate2, 2+2": 2}
+
+
+def generation(bench: Bench) -> None:
+    """No side's start-up is counted. The peers are made to write texts as long as ours."""
+    for workload, count in ((e2e(bench), _SOME), (infoboxes(bench), _SOME // 5)):
+        for beam in _BEAMS:
+            _loaded(workload, list(islice(workload.records(), count)), beam)
+
+
+def _loaded(workload: Workload, records: Sequence[Record], beam: int) -> None:
+    bench, generators = workload.bench, {}
+    ours = {system: (system, bench.hardware) for system in workload.systems}
+    ours |= {f"{system}, fp32": (system, bench.fp32) for system in (POINTER, DEFAULT)}
+    for name, (system, hardware) in ours.items():
+        generators[name] = nlgtool.load(workload.model(system), hardware=hardware)
+    words, length = len(generators[POINTER].codec.vocabulary), _length(generators[POINTER], records, beam)
+    jobs: dict[str, Callable[[], float]] = {
+        **{
+            name: partial(workload.peers.ctranslate2, records, layers, words, beam, length)
+            for name, layers in _CTRANSLATE2.items()
+        },
+        "OpenNMT-py": lambda: _opennmt(workload, records, beam, length).seconds,
+    }
+    peers = list(jobs)
+    jobs |= {name: partial(seconds_of, own.generate, records, beam=beam) for name, own in generators.items()}
+    speeds = {name: len(records) / seconds for name, seconds in medians(jobs).items()}
+    shares = {
+        name: f"{workload.operations(system, beam) * speeds[name] / product_limit(hardware):.0%}"
+        for name, (system, hardware) in ours.items()
+        if system in (POINTER, DEFAULT)
+    }
+    rows = (
+        [name, f"{speed:,.0f}", *(f"{speed / speeds[peer]:.2f}" for peer in peers), shares.get(name, "")]
+        for name, speed in speeds.items()
+    )
+    title = f"{workload.name}, beam {beam}, {words:,} words, {length} tokens"
+    show_table([title, "records/s", *(f"× {peer}" for peer in peers), "of limit"], rows)
+
+
+def input_sizes(bench: Bench) -> None:
+    """From one E2E record to many, at beam 5. A command's time is that of its whole process."""
+    workload, rows = e2e(bench), []
+    records = list(islice(workload.records(), _MANY))
+    length = _length(nlgtool.load(workload.model(POINTER), hardware=bench.hardware), records[:_ALONE], beam=5)
+    rows.append(
+        ["OpenNMT-py", "", *(str(_opennmt(workload, records[:n], 5, length).usage) for n in (1, _SOME))]
+    )
+    for system in workload.systems:
+        model, sizes = (
+            workload.model(system),
+            (1, _SOME, _MANY) if system in (POINTER, DEFAULT) else (1, _SOME),
+        )
+        generator = nlgtool.load(model, hardware=bench.hardware)
+        latency = median(seconds_of(generator.generate, [record]) for record in records[:_ALONE])
+        rows.append(
+            [system, f"{1000 * latency:.1f} ms", *(_command(bench, model, records[:n]) for n in sizes)]
+        )
+        if _MANY in sizes:
+            rows[-1].append(f"{seconds_of(generator.generate, records):.1f} s")
+    commands = (f"command, {count:,}" for count in (1, _SOME, _MANY))
+    show_table(["generate", "API, 1 record", *commands, f"API, {_MANY:,}"], rows)
+
+
+def _length(generator: Generator, records: Sequence[Record], beam: int) -> int:
+    """The mean number of tokens that a peer needs for our texts."""
+    pieces, outputs = Tokenizer().pieces, generator.generate(records, beam=beam)
+    return round(fmean(len(pieces(output.text)) for output in outputs))
+
+
+def _opennmt(workload: Workload, records: Sequence[Record], beam: int, length: int) -> Translated:
+    if not (model := workload.peers.model("short", 1)).exists():
+        workload.peers.train("short", steps=1, every=1)
+    return workload.peers.translate(model, records, beam, length)
+
+
+def _command(bench: Bench, model: Path, records: Sequence[Record]) -> str:
+    write_json_lines(path := bench.work / "input.jsonl", (record.to_json() for record in records))
+    return str(command("generate", "--model", model, "--input", path, *bench.flags()))

@@ -1,0 +1,126 @@
+"""OpenNMT-py and CTranslate2, run as a user would, in an environment of their own."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchmarks.bench import Bench, Usage, measured
+from nlgtool import Record
+from nlgtool.text.tokens import GLUE, Tokenizer, join, surface
+
+# 3.5 cannot translate with a copying model, and its own pins would bring another torch.
+_OPENNMT = "OpenNMT-py==3.0.4"
+_DEPENDENCIES = (
+    "numpy<2 setuptools<80 configargparse ctranslate2 pyonmttok pyyaml rapidfuzz sacrebleu six tensorboard"
+)
+_JOINER = "￭"
+_POINTER_GENERATOR = {
+    "data": {"corpus": {"path_src": "train.src", "path_tgt": "train.tgt"}},
+    "save_data": "./vocabulary",
+    "src_vocab": "./vocabulary.src",
+    "tgt_vocab": "./vocabulary.tgt",
+    "src_words_min_frequency": 3,
+    "tgt_words_min_frequency": 3,
+    "src_vocab_size": 20_000,
+    "tgt_vocab_size": 20_000,
+    "overwrite": True,
+    "encoder_type": "brnn",
+    "layers": 1,
+    "hidden_size": 256,
+    "word_vec_size": 256,
+    "copy_attn": True,
+    "reuse_copy_attn": True,
+    "optim": "adam",
+    "learning_rate": 0.002,
+    "batch_size": 64,
+    "num_workers": 0,
+    "seed": 1,
+}
+PLAIN = {"copy_attn": False, "reuse_copy_attn": False, "input_feed": 0}  # Its fastest set-up.
+
+
+class Translated(NamedTuple):
+    seconds: float  # Without its start-up.
+    usage: Usage
+    texts: list[str]
+
+
+class Peers:
+    def __init__(self, bench: Bench, work: Path, train: Sequence[Record]):
+        self._programs, self._work, self._threads = bench.peer.absolute() / "bin", work, bench.threads
+        self._pairs = [(record, text) for record in train for text in record.references]
+        work.mkdir(parents=True, exist_ok=True)
+        if not (self._programs / "onmt_train").exists():
+            subprocess.run([sys.executable, "-m", "venv", bench.peer], check=True)
+            self._run(
+                "pip", "install", f"torch=={version('torch').partition('+')[0]}", *_DEPENDENCIES.split()
+            )
+            self._run("pip", "install", "--no-deps", _OPENNMT)
+        if not (work / "vocabulary.tgt").exists():
+            self._write("train.src", (_linearised(record) for record, _ in self._pairs))
+            self._write("train.tgt", (text for _, text in self._pairs))
+            self._run("onmt_build_vocab", "-config", self._config(), "-n_sample", "-1")
+
+    def train(self, name: str, steps: int, every: int, **changes: Any) -> dict[int, float]:
+        """The seconds from its first step to each `every`th, where it also saves the model."""
+        config = self._config(
+            save_model=f"./{name}",
+            train_steps=steps,
+            report_every=every,
+            save_checkpoint_steps=every,
+            **changes,
+        )
+        log = self._run("onmt_train", "-config", config).log
+        stamps = re.findall(r"\[(.*?) INFO\] (?:Start training loop|Step +(\d+)/)", log)
+        times = {int(step or 0): datetime.fromisoformat(time) for time, step in stamps}
+        return {step: (time - times[0]).total_seconds() for step, time in times.items()}
+
+    def model(self, name: str, step: int) -> Path:
+        return self._work.absolute() / f"{name}_step_{step}.pt"
+
+    def translate(self, model: Path, records: Sequence[Record], beam: int, length: int = 0) -> Translated:
+        """With `length`, every text has so many tokens."""
+        self._write("test.src", map(_linearised, records))
+        files = ("-model", model, "-src", "test.src", "-output", "test.out", "-log_file", "test.log")
+        lengths = ("-min_length", length - 1, "-max_length", length) if length else ()
+        search = ("-beam_size", beam, "-batch_size", 160 // beam, *lengths)
+        usage = self._run("onmt_translate", *files, *search, "-report_time")
+        seconds = float(re.findall(r"Total translation time \(s\): ([\d.]+)", usage.log)[-1])
+        lines = (self._work / "test.out").read_text("utf-8").splitlines()
+        texts = [join(surface(piece.replace(_JOINER, GLUE)) for piece in line.split()) for line in lines]
+        return Translated(seconds, usage, texts)
+
+    def ctranslate2(
+        self, records: Sequence[Record], layers: int, words: int, beam: int, length: int
+    ) -> float:
+        """Seconds, for texts of `length` tokens from so many `words`."""
+        self._write("test.src", map(_linearised, records))
+        script = Path(__file__).absolute().with_name("ctranslate2_script.py")
+        usage = self._run("python", "-I", script, "test.src", layers, words, beam, length, self._threads)
+        return float(usage.log.split()[-1])
+
+    def _config(self, **changes: Any) -> str:
+        config = _POINTER_GENERATOR | {"bucket_size": len(self._pairs)} | changes
+        (self._work / "config.yaml").write_text(json.dumps(config), "utf-8")
+        return "config.yaml"
+
+    def _write(self, name: str, lines: Iterable[str]) -> None:
+        pieces = Tokenizer().pieces
+        tokenised = (" ".join(pieces(" ".join(line.split()))).replace(GLUE, _JOINER) for line in lines)
+        (self._work / name).write_text("".join(f"{line}\n" for line in tokenised), "utf-8")
+
+    def _run(self, program: str, *arguments: object) -> Usage:
+        # The checkpoint that it loads is the one that it has just written.
+        own = {"OMP_NUM_THREADS": str(self._threads), "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
+        return measured([self._programs / program, *arguments], cwd=self._work, env=os.environ | own)
+
+
+def _linearised(record: Record) -> str:
+    return " ".join(f"{''.join(filter(str.isalpha, fact.key))} {fact.value}" for fact in record.facts)

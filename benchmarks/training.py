@@ -1,0 +1,75 @@
+"""Training generators against OpenNMT-py, at the same width and batch."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import nlgtool
+from benchmarks.bench import Bench, medians, product_limit, seconds_of, seconds_per_step
+from benchmarks.peers import PLAIN
+from benchmarks.workloads import BATCH, DEFAULT, POINTER, Workload, e2e, infoboxes
+from data_recipes.experiment import scores
+from nlgtool.reports.terminal import show_table
+
+_PEER_STEPS, _PEER_CHECKPOINTS = 2400, 8
+_OUR_STEPS = (150, 300, 450, 600, 900, 1200)
+
+
+def training(bench: Bench) -> None:
+    _training(e2e(bench), steps=30)
+    _training(infoboxes(bench), steps=5)
+
+
+def _training(workload: Workload, steps: int) -> None:
+    """Each run takes `steps` to warm up, and as many again that are timed."""
+    bench = workload.bench
+    ours = {system: (system, bench.hardware) for system in workload.systems}
+    ours |= {f"{system}, fp32": (system, bench.fp32) for system in (POINTER, DEFAULT)}
+
+    def peer(**changes: Any) -> float:
+        seconds = workload.peers.train("timed", 2 * steps, steps, **changes)
+        return (seconds[2 * steps] - seconds[steps]) / steps
+
+    jobs: dict[str, Callable[[], float]] = {"OpenNMT-py": peer, "its plain model": partial(peer, **PLAIN)}
+    peers = list(jobs)
+    for name, (system, hardware) in ours.items():
+        train = partial(workload.train_ours, system, workload.folder / "timed", hardware=hardware)
+        jobs[name] = partial(seconds_per_step, train, steps, steps)
+    speeds = {name: BATCH / seconds for name, seconds in medians(jobs).items()}
+    shares = {
+        name: f"{3 * workload.operations(system) * speeds[name] / product_limit(hardware):.0%}"
+        for name, (system, hardware) in ours.items()
+        if system in (POINTER, DEFAULT)
+    }
+    rows = (
+        [name, f"{speed:,.0f}", *(f"{speed / speeds[peer]:.2f}" for peer in peers), shares.get(name, "")]
+        for name, speed in speeds.items()
+    )
+    show_table([f"training, {workload.name}", "pairs/s", *(f"× {peer}" for peer in peers), "of limit"], rows)
+
+
+def time_to_quality(bench: Bench) -> None:
+    """The peer's best validation BLEU, and the shortest whole run of our default that reaches it."""
+    workload = e2e(bench)
+    peers, valid, out = workload.peers, workload.valid, workload.folder / "timed"
+    seconds = peers.train("long", _PEER_STEPS, _PEER_STEPS // _PEER_CHECKPOINTS)
+    bleus = {
+        step: scores(peers.translate(peers.model("long", step), valid, beam=5).texts, valid, "bleu")["bleu"]
+        for step in filter(None, seconds)
+    }
+    best = max(bleus, key=bleus.__getitem__)
+    rows = [("OpenNMT-py", step, seconds[step], bleu) for step, bleu in bleus.items()]
+    workload.data(DEFAULT)
+    for steps in _OUR_STEPS:
+        taken = seconds_of(workload.train_ours, DEFAULT, out, max_steps=steps, validations=1, overwrite=True)
+        texts = [output.text for output in nlgtool.load(out, hardware=bench.hardware).generate(valid)]
+        rows.append((DEFAULT, steps, taken, scores(texts, valid, "bleu")["bleu"]))
+        if rows[-1][-1] >= bleus[best]:
+            break
+    show_table(
+        ["training on E2E", "steps", "seconds", "of the peer's to its best", "validation BLEU"],
+        (
+            [name, f"{n:,}", f"{t:.0f}", f"{t / seconds[best]:.2f}", f"{bleu:.1f}"]
+            for name, n, t, bleu in rows
+        ),
+    )

@@ -1,0 +1,99 @@
+"""The two corpora that generators are timed on, and our models for them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+import nlgtool
+from benchmarks.bench import Bench
+from benchmarks.corpora import write_infoboxes, zipf_words
+from benchmarks.peers import Peers
+from data_recipes.e2e.corpus import load
+from nlgtool import Record
+from nlgtool.encoding.corpus import Corpus
+from nlgtool.models.folder import StoredModel
+
+BATCH = 64
+POINTER, DEFAULT = "pointer --no-grounding", "default"
+SYSTEMS: dict[str, dict[str, Any]] = {
+    POINTER: {"decoder": "pointer", "grounding": False},
+    DEFAULT: {},
+    **{name: {"decoder": name} for name in ("seq2seq", "multitask", "cascade", "sc-lstm")},
+}
+_INFOBOXES, _HELD_OUT = 12_000, 1000
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    bench: Bench
+    train: list[Record]
+    valid: list[Record]
+    test: list[Record]
+    systems: tuple[str, ...]
+    trained_steps: int  # Enough for texts of the usual length.
+
+    @property
+    def folder(self) -> Path:
+        return self.bench.work / self.name
+
+    @property
+    def peers(self) -> Peers:
+        return Peers(self.bench, self.folder / "peers", self.train)
+
+    def data(self, system: str) -> Path:
+        """Prepared for this system, so that no run of it has to encode the records again."""
+        is_tagged, grounding = system in ("multitask", "cascade"), SYSTEMS[system].get("grounding")
+        out = self.folder / f"data{'-tagged' * is_tagged}{'-unrepaired' * (grounding is False)}"
+        if not out.exists():
+            tagger = "nltk" if is_tagged else None
+            nlgtool.preprocess(self.train, self.valid, out=out, tagger=tagger, grounding=grounding)
+        return out
+
+    def train_ours(self, system: str, out: Path, **options: Any) -> None:
+        options.setdefault("hardware", self.bench.hardware)
+        nlgtool.train_nlg(self.data(system), out, batch_size=BATCH, **SYSTEMS[system], **options)
+
+    def model(self, system: str) -> Path:
+        if not (out := self.folder / system.split()[0]).exists():
+            self.train_ours(system, out, max_steps=self.trained_steps, validations=1)
+        return out
+
+    def records(self) -> Iterator[Record]:
+        """Held-out records without end. Once they come round again, each has a new name."""
+        held_out, names = [*self.test, *self.valid], zipf_words(400_000, seed=3)
+        for id, record in enumerate(cycle(held_out)):
+            name, *others = record.facts
+            if id >= len(held_out):
+                name = name._replace(value=f"{next(names)} {next(names)}".title())
+            yield msgspec.structs.replace(record, id=id, facts=(name, *others), references=())
+
+    def operations(self, system: str, beam: int = 1) -> float:
+        """Of the products with weights in one pass over an average pair."""
+        network, pairs = StoredModel.load(self.model(system)).network, Corpus.load(self.data(system)).train
+        source, target = (side.lengths.mean() for side in (pairs.sources, pairs.targets))
+        uses = {"encoder": source, "keys": source, "bridge": 1, "features": 0}
+        return 2 * sum(
+            weight.numel() * uses.get(name.partition(".")[0], beam * target)
+            for name, weight in network.named_parameters()
+        )
+
+
+@cache
+def e2e(bench: Bench) -> Workload:
+    splits, _ = load(bench.source, bench.work)
+    return Workload("e2e", bench, splits["train"], splits["valid"], splits["test"], tuple(SYSTEMS), 400)
+
+
+@cache
+def infoboxes(bench: Bench) -> Workload:
+    """Made up, with records as long as WikiBio's and a vocabulary as large as we take from it."""
+    write_infoboxes(bench.work / "some", _INFOBOXES + _HELD_OUT, seed=0)
+    records = list(nlgtool.read_records(bench.work / "some.box"))
+    train, valid, test = records[:_INFOBOXES], records[_INFOBOXES:][:100], records[_INFOBOXES:][100:]
+    return Workload("infoboxes", bench, train, valid, test, (POINTER, DEFAULT), 120)
