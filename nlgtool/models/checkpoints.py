@@ -11,12 +11,14 @@ from torch import Tensor, nn
 
 from nlgtool.encoding.codec import CHECKPOINT_ID, COPY_ID, Codec
 from nlgtool.errors import UserError, needing
+from nlgtool.runtime.kernels import Dropout
 from nlgtool.runtime.products import Linear
 from nlgtool.text.checkpoint_tokens import Checkpoint
 
 DEFAULT_CHECKPOINT = "google-bert/bert-base-uncased"
 # Gives a model of the named `transformers` class, with changes to its configuration.
 Builder = Callable[..., Any]
+_FASTER: dict[type, type] = {nn.Linear: Linear, nn.Dropout: Dropout}
 
 
 def open_checkpoint(name: str) -> Checkpoint:
@@ -51,8 +53,7 @@ def builder(checkpoint: Checkpoint, name: str | None) -> Builder:
                 else auto.from_config(config, **options)
             )
         for module in model.modules():
-            if type(module) is nn.Linear:
-                module.__class__ = Linear
+            module.__class__ = _FASTER.get(type(module), type(module))
         return model.train()
 
     return build

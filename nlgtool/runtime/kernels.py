@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from nlgtool.runtime.products import Packed, working_dtype
 
@@ -27,6 +27,11 @@ def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
     # Casting bytes to floats is thirty times slower than multiplying them by the scale's bits.
     bits = values.new_tensor(256 / (256 - cut)).view(_INTEGERS[values.itemsize])
     return values * kept.to(bits.dtype).mul_(bits).view(values.dtype)
+
+
+class Dropout(nn.Dropout):
+    def forward(self, input: Tensor) -> Tensor:
+        return dropout(input, self.p, self.training)
 
 
 def steady_dropout(values_BTH: Tensor, rate: float, training: bool) -> Tensor:
