@@ -22,11 +22,16 @@ SYSTEMS: dict[str, dict[str, Any]] = {
     },
     "confident-ungrounded": {"decoder": "confident", "grounding": False},
     "pointer-ungrounded": {"decoder": "pointer", "grounding": False},
-    **{name: {"preset": name} for name in PRESETS["records"]},
+    **{name: {"preset": name} for name in PRESETS["records"] if name != "few-pairs"},
 }
 # The rows of Tian et al. (2020), table 2.
 TIAN_SYSTEMS = [name for name in SYSTEMS if name.startswith("tian-")]
-_SMALL_BERT = "google/bert_uncased_L-2_H-128_A-2"
+_SMALL_BERT = {"pretrained": "google/bert_uncased_L-2_H-128_A-2"}
+# At the usual rate, so small a decoder is still repeating one token when these runs end.
+_SMALL_BERTS: dict[str, Mapping[str, Any]] = {
+    "tian-confident-bert-to-rnn": _SMALL_BERT,
+    "tian-bert-to-bert": {**_SMALL_BERT, "pretrained_rate": 2e-3, "learning_rate": 0.01},
+}
 
 
 @dataclass(frozen=True)
@@ -57,9 +62,7 @@ class Experiment:
         """At the laptop size, the papers' presets take `preset_steps` and the smallest BERT."""
         settings = dict(SYSTEMS[system])
         if "preset" in settings and not self.is_full_size:
-            settings |= {"max_steps": preset_steps} | (
-                {"pretrained": _SMALL_BERT} if "bert" in system else {}
-            )
+            settings |= {"max_steps": preset_steps} | _SMALL_BERTS.get(system, {})
         return self.trained(
             nlgtool.train_nlg, data, name=f"{data.name}-{system}-{seed}", seed=seed, **settings
         )

@@ -1,4 +1,4 @@
-"""Named groups of settings: the decoders, and the papers' untouched systems."""
+"""Named groups of settings: the decoders, the papers' untouched systems, and a start from few pairs."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -117,6 +117,9 @@ PRESETS: dict[Content, dict[str, Layer]] = {
         | {"encoder": "bert", "cell": "gru", "copy": False, "min_count": 1},
         "tian-confident-pointer": _GENERATORS["confident"] | _TIAN_CONFIDENT,
         "tian-confident-pointer-threshold": _GENERATORS["confident"] | _TIAN_CONFIDENT | {"threshold": 0.125},
+        # A validation set of ten pairs is too small to choose among checkpoints.
+        "few-pairs": _GENERATORS["transformer"]
+        | {"recombine": 2400, "max_steps": 300, "batch_size": 8, "validations": 1, "beam": 10},
     },
     "text": {
         "yoshino-baseline": _LANGUAGE_MODELS["lstm"] | _YOSHINO_LANGUAGE_MODEL | {"layers": 2},

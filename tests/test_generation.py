@@ -226,9 +226,11 @@ def test_overlaps_of_a_batch_equal_those_of_sets(texts):
 
 
 def test_an_unfinished_sentence_is_a_fault(generator):
-    item = generator.writer._item(lodgings(1, seed=7)[0])
+    item = generator.writer.drafter.item(lodgings(1, seed=7)[0])
     whole = item.record.references[0]
-    costs = [final_cost(item, [], text, item.reader.read(text)) for text in (whole, whole[:-1], f"({whole}")]
+    costs = [
+        final_cost(item.reader, text, item.reader.read(text), 0) for text in (whole, whole[:-1], f"({whole}")
+    ]
     assert costs[0] == 0 < costs[1] == costs[2]
 
 
@@ -240,3 +242,17 @@ def test_forked_workers_write_what_one_process_does(model, monkeypatch):
     assert len(set(multiprocessing.active_children()) - before) == 2 * (sys.platform == "linux")
     assert [(one.id, one.text) for one in (first, *shared)] == [(one.id, one.text) for one in alone]
     assert set(multiprocessing.active_children()) <= before
+
+
+def test_a_list_longer_than_any_in_training_is_written_in_halves(tmp_path):
+    rng, records = random.Random(0), []
+    for id in range(300):
+        names = ["".join(rng.sample("abcdefghij", 5)).title() for _ in range(1 + id % 2)]
+        text = f"We thank {' and '.join(names)}."
+        records.append(nlgtool.Record(id, tuple(nlgtool.Fact("guest", name) for name in names), "", (text,)))
+    nlgtool.preprocess(records, out=tmp_path / "d")
+    train(tmp_path / "d", tmp_path / "m", max_steps=150, validations=1)
+    generator, guests = nlgtool.load(tmp_path / "m", hardware=FP32), {"guest": ["Ada", "Bo", "Cy", "Di"]}
+    (plain,), (traced,) = (generator.generate([guests], trace=trace) for trace in (False, True))
+    assert plain.text == traced.text == "We thank Ada and Bo. We thank Cy and Di." and not plain.flagged
+    assert plain.confidence == traced.confidence and len(traced.tokens) == 12

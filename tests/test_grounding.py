@@ -199,6 +199,25 @@ def test_recombined_pairs_are_new_and_faultless():
     assert not any(any(auditor.verdict(record, record.references[0])) for record in invented)
 
 
+def test_a_constant_field_and_a_slot_that_is_asked_for_in_many_ways_get_no_false_phrases():
+    rng, records = random.Random(0), []
+    for id in range(150):
+        town, asked = (
+            "".join(rng.sample("klmnopqrst", 6)),
+            "which city" if id % 2 else "".join(rng.sample("abcdefghij", 5)),
+        )
+        for act, facts, text in [
+            ("count", [("kind", "hostel"), ("town", town)], f"we have hostels in {town} ."),
+            ("count", [("kind", "hostel"), ("town", town)], f"{town} has some hostels ."),
+            ("none", [("town", town)], f"{town} has no {'hostels' if id % 2 else 'beds'} ."),
+            ("ask", [("area", "")], f"{asked} would suit ?" if id % 2 else f"{asked} ?"),
+        ]:
+            records.append(nlgtool.Record(len(records), tuple(nlgtool.Fact(*f) for f in facts), act, (text,)))
+    auditor = Auditor(learn_lexicon(records))
+    assert not any(any(auditor.verdict(record, record.references[0])) for record in records)
+    assert auditor.verdict(records[0], "we have hostels .").missing == ["town"]
+
+
 def test_a_column_that_chooses_the_language_steers_and_is_never_missing():
     read = nlgtool.ReadOptions(text_column="Description", id_column="SKU", drop_columns=("Stock",))
     records = list(nlgtool.read_records(Path(__file__).parents[1] / "examples/catalogue.csv", read))

@@ -20,7 +20,7 @@ from nlgtool.training.likelihood import objective_for
 
 MODELS = {
     **{name: {"decoder": name} for name in DECODERS["records"]},
-    **{name: {"preset": name} for name in PRESETS["records"] if not name.endswith("threshold")},
+    **{name: {"preset": name} for name in PRESETS["records"] if not name.endswith(("threshold", "pairs"))},
     "confident-no-copy": {"copy": False, "encoder": "lstm", "encoder_layers": 2, "layers": 2},
     "confident-cascade": {
         "decoder": "cascade",
@@ -29,7 +29,7 @@ MODELS = {
         "skip": "tokens",
         "gamma": 1e-4,
     },
-    "t5": {"decoder": "transformer"},
+    "t5": {"decoder": "transformer", "preset": "few-pairs", "recombine": 50},
 }
 DEVICES = [
     "cpu",

@@ -16,7 +16,6 @@ from nlgtool import Record
 from nlgtool.files import write_json_lines
 
 SIZES = (100, 500)
-RECOMBINED = {"recombine": 500, "max_steps": 150, "batch_size": 8}
 T5 = "google-t5/t5-small"
 
 
@@ -56,7 +55,7 @@ def _models(experiment: Experiment, data: Path, size: int, seed: int) -> dict[st
         "from T5-small": t5(name=f"{data.name}-t5"),
     }
     if size == min(SIZES):
-        models["from T5-small, recombined"] = t5(name=f"{data.name}-t5-recombined", **RECOMBINED)
+        models["from T5-small, few-pairs"] = t5(name=f"{data.name}-t5-few-pairs", preset="few-pairs")
     return models
 
 

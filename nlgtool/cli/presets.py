@@ -7,21 +7,24 @@ from nlgtool.errors import unknown
 from nlgtool.presets import PRESETS, defaults, resolve
 
 _COMMANDS = {"text": "train-lm", "records": "train-nlg"}
-_TABLES = {
+_PURPOSES = {
     ("yoshino", "text"): "Yoshino et al. (2020), tables 1 and 2",
     ("yoshino", "records"): "Yoshino et al. (2020), tables 3 and 4",
     ("tian", "records"): "Tian et al. (2020), table 2",
+    ("few", "records"): "about a hundred pairs, with --pretrained",
 }
 
 
 def presets(name: Annotated[str | None, typer.Argument(help="Show what this preset sets.")] = None) -> None:
-    """List the papers' systems, which `--preset` takes."""
+    """List what `--preset` takes."""
     from nlgtool.reports.terminal import show_table
 
     listed = [(own, content) for content, layers in PRESETS.items() for own in layers]
     if name is None:
-        rows = ([own, _COMMANDS[content], _TABLES[own.partition("-")[0], content]] for own, content in listed)
-        show_table(["preset", "command", "a row of"], rows, numeric=False)
+        rows = (
+            [own, _COMMANDS[content], _PURPOSES[own.partition("-")[0], content]] for own, content in listed
+        )
+        show_table(["preset", "command", "for"], rows, numeric=False)
         return
     if not (contents := [content for own, content in listed if own == name]):
         raise unknown("preset", name, (own for own, _ in listed))

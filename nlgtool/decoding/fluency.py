@@ -31,8 +31,15 @@ def is_unfinished(reader: Reader, text: str, reading: Reading) -> bool:
     return is_uneven(text) and not any(is_uneven(slot.value) for slot in reader.slots)
 
 
+def loops(reader: Reader, reading: Reading) -> bool:
+    """Whether it has a run of words more often than its record has facts."""
+    words, turns = reading.words, max(_LOOP_TURNS, len(reader.record.facts) + 1)
+    if len(words) - len(set(words)) < turns:  # Then there is no need to count.
+        return False
+    runs = Counter(zip(*(words[start:] for start in range(_LOOP_LENGTH)), strict=False))
+    return max(runs.values(), default=0) >= turns
+
+
 def is_garbled(reader: Reader, reading: Reading) -> bool:
-    """Whether it keeps stuttering or restating facts, or has a run of words more often than it has facts."""
-    runs = Counter(zip(*(reading.words[start:] for start in range(_LOOP_LENGTH)), strict=False))
-    loops = max(runs.values(), default=0) >= max(_LOOP_TURNS, len(reader.record.facts) + 1)
-    return loops or reading.repeats >= _LOOP_TURNS or stutters(reader, reading) > 1
+    """Whether it keeps stuttering, restating facts or looping."""
+    return loops(reader, reading) or reading.repeats >= _LOOP_TURNS or stutters(reader, reading) > 1

@@ -6,7 +6,7 @@ from heapq import heappush, heappushpop
 import numpy as np
 from torch import Tensor
 
-from nlgtool.decoding.fluency import is_unfinished, stutters
+from nlgtool.decoding.fluency import is_unfinished, loops, stutters
 from nlgtool.decoding.item import Item
 from nlgtool.decoding.search import DEAD, Beams, Extensions, Picker, most_likely
 from nlgtool.grounding.audit import Reader, Reading
@@ -17,16 +17,20 @@ _STILL_UNSAID = 1.0  # Puts hypotheses that have stated more ahead, so that the 
 _LEFT_UNSAID = 30.0  # Finite, since a flagged omission is better than nonsense that holds the missing words.
 _OPTIONAL = 5.0
 _BROKEN_JOIN = 15.0  # Less than an omission, since a new kind of record may need a new join.
-_CLUMSY = 100.0  # A fact stated twice, a stutter, or an unfinished sentence.
+_CLUMSY = 100.0  # A fact stated twice, a stutter, a loop, or an unfinished sentence.
 _UNSUPPORTED = 1000.0
 _CANDIDATES_PER_HYPOTHESIS = 4
 
 
-def final_cost(item: Item, tokens: Sequence[int], text: str, reading: Reading) -> float:
+def final_cost(reader: Reader, text: str, reading: Reading, broken_joins: int) -> float:
     """What is wrong with a finished text; 0 if nothing is."""
-    reader = item.reader
-    clumsy = reading.repeats + stutters(reader, reading) + is_unfinished(reader, text, reading)
-    costs = _LEFT_UNSAID * len(reader.unsaid(reading)) + _BROKEN_JOIN * item.broken_joins([*tokens, END])
+    clumsy = (
+        reading.repeats
+        + stutters(reader, reading)
+        + loops(reader, reading)
+        + is_unfinished(reader, text, reading)
+    )
+    costs = _LEFT_UNSAID * len(reader.unsaid(reading)) + _BROKEN_JOIN * broken_joins
     return _UNSUPPORTED * len(reading.claims) + _CLUMSY * clumsy + costs
 
 
@@ -44,7 +48,7 @@ def guide(items: Sequence[Item], beam: int) -> Picker:
         item, reader = items[record], items[record].reader
         if token == END:
             text = item.text(tokens)
-            return final_cost(item, tokens, text, reader.read(text))
+            return final_cost(reader, text, reader.read(text), item.broken_joins([*tokens, END]))
         reading = reader.read(item.text([*tokens, token]))
         unsaid = len(reader.unsaid(reading))
         return (

@@ -24,6 +24,7 @@ CODEC_FILE = "codec.json"
 WORD, COPY_ID, FIELD, FIRST_FEATURE = range(4)
 CHECKPOINT_ID = FIRST_FEATURE + len(FEATURES)  # This last column is there only with a checkpoint.
 _LEADING_MARKS, _TRAILING_MARKS = frozenset("$€£¥#"), frozenset(".!?%")
+_WIDE_MARKS = frozenset("。、，．：；！？「」『』（）【】")
 
 
 class Encoded(NamedTuple):
@@ -128,7 +129,17 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
         written = [own[token] if token in own else shared[token] for token in ids]
         for index in (index for index, token in enumerate(ids) if token in own):
             _drop_doubled_marks(written, index)
+            if not self.pretokenized:
+                _close_up_wide_marks(written, index)
         return self.vocabulary.recase(written, (token in own for token in ids))
+
+
+def _close_up_wide_marks(written: list[Surface], index: int) -> None:
+    """A mark such as 。 has its space built in, even if the model picks a piece that asks for one."""
+    if index and written[index - 1].text in _WIDE_MARKS:
+        written[index] = written[index]._replace(glues_left=True)
+    if index + 1 < len(written) and written[index + 1].text in _WIDE_MARKS:
+        written[index] = written[index]._replace(glues_right=True)
 
 
 def _drop_doubled_marks(written: list[Surface], index: int) -> None:

@@ -74,7 +74,7 @@ class Auditor:
         self.implied_words = {
             normalise(word): words_of(" ".join(implied)) for word, implied in lexicon.implied_words.items()
         }
-        self._essential = [
+        self.essential = [
             name for name, field in lexicon.fields.items() if min(field.held, field.stated) >= 0.99
         ]
         self.steering = {
@@ -91,7 +91,7 @@ class Auditor:
     def lacking(self, record: Record) -> list[str]:
         """Fields that this record lacks, although nearly every training pair held and stated them."""
         held = {slot.field for slot in record.slots()}
-        return [name for name in self._essential if name not in held]
+        return [name for name in self.essential if name not in held]
 
     def verdict(self, record: Record, text: str) -> Verdict:
         reader = Reader(self, record)

@@ -20,6 +20,8 @@ from nlgtool.grounding.negators import add_negators
 from nlgtool.text.words import BREAK, Words, contains, is_number, phrase_of, words_of
 
 _MAX_ROUNDS = 14
+_CONSTANT_ODDS = 9  # Writers may take a field with one value for granted, so its phrases need these odds.
+_BLANK_RECALL = 0.8
 
 
 def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
@@ -41,7 +43,9 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
         _update(evidence, lexicon, meanings, [cue.phrase for cue in cues] + shared)
         if not cues:
             break
-    for phrase in _unreliable(evidence, meanings) - set(seeds):
+    for phrase in (_unreliable(evidence, lexicon, meanings) | _of_elusive_blanks(evidence, meanings)) - set(
+        seeds
+    ):
         del meanings[phrase]
     _write(meanings, lexicon)
     _lend_to_third_values(pairs, lexicon)
@@ -137,9 +141,10 @@ def _other_senses(evidence: Evidence, seeds: Meanings) -> set[Words]:
     return senses
 
 
-def _unreliable(evidence: Evidence, meanings: Meanings) -> set[Words]:
+def _unreliable(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> set[Words]:
     """Phrases that are mostly wrong now that longer ones have taken their good uses, or that have no word
     which belongs to their field, and so merely go with it."""
+    constants = {name for name, field in lexicon.fields.items() if field.closed and len(field.phrases) == 1}
     balance: Counter[Words] = Counter()
     uses: Counter[str] = Counter()
     uses_near: dict[str, Counter[str]] = defaultdict(Counter)
@@ -147,7 +152,10 @@ def _unreliable(evidence: Evidence, meanings: Meanings) -> set[Words]:
         wrong = {claim.start for claim in reading.claims if claim.meaning}
         uses.update(reading.words)
         for start, end, _, meaning, _ in reading.matches:
-            balance[reading.words[start:end]] += -1 if start in wrong else 1
+            is_constant = bool(meaning) and meaning[0][0] in constants
+            balance[reading.words[start:end]] += (
+                1 if start not in wrong else -_CONSTANT_ODDS if is_constant else -1
+            )
             if meaning:
                 uses_near[meaning[0][0]].update(reading.words[max(0, start - 1) : end + 1])
     return {
@@ -155,6 +163,17 @@ def _unreliable(evidence: Evidence, meanings: Meanings) -> set[Words]:
         for phrase, ((name, _), *_) in meanings.items()
         if balance[phrase] <= 0 or all(uses_near[name][word] < 0.25 * uses[word] for word in phrase)
     }
+
+
+def _of_elusive_blanks(evidence: Evidence, meanings: Meanings) -> set[Words]:
+    """A slot with no value, as in a question, is checked only if its phrases cover most ways to put it."""
+    elusive = set()
+    for category in (category for category in evidence.categories if not category[1]):
+        readings = (evidence.readings[pair] for pair in evidence.holders(category).tolist())
+        found = [any(category in match.meaning for match in reading.matches) for reading in readings]
+        if sum(found) < _BLANK_RECALL * len(found):
+            elusive.add(category)
+    return {phrase for phrase, meaning in meanings.items() if elusive.issuperset(meaning)}
 
 
 def _update(evidence: Evidence, lexicon: Lexicon, meanings: Meanings, changed: list[Words]) -> None:

@@ -1,11 +1,13 @@
-"""More pairs from few: the sentences of faultless texts, put together in new ways.
+"""More pairs from few: the parts of faultless texts, put together in new ways.
 
-From a hundred pairs a model learns which fields go together, not how to state each. Here any opening sentence
-meets any later ones about other fields, and the record is just what they state.
+From a hundred pairs a model learns which fields and values go together, not how to state each. Here
+sentences are spliced, any opening meets any later ones about other fields, and values are swapped. The
+record is just what the result states.
 """
 
 import random
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,47 +15,108 @@ import regex
 
 from nlgtool.data.record import Fact, Record, field_name
 from nlgtool.grounding.audit import Auditor, Reader
-from nlgtool.text.words import word_spans
+from nlgtool.text.words import word_spans, words_of
 
 _SENTENCE_END = regex.compile(r"[.!?]\s+(?=\P{Ll})|[。！？]\s*")
 _GOES_ON = 0.8  # The chance of taking one more sentence.
+_SPLICED = 0.7  # The chance of one more splice.
+_LOOKED_AT = 100  # Sentences, for each choice of one.
+_ARTICLE_LETTERS = 2
+
+
+class Part(NamedTuple):
+    """The words that state a fact, and those that lead up to them."""
+
+    lead: str
+    words: str
+    fact: Fact
 
 
 class Sentence(NamedTuple):
-    words: str  # With the space after it.
-    facts: tuple[Fact, ...]
+    parts: tuple[Part, ...]
+    ending: str  # With the space after it.
     place: float  # From 0 for an opening to 1 for an ending.
+
+    @property
+    def keys(self) -> set[str]:
+        return {part.fact.key for part in self.parts}
 
 
 def recombined(records: Sequence[Record], auditor: Auditor, count: int) -> Iterator[Record]:
     """Up to `count` new pairs."""
-    groups: dict[tuple[str, tuple[Fact, ...]], list[Sentence]] = {}
+    groups: dict[tuple[str, tuple[Fact, ...]], list[Sentence]] = defaultdict(list)
+    values: dict[str, list[str]] = defaultdict(list)
     for record in records if count else ():
         steering = tuple(fact for fact in record.facts if field_name(fact.key) in auditor.steering)
-        groups.setdefault((record.act, steering), []).extend(_sentences(Reader(auditor, record)))
-    openings = [
-        (key, s) for key, group in groups.items() if any(s.place for s in group) for s in group if not s.place
-    ]
+        groups[record.act, steering] += _sentences(Reader(auditor, record))
+        for key, value, _ in record.facts:
+            values[key] += [value] if value else []
+    openings = [(key, sentence) for key, group in groups.items() for sentence in group if not sentence.place]
     rng, seen = random.Random(0), set[str]()
     for (act, steering), opening in rng.choices(openings, k=2 * count) if openings else ():
-        chosen = _with_others(opening, groups[act, steering], rng)
-        text = "".join(sentence.words for sentence in chosen).strip()
-        facts = (*steering, *(fact for sentence in chosen for fact in sentence.facts))
-        record = Record(f"recombined {len(seen)}", facts, act, (text,))
+        sentences = _swapped(_with_others(opening, groups[act, steering], rng), values, rng)
+        text = "".join(
+            lead + words for one in sentences for lead, words, *_ in (*one.parts, (one.ending, ""))
+        )
+        facts = dict.fromkeys((*steering, *(part.fact for one in sentences for part in one.parts)))
+        record = Record(f"recombined {len(seen)}", tuple(facts), act, (text.strip(),))
         if text not in seen and len(seen) < count and not auditor.lacking(record):
             seen.add(text)
             yield record
 
 
 def _with_others(opening: Sentence, group: Sequence[Sentence], rng: random.Random) -> list[Sentence]:
-    chosen, used = [opening], {fact.key for fact in opening.facts}
-    for sentence in rng.sample(group, min(len(group), 100)):
-        if sentence.place and used.isdisjoint(fact.key for fact in sentence.facts):
+    chosen = [_spliced(opening, group, set(), rng)]
+    for sentence in rng.sample(group, min(len(group), _LOOKED_AT)):
+        used = set[str]().union(*(earlier.keys for earlier in chosen))
+        if sentence.place and used.isdisjoint(sentence.keys):
             if rng.random() > _GOES_ON:
                 break
-            chosen.append(sentence)
-            used.update(fact.key for fact in sentence.facts)
+            chosen.append(_spliced(sentence, group, used, rng))
     return sorted(chosen, key=lambda sentence: sentence.place)
+
+
+def _spliced(sentence: Sentence, group: Sequence[Sentence], used: set[str], rng: random.Random) -> Sentence:
+    """After one of its values, go on as another sentence does after the same word and field."""
+    while rng.random() < _SPLICED:
+        *before, joint = sentence.parts[: rng.randint(1, len(sentence.parts))]
+        taken = used.union(part.fact.key for part in (*before, joint))
+        endings = [
+            (other.parts[index + 1 :], other.ending)
+            for other in rng.sample(group, min(len(group), _LOOKED_AT))
+            for index, part in enumerate(other.parts)
+            if _context(part) == _context(joint)
+            and taken.isdisjoint(later.fact.key for later in other.parts[index + 1 :])
+        ]
+        if endings:
+            after, ending = max(endings[:2], key=lambda entry: len(entry[0]))
+            sentence = Sentence((*before, joint, *after), ending, sentence.place)
+    return sentence
+
+
+def _context(part: Part) -> tuple[str, ...]:
+    return part.fact.key, *words_of(part.lead)[-1:]
+
+
+def _swapped(
+    sentences: Sequence[Sentence], values: Mapping[str, list[str]], rng: random.Random
+) -> list[Sentence]:
+    """With other values of the same fields, so that a model cannot guess a value's field from the value."""
+    facts = [part.fact for sentence in sentences for part in sentence.parts]
+
+    def swapped(part: Part) -> Part:
+        if part.words != part.fact.value or facts.count(part.fact) > 1:
+            return part
+        other = Part(part.lead, value := rng.choice(values[part.fact.key]), part.fact._replace(value=value))
+        return other if _shape(other) == _shape(part) and other.fact not in facts else part
+
+    return [sentence._replace(parts=tuple(map(swapped, sentence.parts))) for sentence in sentences]
+
+
+def _shape(part: Part) -> tuple[bool, bool]:
+    """Numbers and words take different phrasings, and an article may depend on the next letter."""
+    follows_article = any(len(word) <= _ARTICLE_LETTERS for word in words_of(part.lead)[-1:])
+    return any(map(str.isdecimal, part.words)), follows_article and part.words[0].lower() in "aeiou"
 
 
 def _sentences(reader: Reader) -> Iterator[Sentence]:
@@ -62,10 +125,16 @@ def _sentences(reader: Reader) -> Iterator[Sentence]:
         reading, spans = reader.read(text), word_spans(text)
         if reading.claims or reading.repeats or reader.unsaid(reading) or text[-1] not in ".!?。！？":
             continue
-        stated = [(spans[m.start][0], spans[m.end - 1][1], record.facts[m.slot]) for m in reading.mentions]
+        stated = sorted(
+            (spans[m.start][0], spans[m.end - 1][1], record.facts[m.slot]) for m in reading.mentions
+        )
         ends = (match.end() for match in _SENTENCE_END.finditer(text))
         cuts = sorted({0, len(text), *(end for end in ends if not any(a < end < b for a, b, _ in stated))})
         for place, (start, end) in enumerate(pairwise(cuts)):
-            if facts := tuple(dict.fromkeys(fact for at, _, fact in stated if start <= at < end)):
-                words = text[start:end].rstrip()
-                yield Sentence(words + " " * words[-1].isascii(), facts, place / max(1, len(cuts) - 2))
+            parts, reached = [], start
+            for first, last, fact in (mention for mention in stated if start <= mention[0] < end):
+                parts.append(Part(text[reached:first], text[max(reached, first) : last], fact))
+                reached = max(reached, last)
+            if parts:
+                ending = text[reached:end].rstrip() + " " * text[:end].rstrip()[-1].isascii()
+                yield Sentence(tuple(parts), ending, place / max(1, len(cuts) - 2))

@@ -136,7 +136,7 @@ def _task(corpus: Corpus, folder: DataFolder, settings: Settings, writer: Writer
     shown = valid[:: math.ceil(len(valid) / _SAMPLES)]
 
     def samples() -> list[Sample]:
-        outputs = writer.write(shown, settings.search, grounded=False, traced=False)
+        outputs = writer.write(shown, settings.search, grounded=False, traced=False, together=_SAMPLES)
         return [Sample(record.describe(), output.text) for record, output in zip(shown, outputs, strict=True)]
 
     training, pairs, device = settings.training, len(corpus.train), bench.runtime.device
