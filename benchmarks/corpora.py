@@ -14,7 +14,8 @@ _INFOBOX_WORDS, _INFOBOX_FIELDS, _FUNCTION_WORDS = 400_000, 7000, 3000
 
 def zipf_words(types: int, seed: int, ending: str = "a") -> Iterator[str]:
     """Word n comes in proportion to about 1 / (n + 3)."""
-    rng, words = np.random.default_rng(seed), np.array([_spelt(n) + ending for n in range(types)], object)
+    rng = np.random.default_rng(seed)
+    words = np.array([_spelt(n) + ending for n in range(types)], object)
     while True:
         yield from words[(3 * (types / 3 + 1) ** rng.random(100_000) - 3).astype(int)].tolist()
 
@@ -27,7 +28,8 @@ def zipf_lines(tokens: int, types: int) -> Iterator[str]:
 def write_infoboxes(stem: Path, count: int, seed: int) -> None:
     """Like WikiBio's, each has 12 fields of 53 tokens, 7 empty ones, and a text of 26 tokens."""
     rng, values = random.Random(seed), zipf_words(_INFOBOX_WORDS, seed)
-    keys, glue = zipf_words(_INFOBOX_FIELDS, seed + 1, "k"), zipf_words(_FUNCTION_WORDS, seed + 2, "o")
+    keys = zipf_words(_INFOBOX_FIELDS, seed + 1, "k")
+    glue = zipf_words(_FUNCTION_WORDS, seed + 2, "o")
     boxes, sentences, counts = (stem.with_suffix(suffix) for suffix in (".box", ".sent", ".nb"))
     with boxes.open("w") as box, sentences.open("w") as sentence:
         for _ in range(count):

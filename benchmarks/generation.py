@@ -34,7 +34,8 @@ def _loaded(workload: Workload, records: Sequence[Record], beam: int) -> None:
     ours |= {f"{system}, fp32": (system, bench.fp32) for system in (POINTER, DEFAULT)}
     for name, (system, hardware) in ours.items():
         generators[name] = nlgtool.load(workload.model(system), hardware=hardware)
-    words, length = len(generators[POINTER].codec.vocabulary), _length(generators[POINTER], records, beam)
+    words = len(generators[POINTER].codec.vocabulary)
+    length = _length(generators[POINTER], records, beam)
     jobs: dict[str, Callable[[], float]] = {
         **{
             name: partial(workload.peers.ctranslate2, records, layers, words, beam, length)
@@ -67,10 +68,8 @@ def input_sizes(bench: Bench) -> None:
         ["OpenNMT-py", "", *(str(_opennmt(workload, records[:n], 5, length).usage) for n in (1, _SOME))]
     )
     for system in workload.systems:
-        model, sizes = (
-            workload.model(system),
-            (1, _SOME, _MANY) if system in (POINTER, DEFAULT) else (1, _SOME),
-        )
+        model = workload.model(system)
+        sizes = (1, _SOME, _MANY) if system in (POINTER, DEFAULT) else (1, _SOME)
         generator = nlgtool.load(model, hardware=bench.hardware)
         latency = median(seconds_of(generator.generate, [record]) for record in records[:_ALONE])
         rows.append(

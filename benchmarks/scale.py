@@ -28,7 +28,9 @@ def large_text(bench: Bench) -> None:
 
 
 def large_records(bench: Bench) -> None:
-    train, valid, data = _infoboxes(bench, "train"), _infoboxes(bench, "valid"), bench.work / "large"
+    train = _infoboxes(bench, "train")
+    valid = _infoboxes(bench, "valid")
+    data = bench.work / "large"
     rows = {
         "preprocess": command("preprocess", "--train", train, "--valid", valid, "--out", data, "--overwrite")
     }

@@ -47,7 +47,8 @@ class Stock:
 def t5(bench: Bench) -> None:
     """The peer is made to write texts as long as ours, in its own tokens."""
     workload, data, out, stock = e2e(bench), bench.work / "few", bench.work / "t5", Stock()
-    pairs, records = some_pairs(workload.train, 500, seed=1), random.Random(0).sample(workload.test, _RECORDS)
+    pairs = some_pairs(workload.train, 500, seed=1)
+    records = random.Random(0).sample(workload.test, _RECORDS)
     train = partial(nlgtool.train_nlg, data, pretrained=T5, batch_size=_BATCH, hardware=bench.hardware)
     if not out.exists():
         nlgtool.preprocess(pairs, out=data, overwrite=True)

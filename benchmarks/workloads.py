@@ -75,7 +75,8 @@ class Workload:
 
     def operations(self, system: str, beam: int = 1) -> float:
         """Of the products with weights in one pass over an average pair."""
-        network, pairs = StoredModel.load(self.model(system)).network, Corpus.load(self.data(system)).train
+        network = StoredModel.load(self.model(system)).network
+        pairs = Corpus.load(self.data(system)).train
         source, target = (side.lengths.mean() for side in (pairs.sources, pairs.targets))
         uses = {"encoder": source, "keys": source, "bridge": 1, "features": 0}
         return 2 * sum(

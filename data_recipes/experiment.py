@@ -62,7 +62,7 @@ class Experiment:
         """At the laptop size, the papers' presets take `preset_steps` and the smallest BERT."""
         settings = dict(SYSTEMS[system])
         if "preset" in settings and not self.is_full_size:
-            settings |= {"max_steps": preset_steps} | _SMALL_BERTS.get(system, {})
+            settings |= {"max_steps": preset_steps, **_SMALL_BERTS.get(system, {})}
         return self.trained(
             nlgtool.train_nlg, data, name=f"{data.name}-{system}-{seed}", seed=seed, **settings
         )
@@ -81,10 +81,8 @@ class Experiment:
         rows = {}
         for system, seed in product(self.systems, self.seeds):
             # A threshold changes only the search, so the model without it serves.
-            plain, threshold = (
-                system.removesuffix("-threshold"),
-                PRESETS["records"].get(system, {}).get("threshold"),
-            )
+            plain = system.removesuffix("-threshold")
+            threshold = PRESETS["records"].get(system, {}).get("threshold")
             outputs = self.generate(self.model(data, plain, seed, preset_steps), records, threshold=threshold)
             write_json_lines(self.work / f"{data.name}-{system}-{seed}-{self.split}.jsonl", outputs)
             flagged = 100 * sum(output.flagged for output in outputs) / len(outputs)

@@ -144,10 +144,8 @@ def resolve(
 ) -> Settings:
     """Flags beat the config, which beats the preset. `decoder` and `grounding` each set several settings."""
     flags = dict(flags)
-    decoder, grounding = (
-        _named("decoder", flags.pop("decoder", None), DECODERS[content]),
-        flags.pop("grounding", None),
-    )
+    decoder = _named("decoder", flags.pop("decoder", None), DECODERS[content])
+    grounding = flags.pop("grounding", None)
     return override(
         base,
         decoder,

@@ -79,10 +79,8 @@ def checkpoints(tmp_path_factory):
     torch.manual_seed(0)
 
     folders = {name: tmp_path_factory.mktemp(name) for name in ("bert", "t5")}
-    words, characters = (
-        ["is", "in", "has", "rooms", "the", "view", "host"],
-        string.ascii_lowercase + string.digits + ".",
-    )
+    words = ["is", "in", "has", "rooms", "the", "view", "host"]
+    characters = string.ascii_lowercase + string.digits + "."
     pieces = [
         "[PAD]",
         "[UNK]",

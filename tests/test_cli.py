@@ -142,9 +142,7 @@ def test_ratings_go_out_and_come_back(pairs, tmp_path):
 
 
 def test_the_smoke_test_for_users_passes(pairs):
-    script, path = (
-        Path(__file__).parents[1] / "examples/smoke_test.sh",
-        f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-    )
+    script = Path(__file__).parents[1] / "examples/smoke_test.sh"
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     done = subprocess.run([script, pairs], env=os.environ | {"PATH": path}, capture_output=True, check=True)
     assert "bleu" in json.loads(done.stdout.splitlines()[-1])

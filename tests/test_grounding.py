@@ -202,10 +202,8 @@ def test_recombined_pairs_are_new_and_faultless():
 def test_a_constant_field_and_a_slot_that_is_asked_for_in_many_ways_get_no_false_phrases():
     rng, records = random.Random(0), []
     for id in range(150):
-        town, asked = (
-            "".join(rng.sample("klmnopqrst", 6)),
-            "which city" if id % 2 else "".join(rng.sample("abcdefghij", 5)),
-        )
+        town = "".join(rng.sample("klmnopqrst", 6))
+        asked = "which city" if id % 2 else "".join(rng.sample("abcdefghij", 5))
         for act, facts, text in [
             ("count", [("kind", "hostel"), ("town", town)], f"we have hostels in {town} ."),
             ("count", [("kind", "hostel"), ("town", town)], f"{town} has some hostels ."),

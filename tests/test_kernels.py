@@ -81,11 +81,9 @@ def test_the_softmax_loss_matches_plain_autograd(replaces):
 
 def test_dropped_recurrent_weights_get_no_gradient_and_come_back_for_scoring():
     torch.manual_seed(0)
-    layer, inputs, start = (
-        Lstm(4, 8, recurrent_dropout=0.5),
-        torch.randn(2, 5, 4),
-        Cell(*torch.zeros(2, 2, 1, 8)),
-    )
+    layer = Lstm(4, 8, recurrent_dropout=0.5)
+    inputs = torch.randn(2, 5, 4)
+    start = Cell(*torch.zeros(2, 2, 1, 8))
     before = layer.eval().sequence(inputs, start)[0]
     layer.train().sequence(inputs, start)[0].sum().backward()
     assert 0.3 < (layer.weight_hh_l0.grad == 0).float().mean() < 0.7

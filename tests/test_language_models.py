@@ -155,11 +155,9 @@ def test_resuming_restores_the_carried_state(corpus, tmp_path, preset):
 
 def test_the_sampled_denominator_is_unbiased():
     torch.manual_seed(0)
-    table, bias, hidden = (
-        torch.randn(60, 4) / 2,
-        torch.randn(60).index_fill(0, torch.tensor(0), -1e9),
-        torch.randn(3, 4),
-    )
+    table = torch.randn(60, 4) / 2
+    bias = torch.randn(60).index_fill(0, torch.tensor(0), -1e9)
+    hidden = torch.randn(3, 4)
     sampler, targets = WordSampler(1000 / torch.arange(1.0, 61), 15), torch.tensor([1, 30, 59])
     losses = [
         [sampler.loss(hidden[[row]], table, bias, targets[[row]]) for row in range(3)] for _ in range(1000)

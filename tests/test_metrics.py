@@ -175,10 +175,8 @@ def test_official_rnnlg_protocol(shared, case, tmp_path):
     ]
     (tmp_path / "acts.json").write_text(json.dumps([[mr] for mr, _ in pairs]))
     rate = rnnlg.rate(list(nlgtool.read_records(tmp_path / "acts.json")), [text for _, text in pairs])
-    expected, references = (
-        json.loads((folder / "expected.json").read_text("utf-8"))["scores"],
-        lines(folder / "refs.jsonl"),
-    )
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))["scores"]
+    references = lines(folder / "refs.jsonl")
     assert rate == pytest.approx(100 * expected["ERR"])
     assert protocol.bleu(lines(folder / "hyps.jsonl"), references) == pytest.approx(
         expected["BLEU"], abs=1e-6

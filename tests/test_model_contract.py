@@ -74,11 +74,9 @@ def test_stepping_equals_a_full_pass_and_distributions_sum_to_one(stored):
     network, (source, targets, *_) = stored.network, batch_for(stored)
     if not network.settings.copy:
         targets = targets.clamp_max(network.vocabulary_size - 1)
-    scores, state, previous = (
-        network.score(source, targets),
-        network.start(source),
-        torch.full_like(targets[:, :1], START),
-    )
+    scores = network.score(source, targets)
+    state = network.start(source)
+    previous = torch.full_like(targets[:, :1], START)
     for position, target in enumerate(targets.split(1, 1)):
         (log_probs, _), state = network.step(previous, state)
         torch.testing.assert_close(log_probs.exp().sum(-1), torch.ones_like(log_probs[..., 0]))

@@ -42,7 +42,8 @@ def e2e(experiment: Experiment) -> None:
             "slot error %": scorer.rate(records, texts)
         }
 
-    rows, renamed = experiment.compare(data, records, score, _PRESET_STEPS), with_unseen_names(records)
+    rows = experiment.compare(data, records, score, _PRESET_STEPS)
+    renamed = with_unseen_names(records)
     for system in experiment.systems:
         for seed in experiment.seeds:
             model, row = experiment.model(data, system, seed), rows[f"{system}, seed {seed}"]

@@ -22,10 +22,8 @@ def audit(experiment: Experiment) -> None:
         ]
         name, pairs = "TGen", list(zip(splits["test"], texts, strict=True))
     else:
-        name, pairs = (
-            "human texts",
-            [(record, text) for record in splits["valid"] for text in record.references],
-        )
+        name = "human texts"
+        pairs = [(record, text) for record in splits["valid"] for text in record.references]
     faulty = {index for index, pair in enumerate(pairs) if any(scorer.errors(*pair))}
     flagged = {index for index, pair in enumerate(pairs) if any(auditor.verdict(*pair))}
     both = 100 * len(faulty & flagged)

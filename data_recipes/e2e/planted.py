@@ -20,10 +20,8 @@ def planted(experiment: Experiment) -> None:
     records, rows = splits[experiment.split], {}
     for field in FIELDS:
         train, valid = (plant(splits[split], field, scorer) for split in ("train", "valid"))
-        data, stripped = (
-            experiment.data(train, valid, f"planted-{field}"),
-            [without(r, field) for r in records],
-        )
+        data = experiment.data(train, valid, f"planted-{field}")
+        stripped = [without(r, field) for r in records]
         for system in experiment.systems:
             for seed in experiment.seeds:
                 model = experiment.model(data, system, seed)

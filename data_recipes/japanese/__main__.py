@@ -20,10 +20,8 @@ def japanese(experiment: Experiment) -> None:
     pairs = derived_pairs(checked(folder, "ner.json", SHA256))
     random.Random(0).shuffle(pairs)
     splits = {"test": pairs[:_HELD_OUT], "valid": pairs[_HELD_OUT : 2 * _HELD_OUT]}
-    records, data = (
-        splits[experiment.split],
-        experiment.data(pairs[2 * _HELD_OUT :], splits["valid"], lang="ja"),
-    )
+    records = splits[experiment.split]
+    data = experiment.data(pairs[2 * _HELD_OUT :], splits["valid"], lang="ja")
 
     def score(texts: list[str]) -> dict[str, float]:
         together = list(zip(records, texts, strict=True))

@@ -39,10 +39,8 @@ def _row(experiment: Experiment, domain: str, system: str, seed: int) -> dict[st
     )
     data = experiment.data(train, valid, domain, tagger=tagger_of(experiment))
     model = experiment.model(data, system, seed, _PRESET_STEPS if system in _RESTAURANT_ONLY else None)
-    records, rewrites = (
-        list(read_records(scored)),
-        protocol.read_rewrites(file_of(experiment, "utils/nlp/mapping.pair")),
-    )
+    records = list(read_records(scored))
+    rewrites = protocol.read_rewrites(file_of(experiment, "utils/nlp/mapping.pair"))
     outputs = experiment.generate(model, records, **SEARCH)
     write_json_lines(model.with_name(f"{model.name}-{experiment.split}.jsonl"), outputs)
     texts = [

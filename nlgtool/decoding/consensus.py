@@ -55,16 +55,15 @@ def _overlaps(texts: Ragged, beam: int) -> Floats:
     for gap in range(1, beam):
         firsts = np.flatnonzero(grams[gap:] == grams[:-gap])
         shared += np.bincount(holders[firsts] * beam + holders[firsts + gap] % beam, minlength=len(shared))
-    shared_BKK, sizes_BK = (
-        shared.reshape(-1, beam, beam),
-        np.bincount(holders, None, len(texts)).reshape(-1, beam),
-    )
+    shared_BKK = shared.reshape(-1, beam, beam)
+    sizes_BK = np.bincount(holders, None, len(texts)).reshape(-1, beam)
     return 2 * (shared_BKK + shared_BKK.mT) / (sizes_BK[..., None] + sizes_BK[:, None]).clip(1) + np.eye(beam)
 
 
 def _distinct_ngrams(texts: Ragged, beam: int) -> tuple[Ids, Ids]:
     """A hash of each n-gram with its record, in order, and the text that holds it."""
-    tokens, holders = texts.rows[:, 0].astype(np.uint64), np.repeat(np.arange(len(texts)), texts.lengths)
+    tokens = texts.rows[:, 0].astype(np.uint64)
+    holders = np.repeat(np.arange(len(texts)), texts.lengths)
     left, bits = texts.offsets[1:][holders] - np.arange(len(tokens)), len(texts).bit_length()
     hashes, entries = (holders // beam + 1).astype(np.uint64) * _MIXER, []
     for skipped in range(_LONGEST_NGRAM):

@@ -116,7 +116,8 @@ class Continuer:
         """Each token's probability, and the tag that the model gives it."""
         tokens_BT = torch.from_numpy(Ragged.of_column([[START, *text] for text in texts]).padded()[..., 0])
         tokens_BT, tags = tokens_BT.to(prompts_BSC.device), self.network.core.tags
-        state, rows = self.network.start(prompts_BSC), [list[tuple[float, str | None]]() for _ in texts]
+        state = self.network.start(prompts_BSC)
+        rows = [list[tuple[float, str | None]]() for _ in texts]
         for previous_B1, next_B1 in zip(tokens_BT.split(1, 1), tokens_BT.split(1, 1)[1:], strict=False):
             (log_probs_B1V, _), state = self.network.step(previous_B1, state)
             chosen = tags.choose(state.carried["tag_logits"], next_B1)[:, 0].tolist() if tags else None

@@ -107,10 +107,8 @@ class Drafter:
             return []
         (row,), text = self.scores([item], [tokens]), item.text(tokens)
         log_prob, log_confidence = sum(row["calibrated"]), sum(row["log_confidence"])
-        faults, broken = (
-            sum(draft.faults for _, draft in parts),
-            sum(draft.broken_joins for _, draft in parts),
-        )
+        faults = sum(draft.faults for _, draft in parts)
+        broken = sum(draft.broken_joins for _, draft in parts)
         hypothesis = Hypothesis(log_prob, 0.0, log_prob, 0, tokens, log_confidence)
         return [Draft(faults, hypothesis, text, item.reader.read(text), broken)]
 

@@ -82,10 +82,8 @@ class _Drafted(NamedTuple):
 def build_corpus(folder: Path, train: Split, valid: Split, recipe: Recipe, observer: Observer) -> Corpus:
     """Validation pairs are repaired like the training pairs, so that their loss measures the same task."""
     sample = train.sample()
-    codec, repairer = (
-        _draft_codec(sample, recipe),
-        Repairer([*sample, *valid.sample()], recipe.lexicon, recipe.repair),
-    )
+    codec = _draft_codec(sample, recipe)
+    repairer = Repairer([*sample, *valid.sample()], recipe.lexicon, recipe.repair)
     invented = list(recombined(sample, Auditor(recipe.lexicon), recipe.text.recombine))
     del sample
     drafter = _Drafter(codec, repairer, renumbering(recipe.tag_names, codec.tags), recipe.text.lowercase)

@@ -29,7 +29,8 @@ class TextFolder:
 
     def words(self, split: str | None) -> Words:
         stem = split_file(self.path, split, ".txt").with_suffix("")
-        ids, types = load_array(Path(f"{stem}-words.npy")), read_json(self.path / _TYPES_FILE, list[str])
+        ids = load_array(Path(f"{stem}-words.npy"))
+        types = read_json(self.path / _TYPES_FILE, list[str])
         tags = load_array(Path(f"{stem}-tags.npy")) if self.manifest.tags else None
         if ids.max(initial=0) >= len(types) or (tags is not None and tags.shape != ids.shape):
             raise UserError(f"{self.path}: damaged. Run `nlgtool preprocess` again.")

@@ -142,7 +142,8 @@ class Evidence:
         counted = ~swallowed & ~self._overlaps(self._in_name) & ~(needed & (ends[start] == end))
         if for_flags:
             counted &= ~self._after_flag[start]
-        uses, unexplained = self._uses(counted), _incidence(self._unexplained, len(self.categories))
+        uses = self._uses(counted)
+        unexplained = _incidence(self._unexplained, len(self.categories))
         return Counts(
             uses.sum(axis=1),
             uses @ self._has_field,

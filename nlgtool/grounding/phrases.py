@@ -74,7 +74,8 @@ def _own_phrases(evidence: Evidence, lexicon: Lexicon) -> Meanings:
         phrase, field = phrase_of(value), lexicon.fields[name]
         holders, users = evidence.holders((name, value)), evidence.pairs_with(phrase)
         both = len(np.intersect1d(holders, users, assume_unique=True))
-        recall, otherwise = both / max(1, len(holders)), (len(users) - both) / max(1, total - len(holders))
+        recall = both / max(1, len(holders))
+        otherwise = (len(users) - both) / max(1, total - len(holders))
         telling = not field.flag and not all(map(is_number, phrase)) and len(holders) < total
         if telling and recall >= max(0.2 if field.closed else 0.5, 2 * otherwise):
             best[phrase] = max(best.get(phrase, (0, ("", ""))), (both, (name, value)))

@@ -38,6 +38,10 @@ class Sentence(NamedTuple):
     place: float  # From 0 for an opening to 1 for an ending.
 
     @property
+    def text(self) -> str:
+        return "".join(part.lead + part.words for part in self.parts) + self.ending
+
+    @property
     def keys(self) -> set[str]:
         return {part.fact.key for part in self.parts}
 
@@ -55,9 +59,7 @@ def recombined(records: Sequence[Record], auditor: Auditor, count: int) -> Itera
     rng, seen = random.Random(0), set[str]()
     for (act, steering), opening in rng.choices(openings, k=2 * count) if openings else ():
         sentences = _swapped(_with_others(opening, groups[act, steering], rng), values, rng)
-        text = "".join(
-            lead + words for one in sentences for lead, words, *_ in (*one.parts, (one.ending, ""))
-        )
+        text = "".join(sentence.text for sentence in sentences)
         facts = dict.fromkeys((*steering, *(part.fact for one in sentences for part in one.parts)))
         record = Record(f"recombined {len(seen)}", tuple(facts), act, (text.strip(),))
         if text not in seen and len(seen) < count and not auditor.lacking(record):

@@ -89,7 +89,8 @@ class Repairer:
                 if all(field_name(other.key) != field_name(fact.key) for other in facts):
                     facts.append(fact)
                     changes.append(Change("add field", "the text states it", fact.key, fact.value))
-        repaired, new_text = msgspec.structs.replace(record, facts=tuple(facts)), without(text, cuts)
+        repaired = msgspec.structs.replace(record, facts=tuple(facts))
+        new_text = without(text, cuts)
         if not changes or not new_text or repaired.is_blank:
             return TrainingPair(record, text, doubts)
         if len(cuts) == len(doubts):

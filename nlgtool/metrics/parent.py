@@ -102,10 +102,8 @@ def _is_in_table(ngrams: Ngrams, tables: Sequence[Table]) -> Array:
         for token in set[str]().union(*table)
         if token in ids
     )
-    keys, wanted = (
-        np.sort(np.append(np.fromiter(held, np.int64), len(tables) * size)),
-        ngrams.item_of_token * size + ngrams.tokens,
-    )
+    keys = np.sort(np.append(np.fromiter(held, np.int64), len(tables) * size))
+    wanted = ngrams.item_of_token * size + ngrams.tokens
     return np.equal(keys[np.searchsorted(keys, wanted)], wanted)
 
 

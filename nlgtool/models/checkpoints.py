@@ -46,7 +46,8 @@ def builder(checkpoint: Checkpoint, name: str | None) -> Builder:
         options = {"attn_implementation": "eager", "dtype": torch.float32, "trust_remote_code": False}
         with _loading(name or checkpoint.name) as transformers:
             stored = {key: value for key, value in checkpoint.config.items() if "implementation" not in key}
-            config, auto = transformers.AutoConfig.for_model(**stored | changes), getattr(transformers, kind)
+            config = transformers.AutoConfig.for_model(**stored | changes)
+            auto = getattr(transformers, kind)
             model = (
                 auto.from_pretrained(name, config=config, **options)
                 if name

@@ -21,16 +21,12 @@ class Core(nn.Module):
 
     def __init__(self, settings: ModelSettings, words: int = 0, tags: int = 0, context: int = 0):
         super().__init__()
-        self.width, self._inputs, self._rate = (
-            settings.cell_width or settings.width,
-            settings.width,
-            settings.dropout,
-        )
+        self.width = settings.cell_width or settings.width
+        self._inputs = settings.width
+        self._rate = settings.dropout
         self.tags = None if settings.tags == "none" else TagLayer(settings, words, tags)
-        cell, inputs = (
-            CELLS[settings.cell],
-            settings.width + context + (settings.tag_width if self.tags else 0),
-        )
+        cell = CELLS[settings.cell]
+        inputs = settings.width + context + (settings.tag_width if self.tags else 0)
         self.lstm = cell(inputs, self.width, settings.recurrent_dropout)
         self.above = nn.ModuleList(
             cell(self.width, self.width, settings.recurrent_dropout) for _ in range(settings.layers - 1)

@@ -50,7 +50,8 @@ class _Layer(nn.Module):
         width = settings.width
         self.rate = settings.dropout
         self.attention_norm, self.feed_forward_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.query_key_value, self.merge = Linear(width, 3 * width, bias=False), Linear(width, width)
+        self.query_key_value = Linear(width, 3 * width, bias=False)
+        self.merge = Linear(width, width)
         self.feed_forward = nn.Sequential(Linear(width, width), nn.ReLU(), Linear(width, width))
 
     def forward(self, states_BSH: Tensor, real_BS: Tensor) -> Tensor:
@@ -91,10 +92,8 @@ class FieldGatedEncoder(nn.Module):
     def __init__(self, settings: ModelSettings):
         super().__init__()
         width = settings.width
-        self.from_word, self.from_hidden = (
-            Linear(width, 4 * width),
-            Linear(width, 4 * width, bias=False),
-        )
+        self.from_word = Linear(width, 4 * width)
+        self.from_hidden = Linear(width, 4 * width, bias=False)
         self.from_field = Linear(width, 2 * width)
 
     def forward(self, record: Embedded) -> Tensor:
@@ -117,10 +116,8 @@ class BertEncoder(nn.Module):
         self.pretrained = model.get_encoder() if model.config.is_encoder_decoder else model
         self.pretrained.pooler = None
         self.pieces = take_table(self.pretrained, len(codec.vocabulary))
-        self.narrow, self.norm = (
-            Linear(self.pieces.table.size(1), settings.width),
-            nn.LayerNorm(settings.width),
-        )
+        self.narrow = Linear(self.pieces.table.size(1), settings.width)
+        self.norm = nn.LayerNorm(settings.width)
 
     def forward(self, record: Embedded) -> Tensor:
         inputs_BSH = self.pieces.of_source(record.source_BSC)

@@ -94,7 +94,8 @@ class LanguageModel(nn.Module):
     def start(self, prompts_BSC: Tensor) -> PromptState:
         """Each prompt follows the end of a line."""
         words_BS = F.pad(prompts_BSC[..., 0], (1, 0), value=END)
-        carried, lasts_B1 = self.core.start(len(words_BS)), (words_BS != PAD).sum(1, keepdim=True) - 1
+        carried = self.core.start(len(words_BS))
+        lasts_B1 = (words_BS != PAD).sum(1, keepdim=True) - 1
         for position, words_B1 in enumerate(words_BS[:, :-1].split(1, 1) if prompts_BSC.size(1) else ()):
             _, after = self.core.step(self._embed(words_B1), words_B1, carried)
             carried = {

@@ -33,10 +33,8 @@ class RecurrentState(NamedTuple):
     input_gates: InputGates | None = None  # A search has them from its first step on, if the core allows.
 
     def select(self, records: Tensor | None, parents_BK: Tensor) -> Self:
-        memory, carried = (
-            Memory(*of_records(self.memory, records)),
-            selected(self.carried, records, parents_BK),
-        )
+        memory = Memory(*of_records(self.memory, records))
+        carried = selected(self.carried, records, parents_BK)
         return type(self)(memory, carried, self.input_gates and self.input_gates.select(records))
 
     def where(self, chosen_BK: Tensor, other: Self) -> Self:

@@ -39,20 +39,14 @@ class ScLstm(GeneratorNetwork[ReadingState]):
         )
         self.register_buffer("place_of", is_slot.cumsum(0) * is_slot, persistent=False)
         self.slots = slots = int(is_slot.sum())
-        self.words, self.output = (
-            nn.Embedding(self.vocabulary_size, width),
-            Linear(width, self.vocabulary_size, bias=False),
-        )
+        self.words = nn.Embedding(self.vocabulary_size, width)
+        self.output = Linear(width, self.vocabulary_size, bias=False)
         nn.init.normal_(self.words.weight, std=0.5)
         # Each gives i, f, o and the candidate, then r. The candidate does not read d.
-        self.from_word, self.from_hidden = (
-            Linear(width, 4 * width + slots),
-            Linear(width, 4 * width + slots, bias=False),
-        )
-        self.gates_from_slots, self.reading_from_slots = (
-            Linear(slots, 3 * width, bias=False),
-            Linear(slots, slots, bias=False),
-        )
+        self.from_word = Linear(width, 4 * width + slots)
+        self.from_hidden = Linear(width, 4 * width + slots, bias=False)
+        self.gates_from_slots = Linear(slots, 3 * width, bias=False)
+        self.reading_from_slots = Linear(slots, slots, bias=False)
         self.cell_from_act, self.cell_from_slots = (Linear(slots, width, bias=False) for _ in range(2))
         nn.init.constant_(self.from_word.bias[4 * width :], 3.0)  # Slots stay unread until there is a reason.
 

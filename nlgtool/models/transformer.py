@@ -133,10 +133,8 @@ class TransformerGenerator(GeneratorNetwork[CacheState]):
         )
 
     def _logits(self, hidden_BNH: Tensor, encoding: Encoding) -> Tensor:
-        hidden_BNH, pieces = (
-            self.pretrained["head"](hidden_BNH) * self._output_scale,
-            self.output or self.pieces,
-        )
+        hidden_BNH = self.pretrained["head"](hidden_BNH) * self._output_scale
+        pieces = self.output or self.pieces
         known = linear(hidden_BNH * pieces.scale, pieces.words.weight, self.bias)
         return torch.cat(
             [known.float(), hidden_BNH @ encoding.own_BSH.mT + encoding.own_bias_BS[:, None]], -1

@@ -19,7 +19,8 @@ _PLOTTED = ("perplexity", "perplexity_given_tags", "bleu", "missing_rate")
 def plot_sweep(curves: Mapping[tuple[str, bool], Curve], split: str, path: Path) -> None:
     """A panel for each measure. A key is a model's name, and whether it was trained from scratch."""
     held = {measure for curve in curves.values() for _, scores in curve for measure in scores}
-    measures, names = [m for m in _PLOTTED if m in held], list(dict.fromkeys(name for name, _ in curves))
+    measures = [m for m in _PLOTTED if m in held]
+    names = list(dict.fromkeys(name for name, _ in curves))
     fractions = sorted({fraction for curve in curves.values() for fraction, _ in curve})
     figure = Figure(figsize=(5 * len(measures), 3.8), dpi=120, layout="constrained")
     panels = figure.subplots(1, len(measures), squeeze=False, sharey="perplexity" in held)[0]

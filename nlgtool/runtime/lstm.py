@@ -43,7 +43,8 @@ class _Recurrence(torch.autograd.Function):
         context: Any, from_inputs: Tensor, weight: Tensor, hidden: Tensor, memory: Tensor
     ) -> tuple[Tensor, Tensor]:
         steps, rows, width = len(from_inputs), *hidden.shape
-        gates, squashed = memory.new_empty(steps, rows, 4, width), memory.new_empty(steps, rows, width)
+        gates = memory.new_empty(steps, rows, 4, width)
+        squashed = memory.new_empty(steps, rows, width)
         hiddens, memories = (state.new_empty(steps + 1, rows, width) for state in (hidden, memory))
         hiddens[0], memories[0] = hidden, memory
         recur, minus_one, hidden = Packed(weight, rows), memory.new_tensor(-1), hiddens[0]
@@ -64,14 +65,13 @@ class _Recurrence(torch.autograd.Function):
     def backward(context: Any, from_above: Tensor, d_memory: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         weight, gates, squashed, hiddens, memories = context.saved_tensors
         steps, rows, _, width = gates.shape
-        d_gates, d_row = weight.new_zeros(steps + 1, rows, 4 * width), gates.new_empty(rows, 4, width)
+        d_gates = weight.new_zeros(steps + 1, rows, 4 * width)
+        d_row = gates.new_empty(rows, 4, width)
         d_enter, d_forget, d_candidate, d_show = d_row.unbind(1)
-        recur, d_memory, later, d_flat = (
-            Packed(weight.T, rows),
-            d_memory.clone(),
-            d_gates[-1],
-            d_row.flatten(1),
-        )
+        recur = Packed(weight.T, rows)
+        d_memory = d_memory.clone()
+        later = d_gates[-1]
+        d_flat = d_row.flatten(1)
         each_step = (from_above.contiguous(), gates, *gates.unbind(2), squashed, memories[:-1], d_gates[:-1])
         for above, row, enter, forget, candidate, show, squash, memory, out in [
             *zip(*each_step, strict=True)

@@ -15,7 +15,8 @@ def learn_subwords(texts: Iterable[tuple[str, int]], settings: TextSettings) -> 
         return None
     import sentencepiece
 
-    tokenizer, runs = Tokenizer(settings.pretokenized, lambda run: [run], settings.lang), Counter[str]()
+    tokenizer = Tokenizer(settings.pretokenized, lambda run: [run], settings.lang)
+    runs = Counter[str]()
     for text, count in texts:
         for unit in tokenizer.units(text):
             runs[unit.piece] += count

@@ -19,7 +19,8 @@ class Weights:
     def __init__(self, module: nn.Module, settings: TrainingSettings):
         self._settings = settings
         self._live = {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
-        self._average, self._best = _copy(self._live) if settings.averaging else {}, dict[str, Tensor]()
+        self._average = _copy(self._live) if settings.averaging else {}
+        self._best = dict[str, Tensor]()
         self._optimiser = _optimiser(self._live, settings)
 
     def update(self, scale: float, rate: float, step: int) -> bool:

@@ -79,10 +79,8 @@ def evaluate(
     An audit needs records but no references, so with `model` a file without texts gets the audit alone.
     Several systems get intervals and paired tests, unless `resamples` is 0.
     """
-    read, folder = (
-        _checked_options(read or ReadOptions(), metrics, model, trace or bool(require or optional)),
-        path_of(model),
-    )
+    read = _checked_options(read or ReadOptions(), metrics, model, trace or bool(require or optional))
+    folder = path_of(model)
     if resamples is not None and not 0 <= resamples <= _MAX_RESAMPLES:
         raise UserError(f"--resamples must be between 0 and {_MAX_RESAMPLES:,}.")
     if report:

@@ -85,11 +85,10 @@ def generate(
     out, source = STANDARD_STREAM if out is None else Path(out), path_of(input)
     selection, summary = Selection.parse(only_empty, shard), GenerationSummary()
     _check(out, source, Path(model), overwrite, options)
-    generator, observer = (
-        load(model, require=require, optional=optional, hardware=hardware),
-        observer or Observer(),
-    )
-    read, is_streamed = read or ReadOptions(), out == STANDARD_STREAM or (out.exists() and not out.is_file())
+    generator = load(model, require=require, optional=optional, hardware=hardware)
+    observer = observer or Observer()
+    read = read or ReadOptions()
+    is_streamed = out == STANDARD_STREAM or (out.exists() and not out.is_file())
     write = generator.batch_writer(is_piped=is_streamed and source == STANDARD_STREAM, **options)
     if is_streamed:
         with open_stream(out) as stream:

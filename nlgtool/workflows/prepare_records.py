@@ -67,10 +67,8 @@ def prepare_records(
 ) -> tuple[DataManifest, DataSummary]:
     _store(folder, sources, read, observer)
     train, valid = (Split(folder / f"{name}.jsonl", is_tagged=bool(tagger)) for name in ("train", "valid"))
-    names, tokenizer = (
-        Numbering([BOUNDARY_NAME]),
-        Tokenizer(manifest.text.pretokenized, lang=manifest.text.lang),
-    )
+    names = Numbering([BOUNDARY_NAME])
+    tokenizer = Tokenizer(manifest.text.pretokenized, lang=manifest.text.lang)
     for split in (train, valid):
         if tagger:
             write_tags(tags_stem(split.path), split.records(), tagger, tokenizer, names, observer)

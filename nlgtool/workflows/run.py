@@ -63,7 +63,8 @@ def run_job(
     run: Run, data: Path, settings: Settings, fingerprint: str, set_up: Callable[[Bench], Job]
 ) -> list[Validation]:
     """Train what `set_up` gives, save it, and return its history."""
-    runtime, prepared = Runtime.choose(run.hardware or Hardware()), read_manifest(data, "data", DataManifest)
+    runtime = Runtime.choose(run.hardware or Hardware())
+    prepared = read_manifest(data, "data", DataManifest)
     team = join_team(runtime.device)
     observer = (team.leads and run.observer) or Observer()
     with _work_folder(run, data, team) as work, runtime.active(), runtime.own_random_state():
@@ -200,10 +201,8 @@ def _is_lower(new: TrainingSettings, old: TrainingSettings, limit: str) -> bool:
 
 def _finished_run(out: Path, team: Team) -> tuple[RunState, TensorGroups]:
     model, history = StoredModel.load(out), read_json_lines(out / HISTORY_FILE, Validation)
-    manifest, weights = (
-        model.manifest,
-        {f"model.{name}": w.detach() for name, w in model.network.named_parameters()},
-    )
+    manifest = model.manifest
+    weights = {f"model.{name}": w.detach() for name, w in model.network.named_parameters()}
     schedule = Schedule(manifest.steps, manifest.steps, settled=True, warmup=1)
     seconds = history[-1].seconds if history else 0
     state = RunState(manifest.settings, manifest.data_fingerprint, schedule, manifest.steps, seconds, history)

@@ -30,10 +30,8 @@ class Start:
         return digest_of(self.gives_weights, [self.folder / WEIGHTS_FILE])
 
     def growth(self, codec: Codec, valid_tokens: Array) -> str:
-        added, unknown = (
-            len(codec.vocabulary) - len(self.model.codec.vocabulary),
-            (valid_tokens == UNKNOWN).mean(),
-        )
+        added = len(codec.vocabulary) - len(self.model.codec.vocabulary)
+        unknown = (valid_tokens == UNKNOWN).mean()
         return f"Added {added:,} tokens to the vocabulary; {unknown:.2%} of the validation set is unknown."
 
     def check(self, settings: Settings) -> None:

@@ -62,10 +62,8 @@ def fit_language_model(
         train, valid = (encode_words(folder.words(split), codec) for split in ("train", "valid"))
         if start:
             bench.observer.note(start.growth(codec, valid.tokens))
-        train, network = (
-            _first_part(train, settings.training),
-            started_network("text", settings, codec, start),
-        )
+        train = _first_part(train, settings.training)
+        network = started_network("text", settings, codec, start)
         assert isinstance(network, LanguageModel)
         counts = torch.from_numpy(frequencies(train.tokens, len(codec.vocabulary)))
         if not (start and start.gives_weights):

@@ -55,7 +55,8 @@ def train_nlg(
     **settings: Any,
 ) -> list[Validation]:
     """Train a generator, and return its history. `settings` takes `decoder`, `grounding` and any setting."""
-    folder, start = DataFolder(Path(data)), Start(Path(init), StoredModel.load(Path(init))) if init else None
+    folder = DataFolder(Path(data))
+    start = Start(Path(init), StoredModel.load(Path(init))) if init else None
     if start and pretrained:
         raise UserError("give --init or --pretrained, not both.")
     if pretrained and not preset and not config and not settings.get("encoder"):

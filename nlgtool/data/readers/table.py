@@ -42,7 +42,8 @@ def table_entries(grid: Grid, options: ReadOptions) -> Entries:
 
 def added_columns(header: Sequence[str]) -> dict[str, int]:
     """Where the columns stand that `generate` once added to this table, side by side. They are not fields."""
-    names, found = [field_name(cell).removeprefix("generated ") for cell in header], dict[str, int]()
+    names = [field_name(cell).removeprefix("generated ") for cell in header]
+    found = dict[str, int]()
     if (first := field_name(ADDED_COLUMNS[0])) in map(field_name, header):
         found[ADDED_COLUMNS[0]] = list(map(field_name, header)).index(first)
         for name in ADDED_COLUMNS[1:]:
