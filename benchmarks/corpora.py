@@ -26,41 +26,29 @@ def zipf_lines(tokens: int, types: int) -> Iterator[str]:
 
 
 def write_infoboxes(stem: Path, count: int, seed: int) -> None:
+    boxes, sentences, counts = (stem.with_suffix(suffix) for suffix in (".box", ".sent", ".nb"))
+    with boxes.open("w") as box_file, sentences.open("w") as sentence_file:
+        for cells, words in islice(_infoboxes(seed), count):
+            box_file.write("\t".join(cells) + "\n")
+            sentence_file.write(" ".join(words) + "\n")
+    counts.write_text("1\n" * count)
+
+
+def _infoboxes(seed: int) -> Iterator[tuple[list[str], list[str]]]:
     """Like WikiBio's, each has 12 fields of 53 tokens, 7 empty ones, and a text of 26 tokens."""
     rng, values = random.Random(seed), zipf_words(_INFOBOX_WORDS, seed)
-    keys = zipf_words(_INFOBOX_FIELDS, seed + 1, "k")
-    glue = zipf_words(_FUNCTION_WORDS, seed + 2, "o")
-    boxes, sentences, counts = (stem.with_suffix(suffix) for suffix in (".box", ".sent", ".nb"))
-    with boxes.open("w") as box, sentences.open("w") as sentence:
-        for _ in range(count):
-            fields = {
-                "name": list(islice(values, 2)),
-                "born": [str(rng.randint(1, 28)), next(glue), str(rng.randint(1800, 1999))],
-            }
-            while len(fields) < 12:
-                fields[next(keys)] = list(islice(values, rng.randint(1, 9)))
-            cells = [
-                f"{key}_{place}:{word}"
-                for key, words in fields.items()
-                for place, word in enumerate(words, 1)
-            ]
-            box.write("\t".join([*cells, *(f"{key}:<none>" for key in islice(keys, 7))]) + "\n")
-            name, born, first, second, *_ = fields.values()
-            text = [
-                *name,
-                "-lrb-",
-                "born",
-                *born,
-                "-rrb-",
-                "is",
-                *islice(glue, 3),
-                *first,
-                ",",
-                *islice(glue, 2),
-                *second[:5],
-            ]
-            sentence.write(" ".join([*text, next(values), "."]) + "\n")
-    counts.write_text("1\n" * count)
+    keys, glue = zipf_words(_INFOBOX_FIELDS, seed + 1, "k"), zipf_words(_FUNCTION_WORDS, seed + 2, "o")
+    while True:
+        name = list(islice(values, 2))
+        born = [str(rng.randint(1, 28)), next(glue), str(rng.randint(1800, 1999))]
+        fields = {"name": name, "born": born}
+        while len(fields) < 12:
+            fields[next(keys)] = list(islice(values, rng.randint(1, 9)))
+        cells = [f"{key}_{at}:{word}" for key, words in fields.items() for at, word in enumerate(words, 1)]
+        cells += [f"{key}:<none>" for key in islice(keys, 7)]
+        first, second = list(fields.values())[2:4]
+        opening = [*name, "-lrb-", "born", *born, "-rrb-", "is", *islice(glue, 3)]
+        yield cells, [*opening, *first, ",", *islice(glue, 2), *second[:5], next(values), "."]
 
 
 def _spelt(number: int) -> str:

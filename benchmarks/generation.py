@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 import nlgtool
-from benchmarks.bench import Bench, command, medians, product_limit, seconds_of
+from benchmarks.bench import Bench, command, medians, seconds_of
 from benchmarks.peers import Translated
 from benchmarks.workloads import DEFAULT, POINTER, Workload, e2e, infoboxes
 from nlgtool import Generator, Record
@@ -29,11 +29,10 @@ def generation(bench: Bench) -> None:
 
 
 def _loaded(workload: Workload, records: Sequence[Record], beam: int) -> None:
-    bench, generators = workload.bench, {}
-    ours = {system: (system, bench.hardware) for system in workload.systems}
-    ours |= {f"{system}, fp32": (system, bench.fp32) for system in (POINTER, DEFAULT)}
-    for name, (system, hardware) in ours.items():
-        generators[name] = nlgtool.load(workload.model(system), hardware=hardware)
+    generators = {
+        name: nlgtool.load(workload.model(system), hardware=hardware)
+        for name, (system, hardware) in workload.runs.items()
+    }
     words = len(generators[POINTER].codec.vocabulary)
     length = _length(generators[POINTER], records, beam)
     jobs: dict[str, Callable[[], float]] = {
@@ -43,20 +42,9 @@ def _loaded(workload: Workload, records: Sequence[Record], beam: int) -> None:
         },
         "OpenNMT-py": lambda: _opennmt(workload, records, beam, length).seconds,
     }
-    peers = list(jobs)
     jobs |= {name: partial(seconds_of, own.generate, records, beam=beam) for name, own in generators.items()}
     speeds = {name: len(records) / seconds for name, seconds in medians(jobs).items()}
-    shares = {
-        name: f"{workload.operations(system, beam) * speeds[name] / product_limit(hardware):.0%}"
-        for name, (system, hardware) in ours.items()
-        if system in (POINTER, DEFAULT)
-    }
-    rows = (
-        [name, f"{speed:,.0f}", *(f"{speed / speeds[peer]:.2f}" for peer in peers), shares.get(name, "")]
-        for name, speed in speeds.items()
-    )
-    title = f"{workload.name}, beam {beam}, {words:,} words, {length} tokens"
-    show_table([title, "records/s", *(f"× {peer}" for peer in peers), "of limit"], rows)
+    workload.show(f"beam {beam}, {words:,} words, {length} tokens", "records/s", speeds, beam=beam)
 
 
 def input_sizes(bench: Bench) -> None:

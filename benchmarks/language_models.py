@@ -16,52 +16,33 @@ from nlgtool.reports.terminal import show_table
 WORDS, LAYERS, WINDOW, DROPOUT, UNTIMED = 10_000, 2, 35, 0.5, 4
 # Units, batch, and the steps that are timed.
 SHAPES = ((200, 20, 16), (650, 20, 4), (650, 64, 4), (1500, 20, 4))
+_EXACT: dict[str, Any] = {"optimiser": "sgd", "learning_rate": 1.0} | dict.fromkeys(
+    ("sampled_words", "averaging", "word_dropout", "recurrent_dropout"), 0
+)
 
 
 def language_models(bench: Bench) -> None:
     """Both sides have two layers, tied weights, dropout, clipping and SGD. `exact` has their softmax too."""
-    data = bench.work / "words"
+    data, text = bench.work / "words", nlgtool.ReadOptions(format="text")
     lines = zipf_lines(600_000, WORDS - 2)
-    nlgtool.preprocess(
-        lines,
-        out=data,
-        read=nlgtool.ReadOptions(format="text"),
-        pretokenized=True,
-        min_count=1,
-        overwrite=True,
-    )
-    limit, rows = product_limit(bench), []
+    nlgtool.preprocess(lines, out=data, read=text, pretokenized=True, min_count=1, overwrite=True)
+    train = partial(nlgtool.train_lm, data, bench.work / "lm", layers=LAYERS, window=WINDOW)
+    limit, rows = product_limit(bench.hardware), []
     for units, batch, steps in SHAPES:
-        shape: dict[str, Any] = {
-            "width": units,
-            "cell_width": units,
-            "layers": LAYERS,
-            "batch_size": batch,
-            "window": WINDOW,
-        }
-        plain = {
-            "optimiser": "sgd",
-            "learning_rate": 1.0,
-            "averaging": 0,
-            "word_dropout": 0,
-            "recurrent_dropout": 0,
-        }
-        train = partial(nlgtool.train_lm, data, bench.work / "lm", hardware=bench.hardware)
-        ours = partial(seconds_per_step, train, steps, UNTIMED, **shape)
-        seconds = medians(
-            {
-                "peer": partial(plain_loop, units, batch, steps),
-                "exact": partial(ours, sampled_words=0, **plain),
-                "default": ours,
-            }
+        ours = partial(
+            seconds_per_step, train, steps, UNTIMED, width=units, cell_width=units, batch_size=batch
         )
-        speeds = {name: batch * WINDOW / taken for name, taken in seconds.items()}
-        share = speeds["exact"] * 6 * (LAYERS * 8 * units**2 + WORDS * units) / limit
-        ratios = (
-            f"{speeds[name]:,.0f} ({speeds[name] / speeds['peer']:.2f}×)" for name in ("exact", "default")
-        )
-        rows.append([f"{units} units, batch {batch}", f"{speeds['peer']:,.0f}", *ratios, f"{share:.0%}"])
-    show_table(["tokens/s", "plain loop", "exact", "default", f"exact, of {limit / 1e9:.0f} GFLOP/s"], rows)
+        jobs = {
+            "plain loop": partial(plain_loop, units, batch, steps),
+            "exact": partial(ours, hardware=bench.hardware, **_EXACT),
+            "default": partial(ours, hardware=bench.hardware),
+            "default, fp32": partial(ours, hardware=bench.fp32),
+        }
+        peer, *speeds = (batch * WINDOW / seconds for seconds in medians(jobs).values())
+        share = speeds[0] * 6 * (LAYERS * 8 * units**2 + WORDS * units) / limit
+        ratios = (f"{speed:,.0f} ({speed / peer:.2f}×)" for speed in speeds)
+        rows.append([f"{units} units, batch {batch}", f"{peer:,.0f}", *ratios, f"{share:.0%}"])
+    show_table(["tokens/s", *jobs, f"exact, of {limit / 1e9:.0f} GFLOP/s"], rows)
 
 
 def plain_loop(units: int, batch: int, steps: int) -> float:

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 import nlgtool
-from benchmarks.bench import Bench, medians, product_limit, seconds_of, seconds_per_step
+from benchmarks.bench import Bench, medians, seconds_of, seconds_per_step
 from benchmarks.peers import PLAIN
-from benchmarks.workloads import BATCH, DEFAULT, POINTER, Workload, e2e, infoboxes
+from benchmarks.workloads import BATCH, DEFAULT, Workload, e2e, infoboxes
 from data_recipes.experiment import scores
 from nlgtool.reports.terminal import show_table
 
@@ -22,30 +22,17 @@ def training(bench: Bench) -> None:
 
 def _training(workload: Workload, steps: int) -> None:
     """Each run takes `steps` to warm up, and as many again that are timed."""
-    bench = workload.bench
-    ours = {system: (system, bench.hardware) for system in workload.systems}
-    ours |= {f"{system}, fp32": (system, bench.fp32) for system in (POINTER, DEFAULT)}
 
     def peer(**changes: Any) -> float:
         seconds = workload.peers.train("timed", 2 * steps, steps, **changes)
         return (seconds[2 * steps] - seconds[steps]) / steps
 
     jobs: dict[str, Callable[[], float]] = {"OpenNMT-py": peer, "its plain model": partial(peer, **PLAIN)}
-    peers = list(jobs)
-    for name, (system, hardware) in ours.items():
+    for name, (system, hardware) in workload.runs.items():
         train = partial(workload.train_ours, system, workload.folder / "timed", hardware=hardware)
         jobs[name] = partial(seconds_per_step, train, steps, steps)
     speeds = {name: BATCH / seconds for name, seconds in medians(jobs).items()}
-    shares = {
-        name: f"{3 * workload.operations(system) * speeds[name] / product_limit(hardware):.0%}"
-        for name, (system, hardware) in ours.items()
-        if system in (POINTER, DEFAULT)
-    }
-    rows = (
-        [name, f"{speed:,.0f}", *(f"{speed / speeds[peer]:.2f}" for peer in peers), shares.get(name, "")]
-        for name, speed in speeds.items()
-    )
-    show_table([f"training, {workload.name}", "pairs/s", *(f"× {peer}" for peer in peers), "of limit"], rows)
+    workload.show("training", "pairs/s", speeds, passes=3)  # The backward pass has twice the products.
 
 
 def time_to_quality(bench: Bench) -> None:

@@ -10,13 +10,14 @@ from typing import Any
 import msgspec
 
 import nlgtool
-from benchmarks.bench import Bench
+from benchmarks.bench import Bench, product_limit
 from benchmarks.corpora import write_infoboxes, zipf_words
 from benchmarks.peers import Peers
 from data_recipes.e2e.corpus import load
 from nlgtool import Record
 from nlgtool.encoding.corpus import Corpus
 from nlgtool.models.folder import StoredModel
+from nlgtool.reports.terminal import show_table
 
 BATCH = 64
 POINTER, DEFAULT = "pointer --no-grounding", "default"
@@ -46,6 +47,26 @@ class Workload:
     def peers(self) -> Peers:
         return Peers(self.bench, self.folder / "peers", self.train)
 
+    @property
+    def runs(self) -> dict[str, tuple[str, nlgtool.Hardware]]:
+        """Each of our systems and, in fp32 too, the two that have goals."""
+        own = {system: (system, self.bench.hardware) for system in self.systems}
+        return own | {f"{system}, fp32": (system, self.bench.fp32) for system in (POINTER, DEFAULT)}
+
+    def show(self, title: str, unit: str, speeds: dict[str, float], passes: int = 1, beam: int = 1) -> None:
+        """Beside each speed, its ratio to each peer's and its share of the limit."""
+        peers = [name for name in speeds if name not in self.runs]
+        shares = {
+            name: f"{passes * self._operations(system, beam) * speeds[name] / product_limit(hardware):.0%}"
+            for name, (system, hardware) in self.runs.items()
+            if system in (POINTER, DEFAULT)
+        }
+        rows = (
+            [name, f"{speed:,.0f}", *(f"{speed / speeds[peer]:.2f}" for peer in peers), shares.get(name, "")]
+            for name, speed in speeds.items()
+        )
+        show_table([f"{self.name}, {title}", unit, *(f"× {peer}" for peer in peers), "of limit"], rows)
+
     def data(self, system: str) -> Path:
         """Prepared for this system, so that no run of it has to encode the records again."""
         is_tagged, grounding = system in ("multitask", "cascade"), SYSTEMS[system].get("grounding")
@@ -73,7 +94,7 @@ class Workload:
                 name = name._replace(value=f"{next(names)} {next(names)}".title())
             yield msgspec.structs.replace(record, id=id, facts=(name, *others), references=())
 
-    def operations(self, system: str, beam: int = 1) -> float:
+    def _operations(self, system: str, beam: int) -> float:
         """Of the products with weights in one pass over an average pair."""
         network = StoredModel.load(self.model(system)).network
         pairs = Corpus.load(self.data(system)).train

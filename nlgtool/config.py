@@ -74,6 +74,11 @@ class ModelSettings(Section, frozen=True):
     confidence: bool = True
     base_width: Width = 64
 
+    @property
+    def mixes_tags(self) -> bool:
+        """A model that trains on both a tagger's tags and its own is told which it is reading."""
+        return 0 < self.own_tags < 1
+
 
 class TrainingSettings(Section, frozen=True):
     epochs: Positive | None = None

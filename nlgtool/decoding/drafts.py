@@ -155,9 +155,8 @@ def _preferred(
         return map(draft, sorted(found, key=lambda hypothesis: hypothesis.place))
     if settings.rerank:
         return sorted(map(draft, found), key=slot_cost)
-    if (
-        grounded and not item.reader.auditor.lexicon.complete
-    ):  # Texts pick their fields, so a fuller one may win.
+    # Where texts pick their fields, a fuller one may win.
+    if grounded and not item.reader.auditor.lexicon.complete:
         return sorted(
             map(draft, found), key=lambda one: optional_cost(item.reader, one.reading) - one.hypothesis.rank
         )

@@ -1,6 +1,6 @@
 """Steering a search by reading each unfinished text against its record."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappush, heappushpop
 
 import numpy as np
@@ -44,40 +44,42 @@ def guide(items: Sequence[Item], beam: int) -> Picker:
     """Pick extensions by log probability less cost."""
     candidates = most_likely(_CANDIDATES_PER_HYPOTHESIS * beam)
 
-    def cost(record: int, tokens: list[int], token: int) -> float:
-        item, reader = items[record], items[record].reader
-        if token == END:
-            text = item.text(tokens)
-            return final_cost(reader, text, reader.read(text), item.broken_joins([*tokens, END]))
-        reading = reader.read(item.text([*tokens, token]))
-        unsaid = len(reader.unsaid(reading))
-        return (
-            _UNSUPPORTED * reader.settled_claims(reading)
-            + _STILL_UNSAID * unsaid
-            + _BROKEN_JOIN * item.broken_joins([*tokens, token])
-            + _CLUMSY * (reading.repeats + stutters(reader, reading))
-        )
-
     def pick(log_probs_BKW: Tensor, beams: Beams) -> Extensions:
         extensions = candidates(log_probs_BKW, beams)
         costs_BN = np.full(extensions.costs_BN.shape, np.inf)
-        for row, (record, texts) in enumerate(
-            zip(beams.records_B.tolist(), beams.tokens_BKT[..., 1:].tolist(), strict=True)
-        ):
-            best: list[float] = []  # The totals of those that would fill the beam so far.
-            lowest = np.inf
-            for column, (parent, token, log_prob, _) in enumerate(
-                zip(*(part[row].tolist() for part in extensions), strict=True)
-            ):
-                # Reading is the slow part. Stop where stating one more field would not be enough to get in.
-                if log_prob <= DEAD or (
-                    len(best) == beam and log_prob - max(0, lowest - _STILL_UNSAID) < best[0]
-                ):
-                    break
-                costs_BN[row, column] = price = cost(record, texts[parent], token)
-                lowest = min(lowest, price)
-                if token != END:
-                    (heappush if len(best) < beam else heappushpop)(best, log_prob - price)
+        for row, record in enumerate(beams.records_B.tolist()):
+            texts = beams.tokens_BKT[row, :, 1:].tolist()
+            ways = zip(*(part[row].tolist() for part in extensions[:3]), strict=True)
+            costs = list(_costs(items[record], texts, ways, beam))
+            costs_BN[row, : len(costs)] = costs
         return extensions.priced(costs_BN)
 
     return pick
+
+
+def _costs(
+    item: Item, texts: list[list[int]], ways: Iterable[tuple[int, int, float]], beam: int
+) -> Iterator[float]:
+    """Reading is slow, so this stops where stating one more field would not be enough to enter the beam."""
+    best: list[float] = []  # The totals of those that would fill the beam so far.
+    lowest = np.inf
+    for parent, token, log_prob in ways:
+        if log_prob <= DEAD or (len(best) == beam and log_prob - max(0, lowest - _STILL_UNSAID) < best[0]):
+            return
+        yield (cost := _cost(item, [*texts[parent], token]))
+        lowest = min(lowest, cost)
+        if token != END:
+            (heappush if len(best) < beam else heappushpop)(best, log_prob - cost)
+
+
+def _cost(item: Item, tokens: list[int]) -> float:
+    reader, broken_joins = item.reader, item.broken_joins(tokens)
+    if tokens[-1] == END:
+        return final_cost(reader, text := item.text(tokens[:-1]), reader.read(text), broken_joins)
+    reading = reader.read(item.text(tokens))
+    return (
+        _UNSUPPORTED * reader.settled_claims(reading)
+        + _STILL_UNSAID * len(reader.unsaid(reading))
+        + _BROKEN_JOIN * broken_joins
+        + _CLUMSY * (reading.repeats + stutters(reader, reading))
+    )

@@ -30,9 +30,8 @@ def force(model: GeneratorNetwork[Any], source_BSC: Tensor, texts: Sequence[Sequ
 
 
 def source_tensor(records: Sequence[Encoded], device: torch.device) -> Tensor:
-    return torch.from_numpy(
-        Ragged.of([record.rows for record in records], len(records[0].rows[0])).padded()
-    ).to(device)
+    sources = Ragged.of([record.rows for record in records], len(records[0].rows[0]))
+    return torch.from_numpy(sources.padded()).to(device)
 
 
 @torch.inference_mode()

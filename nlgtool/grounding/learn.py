@@ -24,9 +24,8 @@ def learn_lexicon(records: Sequence[Record]) -> Lexicon:
     pairs = sample_pairs(records)
     lexicon = Lexicon(fields=_profile_fields(pairs), common_words=_common_words(pairs))
     steering = {name: lexicon.fields[name] for name in steering_fields(pairs, lexicon)}
-    lexicon.fields |= {
-        name: Field(closed=True, flag=True) for name in steering
-    }  # With no values to find phrases for.
+    # For now they have no values, so that no phrases are sought for them.
+    lexicon.fields |= {name: Field(closed=True, flag=True) for name in steering}
     lexicon.complete = _stated_shares(pairs, lexicon)[1] >= 0.5
     lexicon.full_stops = sum(words_of(text)[-1:] == (BREAK,) for _, text in pairs) >= _NEARLY_ALL * len(pairs)
     learn_phrases(pairs, lexicon)

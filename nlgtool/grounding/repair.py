@@ -50,9 +50,8 @@ class Repairer:
         self._cutter = Cutter([(reader, text, reader.read(text)) for reader, (_, text) in readers])
         self._usual: dict[Category, Fact] = {}
         closed = {name for name, field in lexicon.fields.items() if field.closed}
-        for fact, _ in Counter(
-            f for r in records for f in r.facts if field_name(f.key) in closed
-        ).most_common():
+        facts = Counter(f for record in records for f in record.facts if field_name(f.key) in closed)
+        for fact, _ in facts.most_common():
             self._usual.setdefault((field_name(fact.key), value_key(fact.value)), fact)
 
     def pairs(self, record: Record) -> Iterator[TrainingPair]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import Codec
@@ -32,10 +33,8 @@ _NEW_WORD_SHARE = 0.25  # A word that a model has never met starts as likely as 
 
 
 def needs_checkpoint(settings: ModelSettings) -> bool:
-    return settings.architecture == "transformer" or (settings.architecture, settings.encoder) == (
-        "recurrent",
-        "bert",
-    )
+    has_bert = settings.architecture == "recurrent" and settings.encoder == "bert"
+    return has_bert or settings.architecture == "transformer"
 
 
 def build_network(
@@ -72,21 +71,21 @@ def transplant(old: Network, new: Network, codec: Codec) -> None:
                 weights[name].zero_()
             shared = tuple(slice(min(sizes)) for sizes in zip(values.shape, weights[name].shape, strict=True))
             weights[name][shared] = values[shared]
-    if isinstance(old, LanguageModel) and isinstance(
-        new, RecurrentGenerator
-    ):  # Their inputs differ in scale.
-        weights["core.lstm.weight_ih_l0"][:, : new.settings.width] *= (
-            old.input_scale / new.settings.width**0.5
-        )
+    if isinstance(old, LanguageModel) and isinstance(new, RecurrentGenerator):
+        width = new.settings.width  # Their inputs differ in scale.
+        weights["core.lstm.weight_ih_l0"][:, :width] *= old.input_scale / width**0.5
     if (tags := weights.get("core.tags.embedding.weight")) is not None:
-        # Odd rows are for a model's own tags, if it tells them from a tagger's.
-        tells_apart = [0 < network.settings.own_tags < 1 for network in (old, new)]
-        if tells_apart == [False, True]:
-            tags[1::2] = tags[::2]
-        elif tells_apart == [True, False] and new.settings.own_tags:
-            tags[::2] = tags[1::2]
+        _share_tag_rows(tags, old.settings, new.settings)
     new.load_state_dict(weights)
     _spell(new, codec, known)
+
+
+def _share_tag_rows(embedding: Tensor, old: ModelSettings, new: ModelSettings) -> None:
+    """Odd rows are for a model's own tags, if it tells them from a tagger's."""
+    if new.mixes_tags and not old.mixes_tags:
+        embedding[1::2] = embedding[::2]
+    elif old.mixes_tags and new.own_tags == 1:
+        embedding[::2] = embedding[1::2]
 
 
 def _spell(network: Network, codec: Codec, first: int) -> None:

@@ -85,10 +85,7 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
 
     def start(self, source_BSC: Tensor) -> RecurrentState:
         memory = self._encode(source_BSC)
-        real_BS = source_BSC[..., WORD] != PAD
-        mean_B1H = (real_BS / real_BS.sum(1, keepdim=True))[:, None].to(
-            memory.states_BSH.dtype
-        ) @ memory.states_BSH
+        mean_B1H = _mean_states(source_BSC[:, None, :, WORD] != PAD, memory)
         hidden, cell_memory = self.bridge(mean_B1H).chunk(2, -1)
         carried = self.core.start(len(hidden))
         if self.settings.input_feeding:
@@ -101,7 +98,7 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
     def step(self, tokens_BK: Tensor, state: RecurrentState) -> tuple[Next, RecurrentState]:
         if not state.input_gates and self.settings.read_copied and (lstm := self.core.lone_lstm):
             in_record_BSS, _ = self._locate(state.memory.copy_ids_BS, state.memory)
-            copied_BSH, scale = _copied_states(in_record_BSS, state.memory), self.settings.width**0.5
+            copied_BSH, scale = _mean_states(in_record_BSS, state.memory), self.settings.width**0.5
             state = state._replace(input_gates=InputGates.of(lstm, self.words.weight, scale, copied_BSH))
         readout, state = self.advance(tokens_BK, state)
         return self._distribution(readout, state.memory), state
@@ -205,9 +202,8 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         embedded = self._drop(torch.add(fields_BSH, self.words(words_BS).to(dtype), alpha=scale))
         states_BSH = self.encoder(Embedded(embedded, fields_BSH, words_BS != PAD, source_BSC))
         keys_BSH = self.keys(states_BSH)
-        if (
-            self.field_keys
-        ):  # Dual attention renormalises a product of two softmaxes, which adds their scores.
+        # Dual attention renormalises a product of two softmaxes, which adds their scores.
+        if self.field_keys:
             keys_BSH = keys_BSH + self.field_keys(fields_BSH)
         keys_BSH = keys_BSH if self.additive else keys_BSH / scale
         padding_BS = torch.where(words_BS != PAD, 0, IMPOSSIBLE)
@@ -238,7 +234,7 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         if not self.settings.read_copied:
             return self._drop(inputs * scale)
         # This tells the decoder what it has said, with no step loop.
-        return self._drop(torch.add(_copied_states(in_record_BNS, memory), inputs, alpha=scale))
+        return self._drop(torch.add(_mean_states(in_record_BNS, memory), inputs, alpha=scale))
 
     def _locate(self, tokens_BN: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
         """Where in their records the tokens stand, and the tokens as vocabulary ids."""
@@ -261,9 +257,9 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         return dropout(values, self.settings.dropout, self.training)
 
 
-def _copied_states(in_record_BNS: Tensor, memory: Memory) -> Tensor:
-    """The mean of the record's states where each token stands, or zeros."""
-    shares_BNS = in_record_BNS / in_record_BNS.sum(-1, keepdim=True).clamp_min(1)
+def _mean_states(chosen_BNS: Tensor, memory: Memory) -> Tensor:
+    """The mean of the record's states at the chosen positions, or zeros if there are none."""
+    shares_BNS = chosen_BNS / chosen_BNS.sum(-1, keepdim=True).clamp_min(1)
     return shares_BNS.to(memory.states_BSH.dtype) @ memory.states_BSH
 
 

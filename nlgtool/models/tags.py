@@ -19,8 +19,7 @@ class TagLayer(nn.Module):
         super().__init__()
         width = settings.tag_width
         self.is_cascade, self._weight = settings.tags == "cascade", settings.tag_weight
-        # A model that trains on both a tagger's tags and its own is told which it is reading.
-        self._tells_apart = 0 < settings.own_tags < 1
+        self._tells_apart = settings.mixes_tags
         self.embedding = nn.Embedding(2 * tags, width)
         self.lstm = Lstm(width, width)
         self.head = Linear(width if self.is_cascade else settings.cell_width or settings.width, tags)

@@ -37,9 +37,8 @@ class CacheState(NamedTuple):
     def select(self, records: Tensor | None, parents_BK: Tensor) -> Self:
         rows, beam = parent_rows(records, parents_BK, self.beam), parents_BK.size(1)
         # The keys of a record are the same for all its hypotheses, so mostly they need no reordering.
-        (
-            self.cache.self_attention_cache if records is None and beam == self.beam else self.cache
-        ).reorder_cache(rows)
+        has_same_rows = records is None and beam == self.beam
+        (self.cache.self_attention_cache if has_same_rows else self.cache).reorder_cache(rows)
         return type(self)(Encoding(*of_records(self.encoding, records)), self.cache, beam)
 
 
@@ -73,13 +72,10 @@ class TransformerGenerator(GeneratorNetwork[CacheState]):
     def start(self, source_BSC: Tensor) -> CacheState:
         encoder, inputs_BSH = self.pretrained["encoder"], self.pieces.of_source(source_BSC)
         real_BS, ids_BS = source_BSC[..., WORD] != PAD, source_BSC[..., CHECKPOINT_ID]
-        states_BSH = encoder(
-            inputs_embeds=inputs_BSH, attention_mask=real_BS, **positions(encoder, inputs_BSH)
-        )[0]
-        is_own_BS = source_BSC[..., COPY_ID] == self.vocabulary_size + torch.arange(
-            ids_BS.size(1), device=ids_BS.device
-        )
-        own_bias_BS = torch.where(is_own_BS, self.own_bias, IMPOSSIBLE)
+        places = positions(encoder, inputs_BSH)
+        states_BSH = encoder(inputs_embeds=inputs_BSH, attention_mask=real_BS, **places)[0]
+        own_ids_S = self.vocabulary_size + torch.arange(ids_BS.size(1), device=ids_BS.device)
+        own_bias_BS = torch.where(source_BSC[..., COPY_ID] == own_ids_S, self.own_bias, IMPOSSIBLE)
         return CacheState(
             Encoding(states_BSH, real_BS, ids_BS, (self.output or self.pieces).table[ids_BS], own_bias_BS)
         )

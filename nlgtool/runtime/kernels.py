@@ -41,11 +41,11 @@ def steady_dropout(values_BTH: Tensor, rate: float, training: bool) -> Tensor:
     return values_BTH * dropout(torch.ones_like(values_BTH[:, :1]), rate, training)
 
 
-def tanh(values: Tensor) -> Tensor:
+def tanh(values: Tensor, out: Tensor | None = None) -> Tensor:
     """`values.tanh()`. On a CPU, 2 σ(2x) - 1 takes a fifth of the time, but needs fp32 to be exact near 0."""
     if not values.is_cpu or values.dtype != torch.float32 or values.numel() < _FEW_VALUES:
-        return values.tanh()
-    return torch.add(-1, (values + values).sigmoid_(), alpha=2)
+        return torch.tanh(values, out=out)
+    return torch.add(-1, torch.add(values, values, out=out).sigmoid_(), alpha=2, out=out)
 
 
 def exp(values: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from nlgtool.runtime.kernels import tanh
 from nlgtool.runtime.products import Packed, working_dtype
 
 _sigmoid_slope, _tanh_slope = torch.ops.aten.sigmoid_backward, torch.ops.aten.tanh_backward
@@ -26,15 +27,8 @@ def lstm_recurrence(
     """Each step's hidden state, and the last memory. `from_inputs` is the inputs' share of the four gates."""
     dtype = from_inputs_TBG.dtype
     memory_BH = memory_BH.to(torch.promote_types(dtype, torch.float32))
-    return _Recurrence.apply(
-        from_inputs_TBG.contiguous(), weight_GH.to(dtype), hidden_BH.to(dtype), memory_BH
-    )  # type: ignore[no-untyped-call]
-
-
-def _fast_tanh(values: Tensor, minus_one: Tensor, out: Tensor | None = None) -> Tensor:
-    """As 2 σ(2x) - 1, which takes a fifth of the time of torch's own."""
-    halfway = torch.add(values, values, out=out).sigmoid_()
-    return torch.add(minus_one, halfway, alpha=2, out=halfway)
+    parts = (from_inputs_TBG.contiguous(), weight_GH.to(dtype), hidden_BH.to(dtype), memory_BH)
+    return _Recurrence.apply(*parts)  # type: ignore[no-untyped-call]
 
 
 class _Recurrence(torch.autograd.Function):
@@ -53,11 +47,11 @@ class _Recurrence(torch.autograd.Function):
             *each_step, strict=True
         ):
             row.copy_(recur(hidden, plus=given))
-            candidate.add_(candidate)
+            candidate.add_(candidate)  # So one sigmoid serves all four, as it does in `tanh`.
             row.sigmoid_()
             torch.add(minus_one, candidate, alpha=2, out=candidate)
             memory = torch.mul(forget, memory, out=new_memory).addcmul_(enter, candidate)
-            hidden = torch.mul(show, _fast_tanh(memory, minus_one, squash), out=new_hidden)
+            hidden = torch.mul(show, tanh(memory, out=squash), out=new_hidden)
         context.save_for_backward(weight, gates, squashed, hiddens, memories)
         return hiddens[1:], memory.clone()
 
@@ -73,9 +67,8 @@ class _Recurrence(torch.autograd.Function):
         later = d_gates[-1]
         d_flat = d_row.flatten(1)
         each_step = (from_above.contiguous(), gates, *gates.unbind(2), squashed, memories[:-1], d_gates[:-1])
-        for above, row, enter, forget, candidate, show, squash, memory, out in [
-            *zip(*each_step, strict=True)
-        ][::-1]:
+        backwards = reversed(list(zip(*each_step, strict=True)))
+        for above, row, enter, forget, candidate, show, squash, memory, out in backwards:
             d_hidden = recur(later, plus=above).to(gates.dtype)
             torch.mul(d_hidden, squash, out=d_show)
             d_memory.addcmul_(_tanh_slope.default(d_hidden, squash), show)

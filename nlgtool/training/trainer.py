@@ -163,22 +163,24 @@ class Trainer:
         since = self.state.step - (self.state.history[-1].step if self.state.history else 0)
         return _MIN_VALIDATION_GAP <= since >= gap and schedule.last - self.state.step > gap // 2
 
+    def _held_out_loss(self) -> float:
+        objective, batches = self.task.objective, self.task.valid
+        with self.runtime.autocast():
+            sums = [
+                objective(batches.at(step), 1.0)
+                for step in range(self.team.rank, len(batches), self.team.size)
+            ]
+        nll, kept = self.team.sum([sum(float(s.nll) for s in sums), sum(float(s.kept) for s in sums)])
+        return nll / kept
+
     def _validate(self) -> None:
-        state = self.state
-        self.task.objective.eval()
+        state, objective = self.state, self.task.objective.eval()
+        lowest = min((entry.valid_loss for entry in state.history if entry.best), default=math.inf)
         with self.weights.averaged(), torch.no_grad():
-            with self.runtime.autocast():
-                steps = range(self.team.rank, len(self.task.valid), self.team.size)
-                sums = [self.task.objective(self.task.valid.at(step), 1.0) for step in steps]
-            nll, kept = self.team.sum([sum(float(s.nll) for s in sums), sum(float(s.kept) for s in sums)])
-            loss = nll / kept
-            if not loss < _HOPELESS_LOSS and not any(entry.best for entry in state.history):
+            loss = self._held_out_loss()
+            if not loss < _HOPELESS_LOSS and lowest == math.inf:
                 raise UserError(_DIVERGED)
-            final = state.schedule.progress(state.step) > self.task.objective.final_from
-            best = final and loss < min(
-                (entry.valid_loss for entry in state.history if entry.best), default=math.inf
-            )
-            if best:
+            if best := loss < lowest and state.schedule.progress(state.step) > objective.final_from:
                 self.weights.keep_as_best()
             samples = self.task.samples() if self.team.leads else []
         tokens, kept, nll, seconds, refused = state.totals

@@ -1,7 +1,7 @@
 """A model and a file of records to a file of texts."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,9 +19,9 @@ from nlgtool.errors import UserError
 from nlgtool.files import STANDARD_STREAM, PathLike, check_output, json_line, open_stream, suffix_of
 from nlgtool.folders import is_folder_of_ours
 from nlgtool.observer import Observer
-from nlgtool.workflows.generator import Generator, load
+from nlgtool.workflows.generator import BatchWriter, Generator, Input, Written, load
 from nlgtool.workflows.inputs import Lines, Records, path_of
-from nlgtool.workflows.journal import open_journal
+from nlgtool.workflows.journal import Journal, open_journal
 
 _REMEMBERED_TEXTS = 1000
 
@@ -83,44 +83,52 @@ def generate(
     `out` is JSON Lines or, by its extension, a table. An unfinished run of the same job is continued.
     """
     out, source = STANDARD_STREAM if out is None else Path(out), path_of(input)
+    read, observer = read or ReadOptions(), observer or Observer()
     selection, summary = Selection.parse(only_empty, shard), GenerationSummary()
     _check(out, source, Path(model), overwrite, options)
     generator = load(model, require=require, optional=optional, hardware=hardware)
-    observer = observer or Observer()
-    read = read or ReadOptions()
     is_streamed = out == STANDARD_STREAM or (out.exists() and not out.is_file())
     write = generator.batch_writer(is_piped=is_streamed and source == STANDARD_STREAM, **options)
     if is_streamed:
-        with open_stream(out) as stream:
-            for _, outputs in write(selection.of(generator.items(input, read, observer))):
-                stream.writelines(map(json_line, outputs))
-                stream.flush()
-                summary.add_all(outputs)
+        _stream(write(selection.of(generator.items(input, read, observer))), out, summary)
         return summary
-    job = digest_of(
-        (require, optional, options | {"batch_size": None}, generator.runtime.bf16),
-        sorted(Path(model).glob("[!.]*")),
-    )
-    with open_journal(out, job, must_continue=resume) as journal:
+    choices = (require, optional, options | {"batch_size": None}, generator.runtime.bf16)
+    with open_journal(out, digest_of(choices, sorted(Path(model).glob("[!.]*"))), resume) as journal:
         table = _table_to_fill(source, out, read, generator)
         if table == STANDARD_STREAM:
             input = table = journal.kept_input()
-        done, remaining = journal.after_those_done(
-            selection.of(generator.items(input, read, observer)), summary.add
-        )
-        if done:
-            observer.note(f"Going on after the {done:,} texts of an earlier run.")
-        for batch, outputs in write(remaining):
-            journal.append(batch, outputs)
-            summary.add_all(outputs)
-            observer.advanced("texts", summary.records, None)
-        observer.advanced("texts", summary.records, summary.records)
+        _fill(journal, selection.of(generator.items(input, read, observer)), write, summary, observer)
         if table:
             read = msgspec.structs.replace(read, streaming=True).after(generator.manifest.columns)
             write_back(table, read, journal.draft(), journal.outputs, selection)
         elif suffix_of(out) in TABLE_SUFFIXES:
             write_new_table(journal.draft(), journal.outputs)
     return summary
+
+
+def _stream(batches: Iterable[Written], out: Path, summary: GenerationSummary) -> None:
+    with open_stream(out) as stream:
+        for _, outputs in batches:
+            stream.writelines(map(json_line, outputs))
+            stream.flush()
+            summary.add_all(outputs)
+
+
+def _fill(
+    journal: Journal,
+    items: Iterator[Input],
+    write: BatchWriter,
+    summary: GenerationSummary,
+    observer: Observer,
+) -> None:
+    done, remaining = journal.after_those_done(items, summary.add)
+    if done:
+        observer.note(f"Going on after the {done:,} texts of an earlier run.")
+    for batch, outputs in write(remaining):
+        journal.append(batch, outputs)
+        summary.add_all(outputs)
+        observer.advanced("texts", summary.records, None)
+    observer.advanced("texts", summary.records, summary.records)
 
 
 def _check(out: Path, source: Path | None, model: Path, overwrite: bool, options: dict[str, Any]) -> None:

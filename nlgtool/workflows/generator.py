@@ -32,7 +32,9 @@ _SORTED_BATCHES = 2  # Records are read so far ahead, and searched with others o
 _SAMPLING = ("temperature", "top_p", "sample_seed")
 _TEXTS_PER_BATCH = 64
 _NAMED_FIELDS = 100
-Item = Record | Prompt
+Input = Record | Prompt
+Written = tuple[list[Any], list[Output]]  # A batch of inputs, with their outputs.
+BatchWriter = Callable[[Iterable[Input]], Iterator[Written]]
 
 
 class Generator:
@@ -64,7 +66,7 @@ class Generator:
         for _, outputs in write(self.items(records, read, observer)):
             yield from outputs
 
-    def items(self, source: Any, read: ReadOptions | None, observer: Observer | None) -> Iterator[Item]:
+    def items(self, source: Any, read: ReadOptions | None, observer: Observer | None) -> Iterator[Input]:
         read = msgspec.structs.replace(read or ReadOptions(), streaming=True)
         if isinstance(self.writer, Continuer):
             lines = lines_from(source, read, self.manifest.settings.text)
@@ -81,8 +83,8 @@ class Generator:
         trace: bool = False,
         batch_size: int | None = None,
         **search: Any,
-    ) -> Callable[[Iterable[Item]], Iterator[tuple[list[Any], list[Output]]]]:
-        """A function from items to batches with their outputs. A pipe that runs dry ends a batch."""
+    ) -> BatchWriter:
+        """A pipe that runs dry ends a batch."""
         if batch_size is not None and batch_size < 1:
             raise UserError("the batch size must be at least 1.")
         settings = self._settings(search, grounding)
@@ -128,12 +130,10 @@ class Generator:
         return settings
 
     def _noting_unknown_fields(self, records: Iterable[Record], observer: Observer) -> Iterator[Record]:
-        known = set(self.codec.fields)
+        known, most = set(self.codec.fields), len(self.codec.fields) + _NAMED_FIELDS
         for record in records:
             for fact in record.facts:
-                if (name := field_name(fact.key)) not in known and len(known) < len(
-                    self.codec.fields
-                ) + _NAMED_FIELDS:
+                if (name := field_name(fact.key)) not in known and len(known) < most:
                     known.add(name)
                     observer.note(f"The model never saw the field '{fact.key}', so no text states it.")
             yield record
@@ -159,7 +159,7 @@ def _prompt(number: int, text: str) -> Prompt:
     return Prompt(number, text)
 
 
-def _batches(items: Iterable[Item], size: int, is_piped: bool) -> Iterator[list[Any]]:
+def _batches(items: Iterable[Input], size: int, is_piped: bool) -> Iterator[list[Any]]:
     batch = []
     for item in items:
         batch.append(item)

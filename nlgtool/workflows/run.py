@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-import msgspec
 import torch
 
 from nlgtool.config import Hardware, Settings, TrainingSettings, changed
@@ -206,6 +205,5 @@ def _finished_run(out: Path, team: Team) -> tuple[RunState, TensorGroups]:
     schedule = Schedule(manifest.steps, manifest.steps, settled=True, warmup=1)
     seconds = history[-1].seconds if history else 0
     state = RunState(manifest.settings, manifest.data_fingerprint, schedule, manifest.steps, seconds, history)
-    return msgspec.structs.replace(
-        state, processes=team.size, vocabulary=_digest(model.codec)
-    ), dict.fromkeys(("live", "average", "best"), weights)
+    state.processes, state.vocabulary = team.size, _digest(model.codec)
+    return state, dict.fromkeys(("live", "average", "best"), weights)
