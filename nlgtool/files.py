@@ -118,6 +118,10 @@ def partial_path(out: Path) -> Path:
     return out.parent / f"{out.name}.partial"
 
 
+def is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not any(path.iterdir())
+
+
 def check_output(out: Path, inputs: Iterable[Path], overwrite: bool) -> None:
     """Refuse an output that would destroy an input, or anything else unasked."""
     for path in (path for path in inputs if path != STANDARD_STREAM):
@@ -125,7 +129,7 @@ def check_output(out: Path, inputs: Iterable[Path], overwrite: bool) -> None:
         is_part_of_it = target.is_file() and target.is_relative_to(source)
         if is_part_of_it or source.is_relative_to(target) or source.is_relative_to(partial_path(target)):
             raise UserError(f"{out}: writing here would replace the input {path}. Choose another name.")
-    if out.exists() and not overwrite and not (out.is_dir() and not any(out.iterdir())):
+    if out.exists() and not overwrite and not is_empty_folder(out):
         raise UserError(f"{out} already exists. Give --overwrite to replace it.")
 
 

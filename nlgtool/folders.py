@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from nlgtool.errors import UserError
-from nlgtool.files import partial_path, read_json, write_json
+from nlgtool.files import is_empty_folder, partial_path, read_json, write_json
 
 MANIFEST = "nlgtool.json"
 FORMAT_VERSION = 2
@@ -97,11 +97,9 @@ def whole_folder(out: Path, kind: str, keeps: bool = False) -> Iterator[Path]:
     """Fill `OUT.partial`, and swap it in. A checkpoint survives a failure; with `keeps`, all does."""
 
     def is_worth_keeping(folder: Path) -> bool:
-        return any(
-            folder.glob("[!.]*")
-            if keeps
-            else ((folder / name).exists() for name in (CHECKPOINT_FILE, _REPLACED))
-        )
+        if keeps:
+            return any(folder.glob("[!.]*"))
+        return (folder / CHECKPOINT_FILE).exists() or (folder / _REPLACED).exists()
 
     out = out.resolve()
     _check_replaceable(out, kind)
@@ -141,7 +139,7 @@ def _seal(folder: Path) -> None:
 
 
 def _check_replaceable(out: Path, kind: str) -> None:
-    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+    if not out.exists() or is_empty_folder(out):
         return
     header = read_json(out / MANIFEST, _Header) if is_folder_of_ours(out) else None
     if header is None or header.kind != kind:

@@ -8,7 +8,7 @@ from nlgtool.cli.showing import Layout, print_json, show_scores, systems_named
 
 if TYPE_CHECKING:
     from nlgtool.workflows.evaluate import Evaluation
-    from nlgtool.workflows.perplexity import Perplexity
+    from nlgtool.workflows.perplexity import LineScore, Perplexity
 
 _METRICS = (
     "Any of bleu, nist, rouge_l, cider and parent (the default), and parent_auto, chrf, rouge_1, rouge_2, "
@@ -49,11 +49,8 @@ def evaluate(
 ) -> None:
     """Score texts against references and audit them, or measure a language model's perplexity."""
     read, hardware = reading.options(split), machine.hardware
-    if (
-        input
-        and model
-        and not (outputs or references or metrics or report or layout.markdown or layout.latex)
-    ):
+    is_about_outputs = outputs or references or metrics or report or layout.markdown or layout.latex
+    if input and model and not is_about_outputs:
         from nlgtool.reports.terminal import TerminalObserver
 
         with TerminalObserver() as observer:
@@ -67,10 +64,7 @@ def evaluate(
                 hardware=hardware,
                 observer=observer,
             )
-        if layout.json:
-            print_json([result])
-        else:
-            _show_perplexity(result)
+        _show_perplexity(result, layout)
         return
     if not outputs or not references or input:
         raise nlgtool.UserError(
@@ -92,12 +86,7 @@ def evaluate(
         overwrite=overwrite,
         **fields.arguments(),
     )
-    if layout.json:
-        print_json(evaluation.to_json(per_record or trace) for evaluation in evaluations)
-        return
-    for evaluation in evaluations if per_record or trace else ():
-        _show_audits(evaluation)
-    show_scores(evaluations, layout)
+    _show_evaluations(evaluations, layout, with_audits=per_record or trace)
 
 
 def _metric_names(listed: str) -> list[str]:
@@ -105,6 +94,15 @@ def _metric_names(listed: str) -> list[str]:
 
     names = listed.lower().replace("-", "_").replace(",", " ").split()
     return list(METRICS) if names == ["all"] else names
+
+
+def _show_evaluations(evaluations: list["Evaluation"], layout: Layout, with_audits: bool) -> None:
+    if layout.json:
+        print_json(evaluation.to_json(with_audits) for evaluation in evaluations)
+        return
+    for evaluation in evaluations if with_audits else ():
+        _show_audits(evaluation)
+    show_scores(evaluations, layout)
 
 
 def _show_audits(evaluation: "Evaluation") -> None:
@@ -124,20 +122,14 @@ def _show_audits(evaluation: "Evaluation") -> None:
     show_table(["id", evaluation.system, "missing", "unsupported", "scores"], rows, numeric=False)
 
 
-def _show_perplexity(result: "Perplexity") -> None:
+def _show_perplexity(result: "Perplexity", layout: Layout) -> None:
     from nlgtool.reports.terminal import show_table
 
+    if layout.json:
+        print_json([result])
+        return
     if result.lines:
-        lines = (
-            [
-                str(line.line),
-                str(line.tokens),
-                f"{line.log_probability:.3f}",
-                " ".join(f"{word} {value:.2f}" for word, value in line.trace or ()),
-            ]
-            for line in result.lines
-        )
-        show_table(["line", "tokens", "log probability", ""], lines)
+        show_table(["line", "tokens", "log probability", ""], map(_line_cells, result.lines))
     given = result.perplexity_given_tags
     rows = [
         ["perplexity", f"{result.perplexity:.2f}"],
@@ -147,3 +139,8 @@ def _show_perplexity(result: "Perplexity") -> None:
         ["unknown_rate", f"{result.unknown_rate:.2%}"],
     ]
     show_table(["", ""], rows)
+
+
+def _line_cells(line: "LineScore") -> list[str]:
+    trace = " ".join(f"{word} {value:.2f}" for word, value in line.trace or ())
+    return [str(line.line), str(line.tokens), f"{line.log_probability:.3f}", trace]

@@ -37,9 +37,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         }
         command(**options, **made)
 
-    listed = [p for name, p in parameters.items() if name not in groups] + [
-        p for own in fields.values() for p in own.values()
-    ]
+    listed = [parameter for name, parameter in parameters.items() if name not in groups]
+    listed += [parameter for own in fields.values() for parameter in own.values()]
     flat.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in listed])  # type: ignore[attr-defined]
     flat.__annotations__ = {parameter.name: parameter.annotation for parameter in listed}
     return flat
@@ -55,6 +54,7 @@ Assignments = Annotated[
 ]
 Split = Annotated[str | None, option("Reading", "For a data folder: train, valid or test.")]
 Encoding = Annotated[str | None, option("Reading", "The file's encoding, if it is not UTF-8.")]
+DropColumn = Annotated[list[str] | None, option("Reading", "A column to leave out. May be repeated.")]
 OutputColumn = Annotated[str | None, option("Reading", "The column of outputs in a table.")]
 TaggerModel = Annotated[Path | None, option("Tags", "A Stanza tagger's file, or the folder of an NLTK one.")]
 Fraction = Annotated[float | None, option("Training", "Use this share of the records or lines.")]
@@ -82,9 +82,7 @@ class Reading:
     ] = None
     text_column: Annotated[str | None, option("Reading", "The column of texts, if it is not 'text'.")] = None
     id_column: Annotated[str | None, option("Reading", "The column of ids, if it is not 'id'.")] = None
-    drop_column: Annotated[list[str] | None, option("Reading", "A column to leave out. May be repeated.")] = (
-        None
-    )
+    drop_column: DropColumn = None
     encoding: Encoding = None
 
     def options(self, split: str | None = None) -> "ReadOptions":
@@ -122,14 +120,11 @@ class Training(Machine):
 
     def arguments(self, **flags: Any) -> dict[str, Any]:
         """For a training function, with the command's own `flags`."""
-        given = {
-            name: value for name, value in asdict(self).items() if name not in Hardware.__struct_fields__
-        }
+        given = {key: value for key, value in asdict(self).items() if key not in Hardware.__struct_fields__}
         return settings_from(given.pop("assignments"), **given, **flags) | {"hardware": self.hardware}
 
 
 def settings_from(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
     """`--set` and the flags that were given, as one layer."""
-    return parse_assignments(assignments or ()) | {
-        name: flag for name, flag in flags.items() if flag is not None
-    }
+    given = {name: flag for name, flag in flags.items() if flag is not None}
+    return parse_assignments(assignments or ()) | given

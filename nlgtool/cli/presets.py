@@ -21,9 +21,7 @@ def presets(name: Annotated[str | None, typer.Argument(help="Show what this pres
 
     listed = [(own, content) for content, layers in PRESETS.items() for own in layers]
     if name is None:
-        rows = (
-            [own, _COMMANDS[content], _PURPOSES[own.partition("-")[0], content]] for own, content in listed
-        )
+        rows = [[own, _COMMANDS[kind], _PURPOSES[own.partition("-")[0], kind]] for own, kind in listed]
         show_table(["preset", "command", "for"], rows, numeric=False)
         return
     if not (contents := [content for own, content in listed if own == name]):
@@ -31,10 +29,8 @@ def presets(name: Annotated[str | None, typer.Argument(help="Show what this pres
     for content in contents:
         before = defaults(content)
         after = resolve(before, name, None, {}, content)
-        sections = (
-            (getattr(before, section), getattr(after, section)) for section in before.__struct_fields__
-        )
-        show_table(
-            [_COMMANDS[content], name],
-            ([key, str(getattr(new, key))] for old, new in sections for key in changed(old, new)),
-        )
+        rows = []
+        for section in before.__struct_fields__:
+            old, new = getattr(before, section), getattr(after, section)
+            rows += [[key, str(getattr(new, key))] for key in changed(old, new)]
+        show_table([_COMMANDS[content], name], rows)

@@ -73,7 +73,5 @@ def score(
         for name, alpha in ratings.agreement.items()
     )
     say(f"Agreement (Krippendorff's alpha): {', '.join(alphas)}.")
-    say(
-        f"{ratings.answered:,} of {ratings.asked:,} answers are in.",
-        "yellow" if ratings.answered < ratings.asked else "",
-    )
+    style = "yellow" if ratings.answered < ratings.asked else ""
+    say(f"{ratings.answered:,} of {ratings.asked:,} answers are in.", style)

@@ -34,14 +34,17 @@ def read_outputs(
     """A system's text for each record: by id or by a column that tells them apart, or in order."""
     read = read or ReadOptions()
     reader = _table_entries if suffix_of(path) in TABLE_SUFFIXES else _line_entries
-    entries = reader(
-        path, column, [*filter(None, [read.id_column]), "id"], _encoding(path, read.encoding), len(records)
-    )
+    id_names = [read.id_column, "id"] if read.id_column else ["id"]
+    entries = reader(path, column, id_names, _encoding(path, read.encoding), len(records))
     if len(entries) != len(records):
         raise UserError(f"{path}: {len(entries):,} outputs for {len(records):,} records")
     for number, entry in enumerate(entries, 1):
         if len(entry.given.text) > MAX_TEXT_CHARACTERS:
             raise UserError(f"{path}, output {number}: longer than {MAX_TEXT_CHARACTERS:,} characters")
+    return _matched(path, records, entries)
+
+
+def _matched(path: Path, records: Sequence[Record], entries: Sequence[_Entry]) -> list[Given]:
     wanted, given = [str(record.id) for record in records], [entry.id for entry in entries]
     numbers = [str(number) for number in range(1, len(records) + 1)]
     if repeated := [id for id, count in Counter(given).items() if count > 1 and id is not None]:

@@ -9,9 +9,8 @@ from nlgtool.errors import UserError
 class Question(NamedTuple):
     name: str
     instruction: str
-    answers: (
-        Mapping[str, float] | None
-    )  # Each with its score. None stands for a count of the record's fields.
+    # Each with its score. None stands for a count of the record's fields.
+    answers: Mapping[str, float] | None
     level: Literal["nominal", "ordinal", "interval"]  # For Krippendorff's alpha.
 
     def score(self, cell: str, fields: int) -> float:
@@ -21,11 +20,7 @@ class Question(NamedTuple):
         answer = answer if decimals.strip("0") else whole
         answers = self.answers or {str(count): count for count in range(fields + 1)}
         if answer not in answers:
-            allowed = (
-                ", ".join(self.answers)
-                if self.answers
-                else f"a whole number up to the record's {fields} values"
-            )
+            allowed = ", ".join(self.answers or [f"a whole number up to the record's {fields} values"])
             raise UserError(f"{self.name} is '{cell[:40]}', and it takes {allowed}")
         return answers[answer]
 

@@ -4,23 +4,7 @@ import random
 
 from nlgtool.data.record import Fact, Record
 
-_SYLLABLES = (
-    "al",
-    "bri",
-    "cor",
-    "da",
-    "el",
-    "fen",
-    "gar",
-    "hol",
-    "is",
-    "ka",
-    "lun",
-    "mor",
-    "né",
-    "or",
-    "ves",
-)
+_SYLLABLES = "al bri cor da el fen gar hol is ka lun mor né or ves".split()  # noqa: SIM905
 _ENDINGS = ("House", "Lodge", "Court", "Rest", "& Sons", "No. 9")
 _CHOICES = {
     "kind": ("hotel", "hostel", "inn", "guest house"),
@@ -67,9 +51,8 @@ def _describe(values: dict[str, str], keys: list[str], rng: random.Random) -> st
     clauses = []
     for key in keys:
         wordings = _CLAUSES[key]
-        clauses.append(
-            rng.choice(wordings[values[key]] if isinstance(wordings, dict) else wordings).format(values[key])
-        )
+        fitting = wordings[values[key]] if isinstance(wordings, dict) else wordings
+        clauses.append(rng.choice(fitting).format(values[key]))
     sentences += [f"It {' and '.join(clauses[start : start + 2])}." for start in range(0, len(clauses), 2)]
     return " ".join(sentences)
 

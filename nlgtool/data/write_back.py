@@ -104,12 +104,9 @@ def _after_lines(source: Path, encoding: str | None, rows: Iterable[_Filled], st
     encoding = encoding or "utf-8"
     encoder = codecs.getincrementalencoder(encoding)()
     with open_bytes(source) as raw:
-        mark = (
-            ""
-            if "".encode(encoding)
-            else "\ufeff" * raw.read(4).decode(encoding, "ignore").startswith("\ufeff")
-        )
-    stream.write(encoder.encode(mark))
+        has_mark = raw.read(4).decode(encoding, "ignore").startswith("\ufeff")
+    adds_its_own_mark = bool("".encode(encoding))
+    stream.write(encoder.encode("\ufeff" if has_mark and not adds_its_own_mark else ""))
     for row, new in rows:
         text = "" if new is None else _line_with(row, {column: guarded(cell) for column, cell in new.items()})
         try:
@@ -139,8 +136,7 @@ def _into_workbook(source: Path, rows: Iterable[_Filled], stream: IO[bytes]) -> 
     for row, new in rows:
         for column, cell in (dict.fromkeys(range(len(row.cells)), "") if new is None else new).items():
             if isinstance(target := sheet.cell(row.line, column + 1), MergedCell):
-                sheet.unmerge_cells(
-                    str(next(area for area in sheet.merged_cells if target.coordinate in area))
-                )
+                merged = next(area for area in sheet.merged_cells if target.coordinate in area)
+                sheet.unmerge_cells(str(merged))
             put(sheet.cell(row.line, column + 1), cell)
     book.save(stream)

@@ -60,9 +60,8 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
     def tokenizer(self) -> Tokenizer:
         if self.checkpoint_tokens:
             return Tokenizer(self.pretokenized, self.checkpoint_tokens.split, self.lang)
-        return Tokenizer(
-            self.pretokenized, subword_splitter(self.subwords) if self.subwords else None, self.lang
-        )
+        splitter = subword_splitter(self.subwords) if self.subwords else None
+        return Tokenizer(self.pretokenized, splitter, self.lang)
 
     @cached_property
     def lineariser(self) -> Lineariser:
@@ -98,9 +97,8 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
             word = known.get(piece)
             copy_id = ids.setdefault(piece, size + position if word is None else word)
             word = vocabulary.stand_in(piece) if word is None else word
-            rows.append(
-                (word, copy_id, field_ids.get(source.fields[position], 0), *source.features[position])
-            )
+            field = field_ids.get(source.fields[position], 0)
+            rows.append((word, copy_id, field, *source.features[position]))
         if tokens := self.checkpoint_tokens:
             rows = [(*row, tokens.ids(piece)[0]) for row, piece in zip(rows, source.pieces, strict=True)]
         return Encoded(source, rows, ids)

@@ -96,17 +96,15 @@ def build_corpus(folder: Path, train: Split, valid: Split, recipe: Recipe, obser
             fields |= drafted.fields
             observer.advanced("records read", census.records, None)
         if invented:  # They are left out of the census, or a name would seem common.
-            sizes.append(
-                waiting.write(drafter.draft([(record, None) for record in invented], seed=0).examples)
-            )
+            drafted = drafter.draft([(record, None) for record in invented], seed=0)
+            sizes.append(waiting.write(drafted.examples))
         vocabulary = build_vocabulary(census, recipe.text)
         codec = msgspec.structs.replace(codec, vocabulary=vocabulary, fields=tuple(sorted(fields)))
         codec = recipe.base.extended(codec) if recipe.base else codec
         waiting.seek(0)
         _write_pairs(folder, "train", codec, on_all_cores(partial(_encoded, codec), map(waiting.read, sizes)))
-    _write_pairs(
-        folder, "valid", codec, on_all_cores(drafter._replace(codec=codec).held_out_chunk, valid.chunks())
-    )
+    drafter = drafter._replace(codec=codec)
+    _write_pairs(folder, "valid", codec, on_all_cores(drafter.held_out_chunk, valid.chunks()))
     observer.advanced("records read", census.records, census.records)
     write_json(folder / CODEC_FILE, codec)
     return Corpus.load(folder)
@@ -160,17 +158,11 @@ class _Drafter(NamedTuple):
         return _Drafted(pickle.dumps(examples), census, fields, b"".join(repairs))
 
     def held_out_chunk(self, chunk: Chunk) -> Pairs:
-        lineariser = self.codec.lineariser
-        examples = [
-            example_of(
-                pair,
-                lineariser,
-                lineariser.source(self.codec.readable(pair.record)),
-                self._tags_of(tags, number),
-            )
-            for record, tags in chunk.records()
-            for number, pair in enumerate(self.repairer.pairs(record))
-        ]
+        lineariser, examples = self.codec.lineariser, []
+        for record, tags in chunk.records():
+            for number, pair in enumerate(self.repairer.pairs(record)):
+                source = lineariser.source(self.codec.readable(pair.record))
+                examples.append(example_of(pair, lineariser, source, self._tags_of(tags, number)))
         return encode_examples(examples, self.codec)
 
     def _tags_of(self, tags: TextTags | None, number: int) -> TagsOf | None:

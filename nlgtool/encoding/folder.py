@@ -37,6 +37,5 @@ def fingerprint(folder: Path, recipe: Recipe) -> str:
     }
     names = [f"{split}{part}" for split in ("train", "valid") for part in (".jsonl", "-tags.npy")]
     files = [folder / name for name in names if name.endswith(".jsonl") or recipe.tag_names]
-    return digest_of(
-        (recipe.lexicon, text, recipe.repair, *filter(None, (recipe.checkpoint, recipe.base))), files
-    )
+    starts = filter(None, (recipe.checkpoint, recipe.base))
+    return digest_of((recipe.lexicon, text, recipe.repair, *starts), files)

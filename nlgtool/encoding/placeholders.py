@@ -39,9 +39,8 @@ class Placeholders(msgspec.Struct, frozen=True):
     spellings: dict[str, dict[str, str]] = {}  # For each field, how its usual values are mostly written.
     reworded: dict[str, list[str]] = {}  # For each field, the usual values that texts put in other words.
     hides_values: bool = False  # Then the model reads no value, and each reworded one is a key of its own.
-    spells_usual: bool = (
-        False  # A pretrained model is better at the words of a usual value than at a new symbol.
-    )
+    # A pretrained model is better at the words of a usual value than at a new symbol.
+    spells_usual: bool = False
     shows_units: bool = False  # Of a hidden quantity, since a thing holds 300 ml but measures 30 cm.
 
     def entries(self, slots: Sequence[Slot], disguised: int | None = None) -> list[Entry]:
@@ -86,6 +85,20 @@ def learn_placeholders(
     """What an `earlier` model knew of its values still holds."""
     if not settings.placeholders and not settings.hide_values:
         return Placeholders()
+    return Placeholders(
+        enabled=True,
+        opaque=tuple(name for name, field in lexicon.fields.items() if field.names or field.closed),
+        flags=tuple(name for name, field in lexicon.fields.items() if field.flag),
+        spellings=_spellings(records, lexicon, earlier),
+        shows_units=not settings.hide_values,
+        reworded=_reworded(records, lexicon, earlier),
+        hides_values=settings.hide_values,
+    )
+
+
+def _spellings(
+    records: Iterable[Record], lexicon: Lexicon, earlier: Placeholders | None
+) -> dict[str, dict[str, str]]:
     written: dict[str, Counter[str]] = defaultdict(Counter)
     for record in records:
         for field, value, _ in record.slots():
@@ -100,19 +113,10 @@ def learn_placeholders(
         usual |= {alias: usual[key] for alias, key in same.items() if key in usual}
     for name, usual in earlier.spellings.items() if earlier else ():
         if name in lexicon.fields:
-            kept = {
-                key: value for key, value in usual.items() if value_key(value) in lexicon.fields[name].phrases
-            }
+            phrases = lexicon.fields[name].phrases
+            kept = {key: value for key, value in usual.items() if value_key(value) in phrases}
             spellings[name] = spellings.get(name, {}) | kept
-    return Placeholders(
-        enabled=True,
-        opaque=tuple(name for name, field in lexicon.fields.items() if field.names or field.closed),
-        flags=tuple(name for name, field in lexicon.fields.items() if field.flag),
-        spellings=spellings,
-        shows_units=not settings.hide_values,
-        reworded=_reworded(records, lexicon, earlier),
-        hides_values=settings.hide_values,
-    )
+    return spellings
 
 
 def _reworded(
@@ -134,7 +138,7 @@ def _reworded(
 def place_symbols(text: str, slots: Sequence[Slot], entries: Sequence[Entry]) -> list[Token]:
     """Where the text repeats the slots' values, longest first and without overlap, in order."""
     words, spans, placed = words_of(text), word_spans(text), list[Token]()
-    held = set(words)
+    held, marks = set(words), _LIST_MARK.findall
     likely = [
         (s, e)
         for s, e in zip(slots, entries, strict=True)
@@ -146,9 +150,7 @@ def place_symbols(text: str, slots: Sequence[Slot], entries: Sequence[Entry]) ->
             start, end = _with_edges(text, (spans[first][0], spans[first + len(phrase) - 1][1]), slot.value)
             if entry.usual and text[start:end] not in (entry.shown, slot.value):
                 continue
-            if entry.shown == slot.value and _LIST_MARK.findall(text, start, end) != _LIST_MARK.findall(
-                slot.value
-            ):
+            if entry.shown == slot.value and marks(text, start, end) != marks(slot.value):
                 continue  # The writer punctuates this list in another way, which the model should learn.
             if all(end <= other.start or other.end <= start for other in placed):
                 placed.append(Token(entry.key, start, end))

@@ -99,11 +99,9 @@ def line_splitter(settings: TextSettings) -> Callable[[str], list[str]]:
 
 def _spaced_words(text: str) -> list[str]:
     words = text.split()
-    return (
-        [SPECIALS[UNKNOWN] if word == UNKNOWN_WORD else word for word in words]
-        if UNKNOWN_WORD in text
-        else words
-    )
+    if UNKNOWN_WORD not in text:
+        return words
+    return [SPECIALS[UNKNOWN] if word == UNKNOWN_WORD else word for word in words]
 
 
 def _as_written(word: str) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nlgtool.metrics.ngrams import Array, Ngrams, Order, ratio
-from nlgtool.metrics.result import Result
+from nlgtool.metrics.result import Result, Scores
 from nlgtool.metrics.texts import System
 
 _ORDERS, _BETA = 6, 2
@@ -16,12 +16,12 @@ def chrf(system: System) -> Result:
     ngrams = Ngrams(["".join(text.split()) for text in system.texts], references)
     counts = np.stack([_counts(ngrams.order(n)) for n in range(1, _ORDERS + 1)], -1)
     best = counts[ngrams.best(-_f_score(counts))].reshape(ngrams.items, -1)
-    signature = system.references.signature("case:mixed", f"chars:{_ORDERS}", f"beta:{_BETA}").rpartition(
-        "|"
-    )[0]
-    return Result(
-        best, lambda sums: {"chrf": float(_f_score(np.reshape(sums, (1, 3, _ORDERS)))[0])}, signature
-    )
+    signature = system.references.signature("case:mixed", f"chars:{_ORDERS}", f"beta:{_BETA}")
+    return Result(best, _score, signature.rpartition("|")[0])
+
+
+def _score(sums: list[float]) -> Scores:
+    return {"chrf": float(_f_score(np.reshape(sums, (1, 3, _ORDERS)))[0])}
 
 
 def _counts(order: Order) -> Array:

@@ -22,17 +22,13 @@ def nist(system: System) -> Result:
         gains.append(order.outputs.sum(order.clipped * information[order.outputs.gram]))
         totals.append(order.outputs.sum(order.outputs.count))
         contexts = frequency
-        if (
-            n == 1 and "0" in ngrams.ids
-        ):  # The official script takes "0" for no context, as Perl takes it for false.
+        # The official script takes "0" for no context, as Perl takes it for false.
+        if n == 1 and "0" in ngrams.ids:
             contexts[ngrams.ids["0"]] = words
     lengths = ngrams.reference_lengths
     sizes = [ngrams.per_item(lengths), ngrams.per_item(lengths > 0), np.ones(ngrams.items)]
-    return Result(
-        np.column_stack([*gains, *totals, *sizes]),
-        _score,
-        system.references.signature("case:lower", "tok:13a"),
-    )
+    signature = system.references.signature("case:lower", "tok:13a")
+    return Result(np.column_stack([*gains, *totals, *sizes]), _score, signature)
 
 
 def _score(sums: list[float]) -> Scores:

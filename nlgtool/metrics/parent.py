@@ -60,19 +60,13 @@ def parent_scores(
     """Each item's precision, recall and F, against the reference with the best F."""
     ngrams = Ngrams(outputs, references)
     entailed = np.append(0, _is_in_table(ngrams, tables).cumsum())
-    precision, recall = map(
-        _smoothed_mean, zip(*(_order(ngrams, entailed, n) for n in range(1, _ORDERS + 1)), strict=True)
-    )
+    by_order = [_order(ngrams, entailed, n) for n in range(1, _ORDERS + 1)]
+    precision, recall = map(_smoothed_mean, zip(*by_order, strict=True))
     table_recall = np.array([_coverage(*pair) or _SMOOTHING for pair in zip(tables, outputs, strict=True)])
     weights: Array | float | None = weight
     if weights is None:
-        weights = 1 - np.array(
-            [
-                _coverage(table, text)
-                for table, texts in zip(tables, references, strict=True)
-                for text in texts
-            ]
-        )
+        pairs = zip(tables, references, strict=True)
+        weights = 1 - np.array([_coverage(table, text) for table, texts in pairs for text in texts])
     recall = np.where(recall, recall, _SMOOTHING) ** (1 - weights) * table_recall[ngrams.item_of] ** weights
     f_score = 2 * precision * recall / (precision + recall + 1e-8)
     return np.stack([precision, recall, f_score])[:, ngrams.best(-f_score)]
@@ -85,12 +79,10 @@ def _order(ngrams: Ngrams, entailed: Array, n: int) -> tuple[Array, Array]:
     in_outputs, in_references = (
         (entailed[side.place + n] - entailed[side.place]) / n for side in (outputs, references)
     )
-    right = outputs.sum(outputs.count * in_outputs)[ngrams.item_of] + references.sum(
-        order.shared * (1 - in_references)
-    )
-    recalled, possible = (
-        references.sum(counts * in_references) for counts in (order.shared, references.count)
-    )
+    in_table = outputs.sum(outputs.count * in_outputs)[ngrams.item_of]
+    right = in_table + references.sum(order.shared * (1 - in_references))
+    recalled = references.sum(order.shared * in_references)
+    possible = references.sum(references.count * in_references)
     return ratio(right, outputs.sum(outputs.count)[ngrams.item_of]), ratio(recalled, possible, otherwise=1)
 
 

@@ -1,6 +1,6 @@
 """A metric gives statistics for each item and scores their sums, so that any subset can be scored."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,10 @@ class Result(NamedTuple):
 
     def item_scores(self) -> list[Scores]:
         return [self.reduce(row) if self.is_additive else {} for row in self.statistics.tolist()]
+
+
+def scores_of(results: Iterable[Result]) -> Scores:
+    return {name: score for result in results for name, score in result.scores.items()}
 
 
 def mean_of(values: Mapping[str, Array], signature: str, counted: Array | None = None) -> Result:

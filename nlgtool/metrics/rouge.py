@@ -15,9 +15,8 @@ _BETA = 1.2
 
 def rouge_l(system: System) -> Result:
     scores = map(_item, system.captions, system.references.captions)
-    return mean_of(
-        {"rouge_l": 100 * np.fromiter(scores, float)}, system.references.signature("tok:ptb", f"beta:{_BETA}")
-    )
+    signature = system.references.signature("tok:ptb", f"beta:{_BETA}")
+    return mean_of({"rouge_l": 100 * np.fromiter(scores, float)}, signature)
 
 
 def rouge_n(order: int, system: System) -> Result:
@@ -29,9 +28,8 @@ def rouge_n(order: int, system: System) -> Result:
         scorer.score_multi(record.references, text)[f"rouge{order}"].fmeasure
         for record, text in zip(system.references.records, system.texts, strict=True)
     )
-    return mean_of(
-        {f"rouge_{order}": 100 * np.fromiter(scores, float)}, system.references.signature("tok:ptb", "beta:1")
-    )
+    signature = system.references.signature("tok:ptb", "beta:1")
+    return mean_of({f"rouge_{order}": 100 * np.fromiter(scores, float)}, signature)
 
 
 def _item(output: Words, references: Sequence[Words]) -> float:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nlgtool.metrics.result import Result, Scores
+from nlgtool.metrics.result import Result, Scores, scores_of
 
 RESAMPLES = 1000
 _LEVELS = (2.5, 97.5)
@@ -22,9 +22,7 @@ def bootstrap(systems: Sequence[Sequence[Result]], resamples: int = RESAMPLES) -
     if not systems[0]:
         return [Uncertainty({}, {}) for _ in systems]
     items, rng = len(systems[0][0].statistics), np.random.default_rng(0)
-    observed = [
-        {name: score for result in results for name, score in result.scores.items()} for results in systems
-    ]
+    observed = list(map(scores_of, systems))
     drawn = [{name: np.full(resamples, np.nan) for name in scores} for scores in observed]
     for number in range(resamples):
         weights = np.bincount(rng.integers(items, size=items), minlength=items).astype(float)
@@ -34,9 +32,7 @@ def bootstrap(systems: Sequence[Sequence[Result]], resamples: int = RESAMPLES) -
                     draws[name][number] = score
     found = []
     for scores, draws in zip(observed, drawn, strict=True):
-        intervals = {
-            name: tuple(np.nanpercentile(values, _LEVELS).tolist()) for name, values in draws.items()
-        }
+        intervals = {name: tuple(np.nanpercentile(draws[name], _LEVELS).tolist()) for name in scores}
         compared = [] if draws is drawn[0] else [name for name in scores if name in observed[0]]
         tests = {
             name: _p_value(scores[name] - observed[0][name], draws[name] - drawn[0][name])

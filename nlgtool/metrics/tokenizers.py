@@ -81,9 +81,8 @@ def _caption_chunk(chunk: str) -> Words:
     for part in re.sub(rf"(?<={_ALNUM})(?={_CLITIC})", " ", chunk).split():
         position = 0
         while position < len(part):
-            end = max(
-                match.end() for pattern in _CAPTION_PATTERNS if (match := pattern.match(part, position))
-            )
+            matches = (pattern.match(part, position) for pattern in _CAPTION_PATTERNS)
+            end = max(match.end() for match in matches if match)
             tokens.append(part[position:end])
             position = end
     kept = (token for token in tokens if token.strip("-") and token not in _CAPTION_DROPPED)

@@ -30,9 +30,8 @@ def plot_sweep(curves: Mapping[tuple[str, bool], Curve], split: str, path: Path)
             label = _label(f"{name}, from scratch" if from_scratch else name)
             style = f"C{names.index(name) % 10}{'x--' if from_scratch else 'o-'}"
             axes.plot([x for x, _ in points], [y for _, y in points], style, label=label)
-        axes.set(
-            xscale="log", xlabel="share of the training data", ylabel=f"{split} {measure.replace('_', ' ')}"
-        )
+        ylabel = f"{split} {measure.replace('_', ' ')}"
+        axes.set(xscale="log", xlabel="share of the training data", ylabel=ylabel)
         axes.set_xticks(fractions, [f"{100 * fraction:g}%" for fraction in fractions])
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.grid(alpha=0.3)
@@ -51,13 +50,8 @@ def plot_thresholds(curves: Mapping[str, Sequence[tuple[float, float, float]]]) 
         last = None
         for threshold, recall, precision in () if number else curve:
             if last is None or last - recall > 0.13 * span:  # Points that crowd together share a label.
-                axes.annotate(
-                    str(Fraction(threshold)),
-                    (recall, precision),
-                    (3, 4),
-                    textcoords="offset points",
-                    fontsize=8,
-                )
+                label = str(Fraction(threshold))
+                axes.annotate(label, (recall, precision), (3, 4), textcoords="offset points", fontsize=8)
                 last = recall
     axes.set(xlabel="PARENT recall", ylabel="PARENT precision")
     axes.margins(0.12)
@@ -66,14 +60,9 @@ def plot_thresholds(curves: Mapping[str, Sequence[tuple[float, float, float]]]) 
 
 def plot_training(history: Sequence[Mapping[str, Any]]) -> bytes:
     axes = (figure := Figure(figsize=_SMALL, layout="constrained")).subplots()
+    steps = [line["step"] for line in history]
     for key, label in (("train_loss", "training"), ("valid_loss", "validation")):
-        axes.plot(
-            [line["step"] for line in history],
-            [line[key] for line in history],
-            "o-",
-            label=label,
-            markersize=4,
-        )
+        axes.plot(steps, [line[key] for line in history], "o-", label=label, markersize=4)
     axes.set(xlabel="step", ylabel="loss for each token")
     return _as_svg(figure)
 

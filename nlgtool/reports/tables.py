@@ -64,30 +64,23 @@ def as_markdown(table: Table) -> str:
         return regex.sub(r"[\\`*_\[\]<>|&~$!#]", r"\\\g<0>", _on_one_line(text))
 
     header, *rows = (f"| {' | '.join(map(escaped, row))} |" for row in (table.header, *table.rows))
-    return "\n".join(
-        [
-            header,
-            "|---" + "|--:" * (len(table.header) - 1) + "|",
-            *rows,
-            *(["", escaped(table.note)] if table.note else []),
-        ]
-    )
+    rule = "|---" + "|--:" * (len(table.header) - 1) + "|"
+    note = ["", escaped(table.note)] if table.note else []
+    return "\n".join([header, rule, *rows, *note])
 
 
 def as_latex(table: Table) -> str:
     """It needs the booktabs package."""
 
     def escaped(text: str) -> str:
-        return regex.sub(
-            r"[\\~^±<>|\[*&%$#_{}]", lambda mark: _LATEX.get(mark[0], f"\\{mark[0]}"), _on_one_line(text)
-        )
+        line = _on_one_line(text)
+        return regex.sub(r"[\\~^±<>|\[*&%$#_{}]", lambda mark: _LATEX.get(mark[0], f"\\{mark[0]}"), line)
 
     header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in (table.header, *table.rows))
     opening = rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}"
     note = [f"% {_on_one_line(table.note)}"] if table.note else []
-    return "\n".join(
-        [opening, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", *note]
-    )
+    body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+    return "\n".join([opening, *body, r"\end{tabular}", *note])
 
 
 def _on_one_line(text: str) -> str:

@@ -1,7 +1,6 @@
 """Tables, coloured texts and progress. Users' text is never read as markup or as control codes."""
 
 from collections.abc import Iterable, Sequence
-from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 import regex
@@ -51,9 +50,8 @@ def shaded(text: str, tokens: Sequence[TokenTrace]) -> Text:
 
 
 def shading_legend() -> Text:
-    return Text("Confidence: ").append(
-        Text(", ").join(Text(f"{floor} or more", colour) for floor, colour in _SHADES)
-    )
+    shades = (Text(f"{floor} or more", colour) for floor, colour in _SHADES)
+    return Text("Confidence: ").append(Text(", ").join(shades))
 
 
 class TerminalObserver(Observer):
@@ -70,9 +68,7 @@ class TerminalObserver(Observer):
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         if self._progress.live.is_started:
             self._progress.stop()
 

@@ -61,9 +61,8 @@ def _kind(unit: str) -> _Kind:
 class Tokenizer:
     def __init__(self, pretokenized: bool = False, subwords: Splitter | None = None, lang: str | None = None):
         self._segments = uses_mecab(lang) and not pretokenized
-        self._pattern = (
-            _SPACED_UNIT if pretokenized else _UNIT_WITH_RUNS if subwords or self._segments else _UNIT
-        )
+        unit = _UNIT_WITH_RUNS if subwords or self._segments else _UNIT
+        self._pattern = _SPACED_UNIT if pretokenized else unit
         self._subwords = subwords
         self._remembered = lru_cache(1 << 15)(self._pieces)
 

@@ -38,22 +38,21 @@ def demo(
     with nullcontext(out) if out else TemporaryDirectory() as name:
         folder = Path(name)
         train, test, outputs_path = (folder / f"{stem}.jsonl" for stem in ("train", "test", "outputs"))
-        for path in (train, test, outputs_path, folder / "data", folder / "model"):
+        data, model = folder / "data", folder / "model"
+        for path in (train, test, outputs_path, data, model):
             check_output(path, [], overwrite)
-        records = lodgings(_TEST_RECORDS, seed=2)
-        write_json_lines(
-            train, (record.to_json() for record in lodgings(_TRAINING_RECORDS, seed=1, noise=_NOISE))
-        )
-        write_json_lines(test, (record.to_json() for record in records))
+        noisy, records = lodgings(_TRAINING_RECORDS, seed=1, noise=_NOISE), lodgings(_TEST_RECORDS, seed=2)
+        write_json_lines(train, map(Record.to_json, noisy))
+        write_json_lines(test, map(Record.to_json, records))
         observer.note(
             f"1. preprocess: {_TRAINING_RECORDS:,} made-up lodgings; {_NOISE:.0%} of the texts are wrong."
         )
-        summary = preprocess(train, out=folder / "data", overwrite=overwrite)
+        summary = preprocess(train, out=data, overwrite=overwrite)
         assert isinstance(summary, DataSummary)
         observer.note(f"   {summary.repaired} pairs were repaired.\n2. train-nlg")
         train_nlg(
-            folder / "data",
-            folder / "model",
+            data,
+            model,
             max_steps=_STEPS,
             validations=3,
             hardware=hardware,
@@ -61,6 +60,6 @@ def demo(
             observer=observer,
         )
         observer.note(f"3. generate: {_TEST_RECORDS} new records.\n4. evaluate")
-        outputs = load(folder / "model", hardware=hardware).generate(test, trace=True)
+        outputs = load(model, hardware=hardware).generate(test, trace=True)
         write_json_lines(outputs_path, outputs)
-        return Demo(records, outputs, evaluate({"demo": outputs}, test, model=folder / "model")[0])
+        return Demo(records, outputs, evaluate({"demo": outputs}, test, model=model)[0])

@@ -1,7 +1,7 @@
 """Scoring any system's texts against references, and auditing them against their records."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,9 @@ from nlgtool.errors import UserError, unknown
 from nlgtool.files import PathLike, check_output
 from nlgtool.folders import read_manifest
 from nlgtool.metrics import DEFAULT_METRICS, METRICS, References, Result, System
-from nlgtool.metrics.result import Scores, mean_of
+from nlgtool.metrics.result import Scores, mean_of, scores_of
 from nlgtool.metrics.significance import RESAMPLES, Uncertainty, bootstrap
-from nlgtool.workflows.inputs import Records, path_of, records_from
+from nlgtool.workflows.inputs import Records, name_of, path_of, paths_among, records_from
 
 Texts = PathLike | Sequence[str | Output]
 Systems = PathLike | Mapping[str, Texts]
@@ -80,48 +80,39 @@ def evaluate(
     Several systems get intervals and paired tests, unless `resamples` is 0.
     """
     read = _checked_options(read or ReadOptions(), metrics, model, trace or bool(require or optional))
-    folder = path_of(model)
     if resamples is not None and not 0 <= resamples <= _MAX_RESAMPLES:
         raise UserError(f"--resamples must be between 0 and {_MAX_RESAMPLES:,}.")
     if report:
-        inputs = (references, model, *(outputs.values() if isinstance(outputs, Mapping) else [outputs]))
-        check_output(Path(report), filter(None, map(path_of, inputs)), overwrite)
-    records = list(records_from(references, read))
-    chosen = _usable_metrics(records, str(path_of(references) or "references"), metrics, audited=bool(model))
+        sources = outputs.values() if isinstance(outputs, Mapping) else [outputs]
+        check_output(Path(report), paths_among(references, model, *sources), overwrite)
+        per_record = trace = True
+    records, folder = references_of(references, read), path_of(model)
+    chosen = _usable_metrics(records, name_of(references, "references"), metrics, audited=bool(model))
     shared, systems = References(records, lang), outputs_of(outputs, records, output_column, read)
-    results = {
-        name: _results(System([one.text for one in given], shared), chosen) for name, given in systems.items()
-    }
+    results = {name: _results(given, shared, chosen) for name, given in systems.items()}
+    measures = {name: list(own.values()) for name, own in results.items()}
     if folder:
-        systems = _audited(systems, records, folder, require, optional, hardware, trace or bool(report))
-        for name, given in systems.items():
-            rates = {
-                f"{fault}_rate": np.array([bool(getattr(one, fault)) for one in given])
-                for fault in ("missing", "unsupported")
-            }
-            results[name]["audit"] = mean_of(rates, "")
-    resamples = RESAMPLES * (len(systems) > 1 or bool(report)) if resamples is None else resamples
-    uncertainties = [Uncertainty({}, {})] * len(systems)
-    if resamples:
-        uncertainties = bootstrap([list(own.values()) for own in results.values()], resamples)
+        systems = _audited(systems, records, folder, require, optional, hardware, trace)
+        measures = {name: [*own, _fault_rates(systems[name])] for name, own in measures.items()}
+    if resamples is None:
+        resamples = RESAMPLES if len(systems) > 1 or report else 0
     evaluations = []
-    for (name, own), uncertainty in zip(results.items(), uncertainties, strict=True):
-        audits = (
-            _audits(records, systems[name], own, per_record or bool(report), trace or bool(report))
-            if folder or per_record or report
-            else []
-        )
-        scores = {key: score for result in own.values() for key, score in result.scores.items()}
-        evaluations.append(
-            Evaluation(
-                name, scores, {metric: own[metric].signature for metric in chosen}, audits, *uncertainty
-            )
-        )
+    for (name, given), uncertainty in zip(systems.items(), _uncertainties(measures, resamples), strict=True):
+        scored = results[name].values() if per_record else ()
+        audits = _audits(records, given, scored, trace) if folder or per_record else []
+        signatures = {metric: result.signature for metric, result in results[name].items()}
+        evaluations.append(Evaluation(name, scores_of(measures[name]), signatures, audits, *uncertainty))
     if report:
         from nlgtool.workflows.report import write_report  # Plotting is slow to import.
 
         write_report(Path(report), shared, evaluations, folder)
     return evaluations
+
+
+def references_of(references: Records, read: ReadOptions) -> list[Record]:
+    if not (records := list(records_from(references, read))):
+        raise UserError(f"{name_of(references, 'references')}: there are no records")
+    return records
 
 
 def outputs_of(
@@ -163,8 +154,6 @@ def _usable_metrics(
     records: Sequence[Record], source: str, metrics: Sequence[str] | None, audited: bool
 ) -> Sequence[str]:
     """A metric that was asked for and cannot run is an error; a default one is left out."""
-    if not records:
-        raise UserError(f"{source}: there are no records")
     bare = [record for record in records if not record.references]
     if bare and audited and not metrics:
         return ()
@@ -174,8 +163,21 @@ def _usable_metrics(
     return metrics or [name for name in DEFAULT_METRICS if name != "parent" or has_values]
 
 
-def _results(system: System, metrics: Sequence[str]) -> dict[str, Result]:
+def _results(given: Sequence[Given], references: References, metrics: Sequence[str]) -> dict[str, Result]:
+    system = System([one.text for one in given], references)
     return {metric: METRICS[metric](system) for metric in metrics}
+
+
+def _fault_rates(given: Sequence[Given]) -> Result:
+    missing = np.array([bool(one.missing) for one in given])
+    unsupported = np.array([bool(one.unsupported) for one in given])
+    return mean_of({"missing_rate": missing, "unsupported_rate": unsupported}, "")
+
+
+def _uncertainties(measures: Mapping[str, Sequence[Result]], resamples: int) -> list[Uncertainty]:
+    if not resamples:
+        return [Uncertainty({}, {})] * len(measures)
+    return bootstrap(list(measures.values()), resamples)
 
 
 def _audited(
@@ -190,7 +192,8 @@ def _audited(
     from nlgtool.grounding.audit import Auditor
     from nlgtool.grounding.lexicon import read_lexicon
 
-    auditor, generator, audited = Auditor(read_lexicon(model).with_required(require, optional)), None, {}
+    auditor = Auditor(read_lexicon(model).with_required(require, optional))
+    generator, audited = None, {}
     if traced:
         from nlgtool.workflows.generator import load  # Only a trace needs torch.
 
@@ -206,15 +209,11 @@ def _audited(
 
 
 def _audits(
-    records: Sequence[Record],
-    given: Sequence[Given],
-    results: Mapping[str, Result],
-    scored: bool,
-    traced: bool,
+    records: Sequence[Record], given: Sequence[Given], results: Iterable[Result], traced: bool
 ) -> list[Audit]:
     scores: list[Scores] = [{} for _ in records]
-    for name, result in results.items():
-        for row, own in zip(scores, result.item_scores() if scored and name != "audit" else (), strict=False):
+    for result in results:
+        for row, own in zip(scores, result.item_scores(), strict=True):
             row.update(own)
     return [
         Audit(record.id, one.text, one.missing, one.unsupported, one.tokens if traced else None, row or None)

@@ -22,6 +22,15 @@ def path_of(records: object) -> Path | None:
     return Path(records) if isinstance(records, str | os.PathLike) else None
 
 
+def paths_among(*sources: object) -> list[Path]:
+    return list(filter(None, map(path_of, sources)))
+
+
+def name_of(source: object, otherwise: str = "input") -> str:
+    """What a message calls a file, or Python objects."""
+    return str(path_of(source) or otherwise)
+
+
 def records_from(records: Records, options: ReadOptions) -> Iterator[Record]:
     if isinstance(records, str | os.PathLike):
         return read_records(Path(records), options)
@@ -36,9 +45,9 @@ def lines_from(lines: Lines, options: ReadOptions, settings: TextSettings) -> It
         return TextFolder(path).lines(options.split)
     if options.split:
         raise UserError(f"{path}: --split needs a folder made by `nlgtool preprocess`")
-    if text_format(path, options) == "conllu":
+    if (format := text_format(path, options)) == "conllu":
         return read_conllu(path, options.encoding, settings.tagset)
-    if not text_format(path, options) and (options.format or suffix_of(path) in RECORD_SUFFIXES):
+    if not format and (options.format or suffix_of(path) in RECORD_SUFFIXES):
         raise UserError(f"{path}: a language model reads running text. If this is that, give --format text.")
     return read_text(path, options.encoding)
 

@@ -3,13 +3,12 @@
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
 import torch
 
-from nlgtool.config import Hardware
+from nlgtool.config import Hardware, TextSettings
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.running_text import text_format
 from nlgtool.encoding.stream import Stream, encode_words
@@ -25,7 +24,7 @@ from nlgtool.runtime.device import Runtime
 from nlgtool.text.taggers import Tagger
 from nlgtool.text.vocabulary import END, NUMBER, UNKNOWN
 from nlgtool.training.windows import SEGMENT, Segments
-from nlgtool.workflows.inputs import Lines, lines_from, path_of
+from nlgtool.workflows.inputs import Lines, lines_from, name_of, path_of
 
 _SYMBOLS = {UNKNOWN: UNKNOWN_WORD, NUMBER: "<number>", END: "<end>"}
 _TOKENS_FOR_BF16 = 8 * SEGMENT
@@ -73,7 +72,7 @@ def perplexity(
         words = replace(words, tags=None)
     stream = encode_words(words, stored.codec)
     if not len(stream):
-        raise UserError(f"{path_of(input) or 'input'}: there is no text to score")
+        raise UserError(f"{name_of(input)}: there is no text to score")
     log_probs = _log_probs(network, stream, runtime, with_tags=False)
     given = None if network.core.tags else log_probs
     if network.core.tags and stream.tags is not None:
@@ -96,20 +95,24 @@ def _words(
     needs_tags = model.manifest.settings.model.tags != "none"
     if path and is_folder_of_ours(path) and model.manifest.can_read(TextFolder(path).manifest):
         return TextFolder(path).words(read.split)
-    if text_format(path, read) == "conllu" and not text.pretokenized:
+    is_conllu = text_format(path, read) == "conllu"
+    if is_conllu and not text.pretokenized:
         raise UserError(
             f"{path}: CoNLL-U brings its own words, and this model cuts them otherwise. Give plain text."
         )
-    tagger = None
-    if needs_tags and text_format(path, read) != "conllu":
-        try:
-            if not (tagger := Tagger.choose(text, tagger_model)):
-                raise UserError("the model learned from CoNLL-U's own tags, and this text has none.")
-            list(tagger.tag([["a"]]))
-        except UserError as error:
-            tagger = None
-            observer.note(f"There is no perplexity given tags: {error}")
+    tagger = _working_tagger(text, tagger_model, observer) if needs_tags and not is_conllu else None
     return WordReader(text, tagger, observer).whole(lines_from(input, read, text))
+
+
+def _working_tagger(text: TextSettings, model: Path | None, observer: Observer) -> Tagger | None:
+    try:
+        if not (tagger := Tagger.choose(text, model)):
+            raise UserError("the model learned from CoNLL-U's own tags, and this text has none.")
+        list(tagger.tag([["a"]]))
+    except UserError as error:
+        observer.note(f"There is no perplexity given tags: {error}")
+        return None
+    return tagger
 
 
 @torch.no_grad()
@@ -124,11 +127,9 @@ def _log_probs(network: LanguageModel, stream: Stream, runtime: Runtime, with_ta
 
 
 def _by_line(stream: Stream, log_probs: Array, pieces: list[str] | None) -> list[LineScore]:
-    def score(number: int, tokens: Any, values: Any) -> LineScore:
-        trace = [
-            (pieces[id], value) for id, value in zip(tokens.tolist(), values.tolist(), strict=True) if pieces
-        ]
-        return LineScore(number, len(tokens), float(values.sum()), trace or None)
-
-    cuts = stream.line_ends[:-1]
-    return list(map(score, range(1, len(cuts) + 2), stream.lines(), np.split(log_probs, cuts)))
+    lines = zip(stream.lines(), np.split(log_probs, stream.line_ends[:-1]), strict=True)
+    scores = []
+    for number, (ids, values) in enumerate(lines, 1):
+        trace = list(zip((pieces[id] for id in ids.tolist()), values.tolist(), strict=True)) if pieces else []
+        scores.append(LineScore(number, len(ids), float(values.sum()), trace or None))
+    return scores

@@ -26,7 +26,7 @@ from nlgtool.text.taggers import Tagger
 from nlgtool.text.tagsets import BOUNDARY_NAME, Numbering
 from nlgtool.text.tokens import Tokenizer
 from nlgtool.text.vocabulary import UNKNOWN
-from nlgtool.workflows.inputs import Records, path_of, records_from
+from nlgtool.workflows.inputs import Records, name_of, records_from
 
 _HELD_OUT_SHARE = 0.1
 _MAX_HELD_OUT = 500
@@ -84,9 +84,8 @@ def prepare_records(
         repaired=_count_lines(corpus.repairs),
         tags=len(names) - 1,
     )
-    return msgspec.structs.replace(
-        manifest, encoded_from=fingerprint(folder, recipe), tags=recipe.tag_names
-    ), summary
+    encoded_from = fingerprint(folder, recipe)
+    return msgspec.structs.replace(manifest, encoded_from=encoded_from, tags=recipe.tag_names), summary
 
 
 def _store(
@@ -96,7 +95,7 @@ def _store(
         if source is not None:
             records = records_from(source, read if name == "train" else read.after(read))
             if name != "test":
-                records = _with_texts(records, str(path_of(source) or f"the {name} set"), observer)
+                records = _with_texts(records, name_of(source, f"the {name} set"), observer)
             write_json_lines(folder / f"{name}.jsonl", (record.to_json() for record in records))
     if sources["valid"] is None:
         held = _hold_out(folder / "train.jsonl", folder / "valid.jsonl")
@@ -128,10 +127,9 @@ def _hold_out(train: Path, valid: Path) -> int:
     count = max(1, min(_MAX_HELD_OUT, round(_HELD_OUT_SHARE * len(distinct))))
     held = set(random.Random(0).sample(distinct, count))
     for path, wanted in ((valid, True), (train, False)):
+        lines = compress(read_lines(train), ((key in held) is wanted for key in inputs))
         with whole_file(path) as stream:
-            stream.writelines(
-                map(str.encode, compress(read_lines(train), ((key in held) is wanted for key in inputs)))
-            )
+            stream.writelines(map(str.encode, lines))
     return _count_lines(valid)
 
 

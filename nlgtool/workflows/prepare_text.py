@@ -18,7 +18,7 @@ from nlgtool.folders import MANIFEST
 from nlgtool.observer import Observer
 from nlgtool.text.taggers import Tagger
 from nlgtool.text.vocabulary import END, UNKNOWN
-from nlgtool.workflows.inputs import Lines, lines_from, path_of
+from nlgtool.workflows.inputs import Lines, lines_from, name_of, path_of
 
 _MAX_HELD_OUT = 2000
 
@@ -66,7 +66,7 @@ def prepare_text(
         if summaries[name].tokens == summaries[name].lines:
             hint = "" if sources["valid"] else " The last lines are held out, unless --valid is given."
             raise UserError(
-                f"{path_of(sources[name] or sources['train']) or 'input'}: no words for the {name} set.{hint}"
+                f"{name_of(sources[name] or sources['train'])}: no words for the {name} set.{hint}"
             )
     if sources["valid"] is None:
         observer.note(

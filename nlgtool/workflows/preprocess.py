@@ -15,7 +15,7 @@ from nlgtool.observer import Observer
 from nlgtool.presets import defaults, resolve
 from nlgtool.text.mecab import uses_mecab
 from nlgtool.text.taggers import Tagger
-from nlgtool.workflows.inputs import Lines, Records, path_of
+from nlgtool.workflows.inputs import Lines, Records, path_of, paths_among
 from nlgtool.workflows.prepare_records import DataSummary, prepare_records
 from nlgtool.workflows.prepare_text import TextSummary, prepare_text
 
@@ -43,7 +43,7 @@ def preprocess(
     if format and (require or optional or read.named_columns()):
         raise UserError("running text has no fields or columns to choose.")
     chosen = _with_tagger(resolve(defaults(content), preset, None, settings, content), format, model)
-    check_output(Path(out), filter(None, map(path_of, sources.values())), overwrite)
+    check_output(Path(out), paths_among(train, valid, test), overwrite)
     tagger = Tagger.choose(chosen.text, model)
     summary: DataSummary | TextSummary
     columns = ReadOptions(

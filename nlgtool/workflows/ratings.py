@@ -14,16 +14,17 @@ from nlgtool.data.protocols import PROTOCOLS, USUAL_RATERS, Question
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.readers.grid import read_grid
 from nlgtool.data.readers.options import located
+from nlgtool.data.record import Record
 from nlgtool.data.sheets import TABLE_SUFFIXES, write_table
 from nlgtool.encoding.manifest import digest_of
 from nlgtool.errors import UserError, unknown
 from nlgtool.files import PathLike, check_output, read_json, suffix_of, write_json
 from nlgtool.folders import MANIFEST, Manifest, is_folder_of_ours, read_manifest, whole_folder
 from nlgtool.metrics.ngrams import Array, ratio
-from nlgtool.metrics.result import mean_of
+from nlgtool.metrics.result import Result, mean_of, scores_of
 from nlgtool.metrics.significance import bootstrap
-from nlgtool.workflows.evaluate import Evaluation, Systems, outputs_of
-from nlgtool.workflows.inputs import Records, path_of, records_from
+from nlgtool.workflows.evaluate import Evaluation, Systems, outputs_of, references_of
+from nlgtool.workflows.inputs import Records, paths_among
 
 KEY_FILE, INSTRUCTIONS_FILE = "key.json", "instructions.txt"
 _LETTERS = "bcdfghjklmnpqrstvwxz"  # No spreadsheet takes these for a number or a date.
@@ -71,33 +72,27 @@ def export_ratings(
     """A sheet for each rater, with every system's text for the same records, in an order of its own."""
     if protocol not in PROTOCOLS:
         raise unknown("protocol", protocol, PROTOCOLS)
-    out, read, questions = Path(out), read or ReadOptions(), PROTOCOLS[protocol]
+    out, read = Path(out), read or ReadOptions()
     raters = USUAL_RATERS[protocol] if raters is None else raters
     if sample < 1 or not 1 <= raters <= _MAX_RATERS:
         raise UserError(f"the sample needs at least 1 record, and there may be 1 to {_MAX_RATERS:,} raters.")
-    check_output(out, filter(None, [path_of(references)]), overwrite)
+    check_output(out, paths_among(references), overwrite)
     _check_unanswered(out)
-    if not (records := list(records_from(references, read))):
-        raise UserError(f"{path_of(references) or 'references'}: there are no records")
-    systems, rng = outputs_of(outputs, records, output_column, read), random.Random(seed)
+    records, rng = references_of(references, read), random.Random(seed)
+    systems = outputs_of(outputs, records, output_column, read)
     chosen = rng.sample(range(len(records)), min(sample, len(records)))
-    key = Key(protocol, list(systems), [records[index].id for index in chosen], {}, {})
+    sampled = [records[index] for index in chosen]
+    texts = [[given[index].text for index in chosen] for given in systems.values()]
+    key = Key(protocol, list(systems), [record.id for record in sampled], {}, {})
     with whole_folder(out, "ratings") as folder:
         for rater in range(raters):
-            rows = [["item", "record", "text", *(question.name for question in questions)]]
-            pairs = list(product(enumerate(systems.values()), enumerate(chosen)))
-            for (system, texts), (place, index) in rng.sample(pairs, len(pairs)):
-                code = "".join(rng.choices(_LETTERS, k=12))
-                key.items[code] = Item(system, place, rater, len(records[index].facts))
-                rows.append([code, records[index].describe(), texts[index].text, *[""] * len(questions)])
+            items = _shuffled_items(len(systems), sampled, rater, rng)
             path = folder / f"rater-{rater + 1}.{'xlsx' if xlsx else 'csv'}"
             with path.open("wb") as stream:
-                write_table(stream, path, rows)
+                write_table(stream, path, _sheet(items, sampled, texts, PROTOCOLS[protocol]))
+            key.items.update(items)
             key.sheets[path.name] = digest_of("", [path])
-        lines = ["Fill in each row's empty columns. Leave the item column as it is.", ""]
-        (folder / INSTRUCTIONS_FILE).write_text(
-            "\n".join([*lines, *(f"{q.name}: {q.instruction}" for q in questions), ""]), "utf-8"
-        )
+        (folder / INSTRUCTIONS_FILE).write_text(_instructions(PROTOCOLS[protocol]), "utf-8")
         write_json(folder / KEY_FILE, key)
         write_json(folder / MANIFEST, Manifest(kind="ratings"))
     return [out / name for name in key.sheets]
@@ -111,9 +106,52 @@ def score_ratings(
     read_manifest(folder, "ratings", Manifest)
     key = read_json(folder / KEY_FILE, Key)
     questions = PROTOCOLS[key.protocol]
-    paths = list(map(Path, sheets)) or [
-        p for p in sorted(folder.glob("[!.~]*")) if suffix_of(p) in TABLE_SUFFIXES
+    paths = list(map(Path, sheets)) or _sheets_in(folder)
+    answers_QSNR = _collected(paths, encoding, key, questions)
+    if not (given_QSNR := ~np.isnan(answers_QSNR)).any():
+        raise UserError(f"{folder}: no sheet has an answer yet.")
+    results = [_means(answers_QNR, questions) for answers_QNR in answers_QSNR.swapaxes(0, 1)]
+    systems = [
+        Evaluation(name, scores_of(own), {}, [], *uncertainty)
+        for name, own, uncertainty in zip(key.systems, results, bootstrap(results), strict=True)
     ]
+    agreement = {q.name: _alpha(answers, q) for q, answers in zip(questions, answers_QSNR, strict=True)}
+    return Ratings(systems, agreement, int(given_QSNR.sum()), given_QSNR.size)
+
+
+def _shuffled_items(
+    systems: int, records: Sequence[Record], rater: int, rng: random.Random
+) -> dict[str, Item]:
+    """Every system with every record, each under a random code."""
+    pairs = list(product(range(systems), range(len(records))))
+    return {
+        "".join(rng.choices(_LETTERS, k=12)): Item(system, place, rater, len(records[place].facts))
+        for system, place in rng.sample(pairs, len(pairs))
+    }
+
+
+def _sheet(
+    items: Mapping[str, Item],
+    records: Sequence[Record],
+    texts: list[list[str]],
+    questions: Sequence[Question],
+) -> Iterator[list[str]]:
+    yield ["item", "record", "text", *(question.name for question in questions)]
+    for code, item in items.items():
+        yield [code, records[item.record].describe(), texts[item.system][item.record], *[""] * len(questions)]
+
+
+def _instructions(questions: Sequence[Question]) -> str:
+    asked = "".join(f"{question.name}: {question.instruction}\n" for question in questions)
+    return f"Fill in each row's empty columns. Leave the item column as it is.\n\n{asked}"
+
+
+def _sheets_in(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.glob("[!.~]*")) if suffix_of(path) in TABLE_SUFFIXES]
+
+
+def _collected(paths: Sequence[Path], encoding: str | None, key: Key, questions: Sequence[Question]) -> Array:
+    """Scores by question (Q), system (S), record (N) and rater (R), with NaN where there is no answer."""
     answers_QSNR = np.full((len(questions), len(key.systems), len(key.records), len(key.sheets)), np.nan)
     for path in paths:
         for line, place, score in _answers(path, encoding, key, questions):
@@ -122,24 +160,7 @@ def score_ratings(
                     f"{path}, line {line}: this item was answered otherwise before. Keep one sheet a rater."
                 )
             answers_QSNR[place] = score
-    if not (given_QSNR := ~np.isnan(answers_QSNR)).any():
-        raise UserError(f"{folder}: no sheet has an answer yet.")
-    means_QSN = ratio(np.nansum(answers_QSNR, -1), given_QSNR.sum(-1))
-    results = [
-        [
-            mean_of({q.name: means_QSN[number, system]}, "", given_QSNR[number, system].any(-1))
-            for number, q in enumerate(questions)
-        ]
-        for system in range(len(key.systems))
-    ]
-    systems = [
-        Evaluation(
-            name, {k: score for result in own for k, score in result.scores.items()}, {}, [], *uncertainty
-        )
-        for name, own, uncertainty in zip(key.systems, results, bootstrap(results), strict=True)
-    ]
-    agreement = {q.name: _alpha(answers, q) for q, answers in zip(questions, answers_QSNR, strict=True)}
-    return Ratings(systems, agreement, int(given_QSNR.sum()), given_QSNR.size)
+    return answers_QSNR
 
 
 def _answers(
@@ -156,9 +177,14 @@ def _answers(
                 for number, (question, column) in enumerate(zip(questions, columns, strict=True))
                 if cells[column]
             }
-        yield from (
-            (line, (number, item.system, item.record, item.rater), score) for number, score in scores.items()
-        )
+        for number, score in scores.items():
+            yield line, (number, item.system, item.record, item.rater), score
+
+
+def _means(answers_QNR: Array, questions: Sequence[Question]) -> list[Result]:
+    counts_QN = (~np.isnan(answers_QNR)).sum(-1)
+    means_QN = ratio(np.nansum(answers_QNR, -1), counts_QN)
+    return [mean_of({q.name: means_QN[at]}, "", counts_QN[at] > 0) for at, q in enumerate(questions)]
 
 
 def _alpha(answers_SNR: Array, question: Question) -> float | None:
@@ -173,10 +199,9 @@ def _alpha(answers_SNR: Array, question: Question) -> float | None:
 
 def _check_unanswered(out: Path) -> None:
     """A rater's work is not ours to replace."""
-    sheets: Mapping[str, str] = {}
-    if is_folder_of_ours(out) and (out / KEY_FILE).exists():
-        sheets = read_json(out / KEY_FILE, Key).sheets
-    for name, checksum in sheets.items():
+    if not is_folder_of_ours(out) or not (out / KEY_FILE).exists():
+        return
+    for name, checksum in read_json(out / KEY_FILE, Key).sheets.items():
         if (out / name).exists() and digest_of("", [out / name]) != checksum:
             raise UserError(
                 f"{out / name} has been filled in, so {out} is never replaced. Choose another --out."

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from nlgtool.data.record import Record
 from nlgtool.files import read_json_lines, whole_file
 from nlgtool.folders import HISTORY_FILE
 from nlgtool.metrics import References, System
@@ -20,17 +21,6 @@ _PLOTTED_RECORDS = 2000
 def write_report(
     path: Path, references: References, evaluations: Sequence[Evaluation], model: Path | None
 ) -> None:
-    records, plots = references.records, {}
-    if all(record.references for record in records) and any(
-        f.value for record in records for f in record.facts
-    ):
-        traced = (e for e in evaluations if any(audit.tokens for audit in e.audits))
-        if curves := {
-            evaluation.system: _threshold_curve(references, evaluation.audits) for evaluation in traced
-        }:
-            plots["Deleting words up to a confidence"] = plot_thresholds(curves)
-    if model and (model / HISTORY_FILE).exists():
-        plots["Training"] = plot_training(read_json_lines(model / HISTORY_FILE, dict[str, Any]))
     texts = {
         e.system: [
             ShownText(a.text, a.tokens or [], a.missing or [], a.unsupported or [], a.scores or {})
@@ -38,25 +28,37 @@ def write_report(
         ]
         for e in evaluations
     }
+    plots = _plots(references, evaluations, model)
+    page = render_page(score_table(evaluations), evaluations[0].signatures, plots, references.records, texts)
     with whole_file(path) as stream:
-        stream.write(
-            render_page(score_table(evaluations), evaluations[0].signatures, plots, records, texts).encode()
-        )
+        stream.write(page.encode())
+
+
+def _plots(references: References, evaluations: Sequence[Evaluation], model: Path | None) -> dict[str, bytes]:
+    records, plots = references.records, {}
+    traced = [e for e in evaluations if any(audit.tokens for audit in e.audits)]
+    if traced and all(record.references for record in records) and any(map(_has_values, records)):
+        curves = {e.system: _threshold_curve(references, e.audits) for e in traced}
+        plots["Deleting words up to a confidence"] = plot_thresholds(curves)
+    if model and (model / HISTORY_FILE).exists():
+        plots["Training"] = plot_training(read_json_lines(model / HISTORY_FILE, dict[str, Any]))
+    return plots
+
+
+def _has_values(record: Record) -> bool:
+    return any(fact.value for fact in record.facts)
 
 
 def _threshold_curve(references: References, audits: Sequence[Audit]) -> list[tuple[float, float, float]]:
     """Each threshold with its PARENT recall and precision, on evenly spaced records."""
-    usable = [
-        index for index, record in enumerate(references.records) if any(fact.value for fact in record.facts)
-    ]
+    usable = [index for index, record in enumerate(references.records) if _has_values(record)]
     chosen = usable[:: len(usable) // _PLOTTED_RECORDS + 1]
     sample = References([references.records[index] for index in chosen])
     sample.segmentation = references.segmentation
     curve = []
     for threshold in _THRESHOLDS:
-        scores = parent(
-            System([_without_doubts(audits[index], threshold) for index in chosen], sample)
-        ).scores
+        texts = [_without_doubts(audits[index], threshold) for index in chosen]
+        scores = parent(System(texts, sample)).scores
         curve.append((threshold, scores["parent_recall"], scores["parent_precision"]))
     return curve
 

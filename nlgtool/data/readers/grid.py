@@ -140,9 +140,8 @@ def _parse(path: Path, lines: Iterator[str], separator: str, skipped: int) -> It
 def _split_loosely(line: str, separator: str) -> list[str]:
     """For a line in which a quote is only part of a cell, as in `"Big" Mac`."""
     mark = regex.escape(separator)
-    cells = regex.findall(
-        rf'(?:^|{mark})(?: *"((?:[^"]|"")*)" *(?={mark}|$)|([^{mark}]*))', line.rstrip("\r\n")
-    )
+    cell = rf'(?:^|{mark})(?: *"((?:[^"]|"")*)" *(?={mark}|$)|([^{mark}]*))'
+    cells = regex.findall(cell, line.rstrip("\r\n"))
     return [quoted.replace('""', '"') or bare for quoted, bare in cells]
 
 

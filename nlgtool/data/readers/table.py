@@ -73,20 +73,16 @@ def _meaning_representations(grid: Grid, options: ReadOptions) -> Entries:
         for line, cells in grid.rows:
             with located(grid.path, line):
                 act, facts = parse_meaning_representation(cells[mr])
-                record = make_record(
-                    "" if id is None else cells[id], facts, act, [] if text is None else [cells[text]]
-                )
+                references = [] if text is None else [cells[text]]
+                record = make_record("" if id is None else cells[id], facts, act, references)
             yield _Row(msgspec.structs.replace(record, references=()), record.references, line)
 
-    groups = (
-        ([row] for row in rows()) if text is None else (_neighbours if options.streaming else _alike)(rows())
-    )
+    grouped = _neighbours if options.streaming else _alike
+    groups = ([row] for row in rows()) if text is None else grouped(rows())
     for number, group in enumerate(groups, 1):
         record, texts = group[0].record, tuple(text for row in group for text in row.texts)
-        yield (
-            msgspec.structs.replace(record, id=record.id or number, references=texts),
-            [row.line for row in group],
-        )
+        lines = [row.line for row in group]
+        yield msgspec.structs.replace(record, id=record.id or number, references=texts), lines
 
 
 def _neighbours(rows: Iterator[_Row]) -> Iterator[list[_Row]]:

@@ -21,7 +21,6 @@ def repeat_finder() -> Iterator[Callable[[str], bool]]:
         later.execute("CREATE TABLE IF NOT EXISTS ids (id TEXT PRIMARY KEY) WITHOUT ROWID")
         return not later.execute("INSERT OR IGNORE INTO ids VALUES (?)", (id,)).rowcount
 
-    with closing(
-        sqlite3.connect("", check_same_thread=False)
-    ) as later:  # A temporary file, made when needed.
+    # The empty name gives a temporary file, made when needed.
+    with closing(sqlite3.connect("", check_same_thread=False)) as later:
         yield is_repeat
