@@ -158,14 +158,15 @@ def test_a_workbook_is_read_as_it_is_shown(model, tmp_path):
         list(nlgtool.read_records(path))
 
 
-def test_outputs_in_another_order_and_encoding_still_meet_their_records(tmp_path):
-    (tmp_path / "in.csv").write_text("sku,text\nA1,one é\nB2,two\n", "cp1252")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_outputs_in_another_order_and_encoding_still_meet_their_records(tmp_path, encoding):
+    (tmp_path / "in.csv").write_text("sku,text\nA1,one é\nB2,two\n", encoding)
     (tmp_path / "o.csv").write_text("SKU,generated_text\nB2,two\nA1,one é\n", "utf-8-sig")
     (tmp_path / "o.jsonl").write_text('{"id": "B2", "text": "two"}\n{"id": "A1", "text": "one é"}\n', "utf-8")
     systems = {name: tmp_path / name for name in ("o.csv", "o.jsonl")}
     options = {
         "metrics": ["rouge_l"],
-        "read": ReadOptions(encoding="cp1252"),
+        "read": ReadOptions(encoding=encoding),
         "output_column": "generated_text",
     }
     assert [e.scores["rouge_l"] for e in nlgtool.evaluate(systems, tmp_path / "in.csv", **options)] == [

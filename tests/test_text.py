@@ -3,9 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nlgtool.config import TextSettings
+from nlgtool.encoding.codec import Codec
+from nlgtool.encoding.placeholders import Placeholders
 from nlgtool.text.subwords import learn_subwords, subword_splitter
 from nlgtool.text.tokens import GLUE, Surface, Token, Tokenizer, join, join_with_spans, surface, symbol
-from nlgtool.text.vocabulary import NUMBER, SPECIALS, UNKNOWN, Census, build_vocabulary
+from nlgtool.text.vocabulary import NUMBER, SPECIALS, UNKNOWN, Census, Vocabulary, build_vocabulary
 from nlgtool.text.words import word_spans, words_of
 
 texts = st.text() | st.text("aB1 .,-'(<>)\n\x1f\u0301\u2028あ京ー한é£")
@@ -93,3 +95,9 @@ def vocabulary_of(texts, settings):
     for text in texts:
         census.count_record((), [text], settings.lowercase)
     return build_vocabulary(census, settings)
+
+
+@pytest.mark.parametrize(("pretokenized", "text"), [(False, "Mug。「Cup"), (True, "Mug 。 「 Cup")])
+def test_a_full_width_mark_takes_no_space_unless_all_words_are_spaced(pretokenized, text):
+    codec = Codec(Vocabulary(("。", "「")), (), Placeholders(), pretokenized, None)
+    assert join(codec.surfaces({2: Surface("Mug"), 3: Surface("Cup")}, [2, 0, 1, 3])) == text

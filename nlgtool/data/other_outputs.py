@@ -16,7 +16,7 @@ from nlgtool.data.readers.table import added_columns
 from nlgtool.data.record import MAX_TEXT_CHARACTERS, Record
 from nlgtool.data.sheets import TABLE_SUFFIXES, unguarded
 from nlgtool.errors import UserError
-from nlgtool.files import STANDARD_STREAM, open_bytes, read_lines, suffix_of
+from nlgtool.files import open_bytes, read_lines, suffix_of
 
 _OUTPUT_COLUMNS = ("generated_text", "output", "text")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -72,12 +72,12 @@ def _shared_keys(
 
 def _encoding(path: Path, named: str | None) -> str | None:
     """`--encoding` is for the user's own files. Those that nlgtool wrote are UTF-8, and show it."""
-    if named is None or named.lower().startswith("utf") or suffix_of(path) == ".xlsx":
+    if named is None or suffix_of(path) == ".xlsx":
         return named
-    if path == STANDARD_STREAM or suffix_of(path) in _JSON_SUFFIXES:
-        return None
+    if not path.is_file():  # A pipe can be read only once.
+        return named if named.lower().startswith("utf") else None
     with open_bytes(path) as stream:
-        return None if stream.read(3) == codecs.BOM_UTF8 else named
+        return None if stream.read(3).startswith((codecs.BOM_UTF8, b'{"')) else named
 
 
 def _table_entries(

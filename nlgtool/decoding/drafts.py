@@ -17,6 +17,7 @@ from nlgtool.data.record import Record
 from nlgtool.decoding.consensus import by_consensus
 from nlgtool.decoding.constraints import Bans, block_repeats
 from nlgtool.decoding.coverage import Coverage
+from nlgtool.decoding.fluency import is_garbled
 from nlgtool.decoding.guide import final_cost, guide, optional_cost
 from nlgtool.decoding.halves import halves_of, joined_tokens
 from nlgtool.decoding.item import Item
@@ -39,7 +40,7 @@ class Draft(NamedTuple):
     hypothesis: Hypothesis
     text: str
     reading: Reading
-    broken_joins: int
+    is_garbled: bool
 
 
 class Drafter:
@@ -108,9 +109,9 @@ class Drafter:
         (row,), text = self.scores([item], [tokens]), item.text(tokens)
         log_prob, log_confidence = sum(row["calibrated"]), sum(row["log_confidence"])
         faults = sum(draft.faults for _, draft in parts)
-        broken = sum(draft.broken_joins for _, draft in parts)
+        garbled = any(draft.is_garbled for _, draft in parts)
         hypothesis = Hypothesis(log_prob, 0.0, log_prob, 0, tokens, log_confidence)
-        return [Draft(faults, hypothesis, text, item.reader.read(text), broken)]
+        return [Draft(faults, hypothesis, text, item.reader.read(text), garbled)]
 
     def _search(
         self, items: Sequence[Item], settings: SearchSettings, grounded: bool, pick: Picker
@@ -146,7 +147,9 @@ def _preferred(
         reading = item.reader.read(text := item.text(hypothesis.tokens))
         broken = item.broken_joins([*hypothesis.tokens, END])
         faults = final_cost(item.reader, text, reading, broken) if grounded else 0
-        return Draft(faults, hypothesis, text, reading, broken)
+        return Draft(
+            faults, hypothesis, text, reading, not text or broken > 0 or is_garbled(item.reader, reading)
+        )
 
     def slot_cost(one: Draft) -> float:
         return _SLOT_ERROR * item.slot_errors(one.hypothesis.tokens, one.reading) - one.hypothesis.rank

@@ -11,7 +11,6 @@ from nlgtool.config import SearchSettings
 from nlgtool.data.outputs import Candidate, Output
 from nlgtool.data.record import Record
 from nlgtool.decoding.drafts import Draft, Drafter
-from nlgtool.decoding.fluency import is_garbled
 from nlgtool.decoding.item import Item
 from nlgtool.decoding.trace import Row, text_confidence, trace
 from nlgtool.encoding.codec import Codec
@@ -87,7 +86,7 @@ class Writer:
             text_confidence(row["log_confidence"]) if text else 0.0,
             *(reader.verdict(text, best.reading) if is_read else self._auditor.verdict(item.record, text)),
             truncated=len(best.hypothesis.tokens) == settings.max_length,
-            garbled=not text or best.broken_joins > 0 or is_garbled(reader, best.reading),
+            garbled=not text or best.is_garbled,
             lacking=self._auditor.lacking(item.record),
             candidates=[self._candidate(item.record, one) for one in drafts] if settings.n_best > 1 else None,
             tokens=tokens,

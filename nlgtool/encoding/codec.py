@@ -122,22 +122,20 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
                 surfaces.setdefault(row[COPY_ID], surface(piece))
         return surfaces
 
+    @cached_property
+    def _shared_surfaces(self) -> list[Surface]:
+        """A mark such as 。 has its space built in, even if the model picks a piece that asks for one."""
+        wide = () if self.pretokenized else _WIDE_MARKS
+        return [
+            Surface(one.text, True, True) if one.text in wide else one for one in self.vocabulary.surfaces
+        ]
+
     def surfaces(self, own: dict[int, Surface], ids: Sequence[int]) -> list[Surface]:
-        shared = self.vocabulary.surfaces
+        shared = self._shared_surfaces
         written = [own[token] if token in own else shared[token] for token in ids]
         for index in (index for index, token in enumerate(ids) if token in own):
             _drop_doubled_marks(written, index)
-            if not self.pretokenized:
-                _close_up_wide_marks(written, index)
         return self.vocabulary.recase(written, (token in own for token in ids))
-
-
-def _close_up_wide_marks(written: list[Surface], index: int) -> None:
-    """A mark such as 。 has its space built in, even if the model picks a piece that asks for one."""
-    if index and written[index - 1].text in _WIDE_MARKS:
-        written[index] = written[index]._replace(glues_left=True)
-    if index + 1 < len(written) and written[index + 1].text in _WIDE_MARKS:
-        written[index] = written[index]._replace(glues_right=True)
 
 
 def _drop_doubled_marks(written: list[Surface], index: int) -> None:

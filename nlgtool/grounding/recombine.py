@@ -14,8 +14,8 @@ from typing import NamedTuple
 import regex
 
 from nlgtool.data.record import Fact, Record, field_name
-from nlgtool.grounding.audit import Auditor, Reader
-from nlgtool.text.words import word_spans, words_of
+from nlgtool.grounding.audit import Auditor, Reader, Reading
+from nlgtool.text.words import contains, phrase_of, word_spans, words_of
 
 _SENTENCE_END = regex.compile(r"[.!?]\s+(?=\P{Ll})|[。！？]\s*")
 _GOES_ON = 0.8  # The chance of taking one more sentence.
@@ -54,7 +54,7 @@ def recombined(records: Sequence[Record], auditor: Auditor, count: int) -> Itera
         steering = tuple(fact for fact in record.facts if field_name(fact.key) in auditor.steering)
         groups[record.act, steering] += _sentences(Reader(auditor, record))
         for key, value, _ in record.facts:
-            values[key] += [value] if value else []
+            values[key] += [value for text in record.references if contains(words_of(text), phrase_of(value))]
     openings = [(key, sentence) for key, group in groups.items() for sentence in group if not sentence.place]
     rng, seen = random.Random(0), set[str]()
     for (act, steering), opening in rng.choices(openings, k=2 * count) if openings else ():
@@ -62,9 +62,15 @@ def recombined(records: Sequence[Record], auditor: Auditor, count: int) -> Itera
         text = "".join(sentence.text for sentence in sentences)
         facts = dict.fromkeys((*steering, *(part.fact for one in sentences for part in one.parts)))
         record = Record(f"recombined {len(seen)}", tuple(facts), act, (text.strip(),))
-        if text not in seen and len(seen) < count and not auditor.lacking(record):
+        if text in seen or len(seen) == count or auditor.lacking(record):
+            continue
+        if _is_faultless(reader := Reader(auditor, record), reader.read(text)):
             seen.add(text)
             yield record
+
+
+def _is_faultless(reader: Reader, reading: Reading) -> bool:
+    return not (reading.claims or reading.repeats or reader.unsaid(reading))
 
 
 def _with_others(opening: Sentence, group: Sequence[Sentence], rng: random.Random) -> list[Sentence]:
@@ -109,7 +115,11 @@ def _swapped(
     def swapped(part: Part) -> Part:
         if part.words != part.fact.value or facts.count(part.fact) > 1:
             return part
-        other = Part(part.lead, value := rng.choice(values[part.fact.key]), part.fact._replace(value=value))
+        other = Part(
+            part.lead,
+            value := rng.choice(values[part.fact.key] or [part.words]),
+            part.fact._replace(value=value),
+        )
         return other if _shape(other) == _shape(part) and other.fact not in facts else part
 
     return [sentence._replace(parts=tuple(map(swapped, sentence.parts))) for sentence in sentences]
@@ -125,7 +135,7 @@ def _sentences(reader: Reader) -> Iterator[Sentence]:
     record = reader.record
     for text in () if any(fact.subject for fact in record.facts) else record.references:
         reading, spans = reader.read(text), word_spans(text)
-        if reading.claims or reading.repeats or reader.unsaid(reading) or text[-1] not in ".!?。！？":
+        if not _is_faultless(reader, reading) or text[-1] not in ".!?。！？":
             continue
         stated = sorted(
             (spans[m.start][0], spans[m.end - 1][1], record.facts[m.slot]) for m in reading.mentions

@@ -1,74 +1,111 @@
 """A forked process for each core, which shares the loaded model.
 
-Torch's threads speed up only the tensor work. A process each takes the Python around it as well.
+Torch's threads speed up only the tensor work. A process each takes the Python around it as well. The standard
+pools will not do: one cannot be stopped in the middle of a task, and the other hangs if a worker dies.
 """
 
-import ctypes
+import os
 import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import ExitStack, suppress
 from itertools import chain, islice
-from multiprocessing import current_process, get_context
+from multiprocessing import Pipe, current_process, get_context, parent_process
+from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, TypeVar
 
-import torch
+from nlgtool.errors import UserError
 
 T = TypeVar("T")
 R = TypeVar("R")
 _WORTH = 3  # Fewer chunks do not repay the start.
 _MOST_WORKERS = 8  # One process reads and writes for them all.
-_SET_PARENT_DEATH_SIGNAL = 1
-_function: Callable[[Any], Any] | None = None  # Set only in a worker.
+_NAME = "nlgtool worker"
+_STANDARD_ERROR = 2
 
 
 def in_forks(function: Callable[[T], R], chunks: Iterable[T], workers: int) -> Iterator[tuple[T, R]]:
-    """Each chunk with its result, in order and with few in memory."""
-    chunks, workers = iter(chunks), min(workers, _MOST_WORKERS)
+    """Each chunk with its result, in order. If reading the chunks fails, those before are finished first."""
+    failures: list[Exception] = []
+    chunks = _until_failure(chunks, failures)
     first = list(islice(chunks, _WORTH if workers > 1 and _can_fork() else 0))
     if len(first) < _WORTH:
         yield from ((chunk, function(chunk)) for chunk in chain(first, chunks))
-        return
-    waiting: deque[tuple[T, Future[R]]] = deque()
-    pool = ProcessPoolExecutor(workers, get_context("fork"), _begin, (function,))
-    try:
-        for chunk in chain(first, chunks):
-            waiting.append((chunk, pool.submit(_call, chunk)))
-            if len(waiting) > workers + 1:
-                yield _finished(*waiting.popleft())
-        yield from (_finished(*entry) for entry in waiting)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    else:
+        try:
+            yield from _shared_out(function, chain(first, chunks), min(workers, _MOST_WORKERS))
+        except (EOFError, ConnectionError) as error:
+            raise UserError("a worker died, perhaps for lack of memory. Try fewer --threads.") from error
+    if failures:
+        raise failures[0]
 
 
 def is_fork() -> bool:
     """A worker must keep to one thread, since its parent's pool of them is not copied."""
-    return _function is not None
+    return current_process().name == _NAME
 
 
 def _can_fork() -> bool:
     """Not inside a host's own threads or workers, which have shared out the cores already."""
-    is_main = (
-        threading.current_thread() is threading.main_thread() and current_process().name == "MainProcess"
+    return (
+        sys.platform == "linux"
+        and threading.current_thread() is threading.main_thread()
+        and not parent_process()
     )
-    return sys.platform == "linux" and is_main
 
 
-def _finished(chunk: T, future: Future[R]) -> tuple[T, R]:
-    return chunk, future.result()
+def _until_failure(chunks: Iterable[T], failures: list[Exception]) -> Iterator[T]:
+    try:
+        yield from chunks
+    except Exception as error:
+        failures.append(error)
 
 
-def _begin(function: Callable[[Any], Any]) -> None:
-    global _function
-    _function = function
-    torch.set_num_threads(1)
+def _shared_out(function: Callable[[T], R], chunks: Iterator[T], workers: int) -> Iterator[tuple[T, R]]:
+    busy: deque[tuple[T, Connection]] = deque()
+    with ExitStack() as stack:
+        for chunk in chunks:
+            done = []
+            if len(busy) < workers:
+                line = _start(function, stack)
+            else:
+                earlier, line = busy.popleft()
+                done.append((earlier, _result(line)))
+            line.send(chunk)
+            busy.append((chunk, line))
+            yield from done
+        yield from ((chunk, _result(line)) for chunk, line in busy)
+
+
+def _start(function: Callable[[Any], Any], stack: ExitStack) -> Connection:
+    ours, theirs = Pipe()
+    worker = get_context("fork").Process(target=_serve, args=(function, theirs), name=_NAME, daemon=True)
+    with theirs:
+        worker.start()
+    stack.callback(worker.join)
+    stack.callback(worker.kill)
+    return stack.enter_context(ours)
+
+
+def _result(line: Connection) -> Any:
+    if isinstance(result := line.recv(), Exception):
+        raise result
+    return result
+
+
+def _serve(function: Callable[[Any], Any], line: Connection) -> None:
+    """Until the parent's end closes. Its other files are let go, or its pipes and locks would stay open."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # A worker that outlived a killed parent would keep its lock on the output.
-    ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
-
-
-def _call(chunk: Any) -> Any:
-    assert _function
-    return _function(chunk)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for number in {int(path.name) for path in Path("/dev/fd").iterdir()} - {_STANDARD_ERROR, line.fileno()}:
+        os.dup2(nothing, number)
+    with suppress(EOFError, ConnectionError):
+        while True:
+            chunk = line.recv()
+            try:
+                line.send(function(chunk))
+            except Exception as error:
+                line.send(error)

@@ -21,7 +21,7 @@ from nlgtool.models.folder import ModelManifest, StoredModel
 from nlgtool.observer import Observer
 from nlgtool.presets import resolve
 from nlgtool.training.checkpoint import Validation
-from nlgtool.workflows.inputs import Lines, Records, lines_from, path_of
+from nlgtool.workflows.inputs import Lines, Records, lines_from, path_of, paths_among
 from nlgtool.workflows.preprocess import preprocess
 from nlgtool.workflows.run import Run
 from nlgtool.workflows.start import Start
@@ -64,7 +64,7 @@ def finetune(
     With `from_scratch`, only its vocabulary and settings are used, which gives the baseline for transfer.
     """
     start = Start(Path(model), StoredModel.load(Path(model)), gives_weights=not from_scratch)
-    content, inputs = start.model.manifest.content, list(filter(None, map(path_of, (model, data, valid))))
+    content, inputs = start.model.manifest.content, paths_among(model, data, valid)
     run = Run(Path(out), hardware, resume, overwrite, observer, inputs, fine_tunes=not from_scratch)
     check_output(Path(out), inputs, overwrite or resume)
     with prepared_for(

@@ -1,0 +1,41 @@
+import multiprocessing
+import os
+import subprocess
+import sys
+
+import pytest
+
+from nlgtool import UserError
+from nlgtool.runtime.forks import in_forks
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+
+
+@pytest.mark.parametrize("count", [0, 2, 3, 9])
+def test_chunks_before_a_bad_one_are_finished_in_order(count):
+    def chunks():
+        yield from range(count)
+        raise UserError("a bad row")
+
+    results = []
+    with pytest.raises(UserError, match="a bad row"):
+        results.extend(in_forks(lambda chunk: (chunk * chunk, os.getpid()), chunks(), workers=2))
+    assert [(chunk, square) for chunk, (square, _) in results] == [(n, n * n) for n in range(count)]
+    assert len({pid for _, (_, pid) in results} - {os.getpid()}) == (2 if count > 2 else 0)
+
+
+def test_a_workers_error_or_death_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        list(in_forks(lambda chunk: 1 / chunk, [2, 1, 0], workers=2))
+    with pytest.raises(UserError, match="a worker died"):
+        list(in_forks(os._exit, [1, 1, 1], workers=2))
+
+
+def test_workers_hold_no_pipe_of_the_host_and_end_with_the_iterator():
+    before = set(multiprocessing.active_children())
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as reader:
+        next(results := in_forks(str, range(100), workers=2))
+        reader.stdin.close()
+        assert reader.wait(timeout=20) == 0
+    results.close()
+    assert set(multiprocessing.active_children()) <= before
