@@ -43,6 +43,8 @@ def _loaded(workload: Workload, records: Sequence[Record], beam: int) -> None:
         "OpenNMT-py": lambda: _opennmt(workload, records, beam, length).seconds,
     }
     jobs |= {name: partial(seconds_of, own.generate, records, beam=beam) for name, own in generators.items()}
+    ungrounded = partial(generators[DEFAULT].generate, records, beam=beam, grounding=False)
+    jobs[f"{DEFAULT}, ungrounded search"] = partial(seconds_of, ungrounded)
     speeds = {name: len(records) / seconds for name, seconds in medians(jobs).items()}
     workload.show(f"beam {beam}, {words:,} words, {length} tokens", "records/s", speeds, beam=beam)
 

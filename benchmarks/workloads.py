@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import cycle
+from itertools import cycle, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -54,8 +54,8 @@ class Workload:
         return own | {f"{system}, fp32": (system, self.bench.fp32) for system in (POINTER, DEFAULT)}
 
     def show(self, title: str, unit: str, speeds: dict[str, float], passes: int = 1, beam: int = 1) -> None:
-        """Beside each speed, its ratio to each peer's and its share of the limit."""
-        peers = [name for name in speeds if name not in self.runs]
+        """Each speed, its ratio to each of the peers, which come first, and its share of the limit."""
+        peers = list(takewhile(lambda name: name not in self.runs, speeds))
         shares = {
             name: f"{passes * self._operations(system, beam) * speeds[name] / product_limit(hardware):.0%}"
             for name, (system, hardware) in self.runs.items()
@@ -118,4 +118,4 @@ def infoboxes(bench: Bench) -> Workload:
     write_infoboxes(bench.work / "some", _INFOBOXES + _HELD_OUT, seed=0)
     records = list(nlgtool.read_records(bench.work / "some.box"))
     train, valid, test = records[:_INFOBOXES], records[_INFOBOXES:][:100], records[_INFOBOXES:][100:]
-    return Workload("infoboxes", bench, train, valid, test, (POINTER, DEFAULT), 120)
+    return Workload("infoboxes", bench, train, valid, test, (POINTER, DEFAULT), 80)
