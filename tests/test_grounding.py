@@ -197,6 +197,8 @@ def test_recombined_pairs_are_new_and_faultless():
     invented = list(recombined(records, auditor, 200))
     assert len({record.references for record in invented} - {record.references for record in records}) > 150
     assert not any(any(auditor.verdict(record, record.references[0])) for record in invented)
+    backwards = [msgspec.structs.replace(record, facts=record.facts[::-1]) for record in records]
+    assert {record.facts[-1].key for record in recombined(backwards, auditor, 50)} == {"name"}
 
 
 def test_a_constant_field_and_a_slot_that_is_asked_for_in_many_ways_get_no_false_phrases():

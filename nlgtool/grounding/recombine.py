@@ -9,6 +9,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 import regex
@@ -56,17 +57,29 @@ def recombined(records: Sequence[Record], auditor: Auditor, count: int) -> Itera
         for key, value, _ in record.facts:
             values[key] += [value for text in record.references if contains(words_of(text), phrase_of(value))]
     openings = [(key, sentence) for key, group in groups.items() for sentence in group if not sentence.place]
+    places = _usual_places(records if count else ())
     rng, seen = random.Random(0), set[str]()
     for (act, steering), opening in rng.choices(openings, k=2 * count) if openings else ():
         sentences = _swapped(_with_others(opening, groups[act, steering], rng), values, rng)
         text = "".join(sentence.text for sentence in sentences)
-        facts = dict.fromkeys((*steering, *(part.fact for one in sentences for part in one.parts)))
+        stated = dict.fromkeys((*steering, *(part.fact for one in sentences for part in one.parts)))
+        # In the text's own order, they would teach a model to follow the columns.
+        facts = sorted(stated, key=lambda fact: places[fact.key])
         record = Record(f"recombined {len(seen)}", tuple(facts), act, (text.strip(),))
         if text in seen or len(seen) == count or auditor.lacking(record):
             continue
         if _is_faultless(reader := Reader(auditor, record), reader.read(text)):
             seen.add(text)
             yield record
+
+
+def _usual_places(records: Sequence[Record]) -> dict[str, float]:
+    """Where in a record each key tends to stand, from 0 to 1."""
+    places = defaultdict(list)
+    for record in records:
+        for place, fact in enumerate(record.facts):
+            places[fact.key].append(place / max(1, len(record.facts) - 1))
+    return {key: fmean(own) for key, own in places.items()}
 
 
 def _is_faultless(reader: Reader, reading: Reading) -> bool:
