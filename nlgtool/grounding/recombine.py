@@ -2,16 +2,17 @@
 
 From a hundred pairs a model learns which fields and values go together, not how to state each. Here
 sentences are spliced, any opening meets any later ones about other fields, and values are swapped. The
-record is just what the result states.
+record is just what the result states, and the most ordinary results are kept.
 """
 
 import random
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
+import msgspec
 import regex
 
 from nlgtool.data.record import Fact, Record, field_name
@@ -21,6 +22,7 @@ from nlgtool.text.words import contains, phrase_of, word_spans, words_of
 _SENTENCE_END = regex.compile(r"[.!?]\s+(?=\P{Ll})|[。！？]\s*")
 _GOES_ON = 0.8  # The chance of taking one more sentence.
 _SPLICED = 0.7  # The chance of one more splice.
+_RIVALS = 4  # Texts are made so many times over, and the most ordinary are kept.
 _LOOKED_AT = 100  # Sentences, for each choice of one.
 _ARTICLE_LETTERS = 2
 
@@ -57,20 +59,51 @@ def recombined(records: Sequence[Record], auditor: Auditor, count: int) -> Itera
         for key, value, _ in record.facts:
             values[key] += [value for text in record.references if contains(words_of(text), phrase_of(value))]
     openings = [(key, sentence) for key, group in groups.items() for sentence in group if not sentence.place]
-    places = _usual_places(records if count else ())
-    rng, seen = random.Random(0), set[str]()
-    for (act, steering), opening in rng.choices(openings, k=2 * count) if openings else ():
+    if not openings:
+        return
+    rng, places, oddness = random.Random(0), _usual_places(records), _oddness(records)
+    rivals: dict[object, dict[str, Record]] = defaultdict(dict)
+    for (act, steering), opening in rng.choices(openings, k=_RIVALS * count):
         sentences = _swapped(_with_others(opening, groups[act, steering], rng), values, rng)
-        text = "".join(sentence.text for sentence in sentences)
-        stated = dict.fromkeys((*steering, *(part.fact for one in sentences for part in one.parts)))
-        # In the text's own order, they would teach a model to follow the columns.
-        facts = sorted(stated, key=lambda fact: places[fact.key])
-        record = Record(f"recombined {len(seen)}", tuple(facts), act, (text.strip(),))
-        if text in seen or len(seen) == count or auditor.lacking(record):
-            continue
-        if _is_faultless(reader := Reader(auditor, record), reader.read(text)):
-            seen.add(text)
-            yield record
+        text, parts = (
+            "".join(one.text for one in sentences).strip(),
+            [p for one in sentences for p in one.parts],
+        )
+        # In the text's own order, the facts would teach a model to follow the columns.
+        facts = sorted(
+            dict.fromkeys((*steering, *(part.fact for part in parts))), key=lambda f: places[f.key]
+        )
+        record = Record(0, tuple(facts), act, (text,))
+        if not auditor.lacking(record) and _is_faultless(
+            reader := Reader(auditor, record), reader.read(text)
+        ):
+            rivals[act, steering, frozenset(map(_kind, parts))][text] = record
+    ranked = sorted(
+        ((place + rng.random()) / len(alike), text, alike[text])
+        for alike in rivals.values()
+        for place, text in enumerate(sorted(alike, key=lambda text: oddness(alike[text])))
+    )
+    for number, (*_, record) in enumerate(ranked[:count]):
+        yield msgspec.structs.replace(record, id=f"recombined {number}")
+
+
+def _kind(part: Part) -> tuple[str, object]:
+    """Texts with the same kinds of part are rivals."""
+    is_literal = words_of(part.words) == words_of(part.fact.value)
+    return part.fact.key, _shape(part)[0] if is_literal else part.fact.value
+
+
+def _oddness(records: Sequence[Record]) -> Callable[[Record], float]:
+    """How far a record's text is from what most writers would put, by its pairs of words."""
+
+    def word_pairs(record: Record, text: str) -> set[tuple[str, str]]:
+        keys = {word: fact.key for fact in record.facts for word in phrase_of(fact.value)}
+        return set(pairwise(word for word, _ in groupby(keys.get(word, word) for word in words_of(text))))
+
+    uses = Counter(
+        pair for record in records for text in record.references for pair in word_pairs(record, text)
+    )
+    return lambda record: sum(1 / max(1, uses[pair]) for pair in word_pairs(record, record.references[0]))
 
 
 def _usual_places(records: Sequence[Record]) -> dict[str, float]:
