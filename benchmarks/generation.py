@@ -9,21 +9,21 @@ from statistics import fmean, median
 import nlgtool
 from benchmarks.bench import Bench, command, medians, seconds_of
 from benchmarks.peers import Translated
-from benchmarks.workloads import DEFAULT, POINTER, Workload, e2e, infoboxes
+from benchmarks.workloads import DEFAULT, POINTER, WITH_GOALS, Workload, e2e, infoboxes
 from nlgtool import Generator, Record
 from nlgtool.files import write_json_lines
 from nlgtool.reports.terminal import show_table
 from nlgtool.text.tokens import Tokenizer
 
 _BEAMS = (5, 1)
-_SOME, _MANY, _ALONE = 1000, 100_000, 100
+_SOME, _MANY, _ALONE = 1000, 100_000, 50
 # With one layer on each side, CTranslate2's Transformer has as many weights as our models.
 _CTRANSLATE2 = {"CTranslate2, 1+1": 1, "CTranslate2, 2+2": 2}
 
 
 def generation(bench: Bench) -> None:
     """No side's start-up is counted. The peers are made to write texts as long as ours."""
-    for workload, count in ((e2e(bench), _SOME), (infoboxes(bench), _SOME // 5)):
+    for workload, count in ((e2e(bench), _SOME), (infoboxes(bench), _SOME // 8)):
         for beam in _BEAMS:
             _loaded(workload, list(islice(workload.records(), count)), beam)
 
@@ -32,6 +32,7 @@ def _loaded(workload: Workload, records: Sequence[Record], beam: int) -> None:
     generators = {
         name: nlgtool.load(workload.model(system), hardware=hardware)
         for name, (system, hardware) in workload.runs.items()
+        if system in WITH_GOALS
     }
     words = len(generators[POINTER].codec.vocabulary)
     length = _length(generators[POINTER], records, beam)
@@ -50,25 +51,22 @@ def _loaded(workload: Workload, records: Sequence[Record], beam: int) -> None:
 
 
 def input_sizes(bench: Bench) -> None:
-    """From one E2E record to many, at beam 5. A command's time is that of its whole process."""
-    workload, rows = e2e(bench), []
+    """Every decoder, from one E2E record to many. A command's time is that of its whole process."""
+    workload = e2e(bench)
     records = list(islice(workload.records(), _MANY))
     length = _length(nlgtool.load(workload.model(POINTER), hardware=bench.hardware), records[:_ALONE], beam=5)
-    rows.append(
-        ["OpenNMT-py", "", *(str(_opennmt(workload, records[:n], 5, length).usage) for n in (1, _SOME))]
-    )
-    for system in workload.systems:
+    peer = (_opennmt(workload, records[:count], 5, length) for count in (1, _SOME))
+    rows = [["OpenNMT-py", *(cell for run in peer for cell in (f"{run.seconds:.3f} s", str(run.usage)))]]
+    for system in workload.trained_steps:
         model = workload.model(system)
-        sizes = (1, _SOME, _MANY) if system in (POINTER, DEFAULT) else (1, _SOME)
-        generator = nlgtool.load(model, hardware=bench.hardware)
-        latency = median(seconds_of(generator.generate, [record]) for record in records[:_ALONE])
-        rows.append(
-            [system, f"{1000 * latency:.1f} ms", *(_command(bench, model, records[:n]) for n in sizes)]
-        )
-        if _MANY in sizes:
-            rows[-1].append(f"{seconds_of(generator.generate, records):.1f} s")
-    commands = (f"command, {count:,}" for count in (1, _SOME, _MANY))
-    show_table(["generate", "API, 1 record", *commands, f"API, {_MANY:,}"], rows)
+        write = partial(nlgtool.load(model, hardware=bench.hardware).generate, beam=5)
+        latency = median(seconds_of(write, [record]) for record in records[:_ALONE])
+        row = [system, f"{1000 * latency:.1f} ms", _command(bench, model, records[:1])]
+        for count in (_SOME, _MANY) if system in WITH_GOALS else (_SOME,):
+            row += [f"{seconds_of(write, records[:count]):.1f} s", _command(bench, model, records[:count])]
+        rows.append(row)
+    ways = (f"{count:,}, {way}" for count in (1, _SOME, _MANY) for way in ("API", "command"))
+    show_table(["records, at beam 5", *ways], rows)
 
 
 def _length(generator: Generator, records: Sequence[Record], beam: int) -> int:
@@ -85,4 +83,4 @@ def _opennmt(workload: Workload, records: Sequence[Record], beam: int, length: i
 
 def _command(bench: Bench, model: Path, records: Sequence[Record]) -> str:
     write_json_lines(path := bench.work / "input.jsonl", (record.to_json() for record in records))
-    return str(command("generate", "--model", model, "--input", path, *bench.flags()))
+    return str(command("generate", "--model", model, "--input", path, "--beam", 5, *bench.flags()))

@@ -21,6 +21,7 @@ from nlgtool.reports.terminal import show_table
 
 BATCH = 64
 POINTER, DEFAULT = "pointer --no-grounding", "default"
+WITH_GOALS = (POINTER, DEFAULT)
 SYSTEMS: dict[str, dict[str, Any]] = {
     POINTER: {"decoder": "pointer", "grounding": False},
     DEFAULT: {},
@@ -36,8 +37,7 @@ class Workload:
     train: list[Record]
     valid: list[Record]
     test: list[Record]
-    systems: tuple[str, ...]
-    trained_steps: int  # Enough for texts of the usual length.
+    trained_steps: dict[str, int]  # For each system, enough for texts of the usual length.
 
     @property
     def folder(self) -> Path:
@@ -50,8 +50,8 @@ class Workload:
     @property
     def runs(self) -> dict[str, tuple[str, nlgtool.Hardware]]:
         """Each of our systems and, in fp32 too, the two that have goals."""
-        own = {system: (system, self.bench.hardware) for system in self.systems}
-        return own | {f"{system}, fp32": (system, self.bench.fp32) for system in (POINTER, DEFAULT)}
+        own = {system: (system, self.bench.hardware) for system in self.trained_steps}
+        return own | {f"{system}, fp32": (system, self.bench.fp32) for system in WITH_GOALS}
 
     def show(self, title: str, unit: str, speeds: dict[str, float], passes: int = 1, beam: int = 1) -> None:
         """Each speed, its ratio to each of the peers, which come first, and its share of the limit."""
@@ -59,7 +59,7 @@ class Workload:
         shares = {
             name: f"{passes * self._operations(system, beam) * speeds[name] / product_limit(hardware):.0%}"
             for name, (system, hardware) in self.runs.items()
-            if system in (POINTER, DEFAULT)
+            if system in WITH_GOALS
         }
         rows = (
             [name, f"{speed:,.0f}", *(f"{speed / speeds[peer]:.2f}" for peer in peers), shares.get(name, "")]
@@ -82,7 +82,7 @@ class Workload:
 
     def model(self, system: str) -> Path:
         if not (out := self.folder / system.split()[0]).exists():
-            self.train_ours(system, out, max_steps=self.trained_steps, validations=1)
+            self.train_ours(system, out, max_steps=self.trained_steps[system], validations=1)
         return out
 
     def records(self) -> Iterator[Record]:
@@ -109,7 +109,9 @@ class Workload:
 @cache
 def e2e(bench: Bench) -> Workload:
     splits, _ = load(bench.source, bench.work)
-    return Workload("e2e", bench, splits["train"], splits["valid"], splits["test"], tuple(SYSTEMS), 400)
+    # The default takes longer to stop omitting, and until then it needs the search's slow second pass.
+    steps = dict.fromkeys(SYSTEMS, 400) | {DEFAULT: 1500}
+    return Workload("e2e", bench, splits["train"], splits["valid"], splits["test"], steps)
 
 
 @cache
@@ -118,4 +120,4 @@ def infoboxes(bench: Bench) -> Workload:
     write_infoboxes(bench.work / "some", _INFOBOXES + _HELD_OUT, seed=0)
     records = list(nlgtool.read_records(bench.work / "some.box"))
     train, valid, test = records[:_INFOBOXES], records[_INFOBOXES:][:100], records[_INFOBOXES:][100:]
-    return Workload("infoboxes", bench, train, valid, test, (POINTER, DEFAULT), 80)
+    return Workload("infoboxes", bench, train, valid, test, dict.fromkeys(WITH_GOALS, 80))
