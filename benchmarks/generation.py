@@ -54,9 +54,9 @@ def input_sizes(bench: Bench) -> None:
     """Every decoder, from one E2E record to many. A command's time is that of its whole process."""
     workload = e2e(bench)
     records = list(islice(workload.records(), _MANY))
-    length = _length(nlgtool.load(workload.model(POINTER), hardware=bench.hardware), records[:_ALONE], beam=5)
-    peer = (_opennmt(workload, records[:count], 5, length) for count in (1, _SOME))
-    rows = [["OpenNMT-py", *(cell for run in peer for cell in (f"{run.seconds:.3f} s", str(run.usage)))]]
+    length = _length(nlgtool.load(workload.model(POINTER), hardware=bench.hardware), records[:_SOME], beam=5)
+    one, some = (_opennmt(workload, records[:count], 5, length) for count in (1, _SOME))
+    rows = [["OpenNMT-py", "", str(one.usage), f"{some.seconds:.1f} s", str(some.usage)]]
     for system in workload.trained_steps:
         model = workload.model(system)
         write = partial(nlgtool.load(model, hardware=bench.hardware).generate, beam=5)

@@ -27,7 +27,7 @@ from nlgtool.runtime.products import Packs, packing
 from nlgtool.workflows.inputs import Lines, Records, lines_from, path_of, records_from
 
 # Each step has a fixed cost, so batches are as large as memory comfortably allows.
-_SCORES_PER_STEP, _MAX_HYPOTHESES, _MAX_TRANSFORMER_HYPOTHESES = 4_000_000, 2600, 320
+_SCORES_PER_STEP, _MAX_HYPOTHESES, _MAX_TRANSFORMER_HYPOTHESES = 7_500_000, 2600, 320
 _SORTED_BATCHES = 2  # Records are read so far ahead, and searched with others of like length.
 _SAMPLING = ("temperature", "top_p", "sample_seed")
 _TEXTS_PER_BATCH = 64
