@@ -55,7 +55,9 @@ def _models(experiment: Experiment, data: Path, size: int, seed: int) -> dict[st
         "from T5-small": t5(name=f"{data.name}-t5"),
     }
     if size == min(SIZES):
-        models["from T5-small, few-pairs"] = t5(name=f"{data.name}-t5-few-pairs", preset="few-pairs")
+        few = partial(t5, preset="few-pairs")
+        models["from T5-small, few-pairs"] = few(name=f"{data.name}-t5-few-pairs")
+        models["the same, values hidden"] = few(name=f"{data.name}-t5-hidden", hide_values=True)
     return models
 
 
