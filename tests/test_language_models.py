@@ -103,6 +103,11 @@ def test_prompts_are_continued_alike_at_any_batch_size(lm):
         assert output.tokens[-1].tag == (None if lm.name == "lstm" else ".")
 
 
+def test_a_beam_may_be_wider_than_the_vocabulary(lm):
+    (output,) = nlgtool.load(lm, hardware=FP32).generate(["the"], beam=40, n_best=20, max_length=6)
+    assert len({candidate.text for candidate in output.candidates}) == 20
+
+
 def test_a_language_model_starts_a_generator(lm, tagged_data, tmp_path):
     options = {
         "init": lm,

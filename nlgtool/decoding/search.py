@@ -103,6 +103,7 @@ class Search:
             rows = _kept_rows(goes_on_B)
             places = rows[:, None], self._kept_columns(stops_BN[rows])
             parents, tokens, log_probs, _ = extensions.at(places)
+            tokens = np.where(log_probs > DEAD, tokens, END)  # An impossible column may have no token.
             kept = None if len(rows) == len(goes_on_B) else torch.from_numpy(rows).to(device)
             state = state.select(kept, torch.from_numpy(parents).to(device))
             texts = np.concatenate([beams.tokens_BKT[rows[:, None], parents], tokens[..., None]], -1)
@@ -138,9 +139,8 @@ class _Finished:
         parents_BN, tokens_BN, log_probs_BN, costs_BN = extensions
         if not (ends_BN := (tokens_BN == END) & (log_probs_BN > DEAD)).any():
             return
-        places_BN = np.minimum(
-            (-log_probs_BN).argsort(1, kind="stable").argsort(1), np.arange(ends_BN.shape[1])
-        )
+        by_likelihood_BN = (-log_probs_BN).argsort(1, kind="stable").argsort(1)
+        places_BN = np.minimum(by_likelihood_BN, np.arange(ends_BN.shape[1]))
         rows, columns = ends = (ends_BN & (places_BN < self._settings.beam)).nonzero()
         texts, records = beams.tokens_BKT[rows, parents_BN[ends], 1:], beams.records_B[rows].tolist()
         parts = (ranks_BN[ends], costs_BN[ends], log_probs_BN[ends], columns, texts, confidence_BN[ends])

@@ -33,7 +33,7 @@ def no_cycle_collection() -> Iterator[None]:
 def tune_process() -> None:
     """Reuse freed memory, cap kernel caches, and collect cycles seldom.
 
-    It is for a process that is ours alone: the command line and its workers call it, the library never does.
+    It is for a process that is ours alone: the command line calls it, and the library never does.
     """
     # oneDNN keeps a kernel and its buffers for each shape; its default of 1,024 comes to a gigabyte.
     for capacity in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
