@@ -1,7 +1,7 @@
 """Preferring the text that the others agree with most: minimum Bayes risk over the finished beam.
 
 The single likeliest text is often one writer's habit. The central one is closer to what most would write.
-Shapes: B records, K hypotheses, T tokens.
+Shapes: B records and K hypotheses.
 """
 
 from collections.abc import Mapping, Sequence

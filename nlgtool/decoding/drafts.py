@@ -126,7 +126,9 @@ class Drafter:
         )
         with self._runtime.autocast(rows=len(items) * settings.beam):
             found = [hypotheses or [_NOTHING] for hypotheses in search.run(self._network, source)]
-        if settings.consensus and settings.beam > 2 and not settings.sample:
+        picks_fields = grounded and not self._auditor.lexicon.complete
+        has_own_order = settings.sample or settings.rerank or picks_fields
+        if settings.consensus and settings.beam > 2 and not has_own_order:
             counts = [item.word_counts() if grounded else {} for item in items]
             found = by_consensus(found, settings.beam, counts)
         return [
@@ -147,9 +149,8 @@ def _preferred(
         reading = item.reader.read(text := item.text(hypothesis.tokens))
         broken = item.broken_joins([*hypothesis.tokens, END])
         faults = final_cost(item.reader, text, reading, broken) if grounded else 0
-        return Draft(
-            faults, hypothesis, text, reading, not text or broken > 0 or is_garbled(item.reader, reading)
-        )
+        garbled = not text or broken > 0 or is_garbled(item.reader, reading)
+        return Draft(faults, hypothesis, text, reading, garbled)
 
     def slot_cost(one: Draft) -> float:
         return _SLOT_ERROR * item.slot_errors(one.hypothesis.tokens, one.reading) - one.hypothesis.rank

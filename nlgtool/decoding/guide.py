@@ -75,9 +75,8 @@ def _costs(
 def _cost(item: Item, tokens: list[int]) -> float:
     reader, broken_joins = item.reader, item.broken_joins(tokens)
     if tokens[-1] == END:
-        return final_cost(
-            reader, text := item.text(tokens[:-1]), reader.read(text, thoroughly=False), broken_joins
-        )
+        text = item.text(tokens[:-1])
+        return final_cost(reader, text, reader.read(text, thoroughly=False), broken_joins)
     reading = reader.read(item.text(tokens), thoroughly=False)
     return (
         _UNSUPPORTED * reader.settled_claims(reading)

@@ -43,9 +43,8 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
         _update(evidence, lexicon, meanings, [cue.phrase for cue in cues] + shared)
         if not cues:
             break
-    for phrase in (_unreliable(evidence, lexicon, meanings) | _of_elusive_blanks(evidence, meanings)) - set(
-        seeds
-    ):
+    doubtful = _unreliable(evidence, lexicon, meanings) | _of_elusive_blanks(evidence, meanings)
+    for phrase in doubtful - set(seeds):
         del meanings[phrase]
     _write(meanings, lexicon)
     _lend_to_third_values(pairs, lexicon)
@@ -153,10 +152,8 @@ def _unreliable(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> set
         wrong = {claim.start for claim in reading.claims if claim.meaning}
         uses.update(reading.words)
         for start, end, _, meaning, _ in reading.matches:
-            is_constant = bool(meaning) and meaning[0][0] in constants
-            balance[reading.words[start:end]] += (
-                1 if start not in wrong else -_CONSTANT_ODDS if is_constant else -1
-            )
+            odds = _CONSTANT_ODDS if meaning and meaning[0][0] in constants else 1
+            balance[reading.words[start:end]] += -odds if start in wrong else 1
             if meaning:
                 uses_near[meaning[0][0]].update(reading.words[max(0, start - 1) : end + 1])
     return {

@@ -65,18 +65,13 @@ def recombined(records: Sequence[Record], auditor: Auditor, count: int) -> Itera
     rivals: dict[object, dict[str, Record]] = defaultdict(dict)
     for (act, steering), opening in rng.choices(openings, k=_RIVALS * count):
         sentences = _swapped(_with_others(opening, groups[act, steering], rng), values, rng)
-        text, parts = (
-            "".join(one.text for one in sentences).strip(),
-            [p for one in sentences for p in one.parts],
-        )
+        text = "".join(sentence.text for sentence in sentences).strip()
+        parts = [part for sentence in sentences for part in sentence.parts]
+        stated = dict.fromkeys((*steering, *(part.fact for part in parts)))
         # In the text's own order, the facts would teach a model to follow the columns.
-        facts = sorted(
-            dict.fromkeys((*steering, *(part.fact for part in parts))), key=lambda f: places[f.key]
-        )
-        record = Record(0, tuple(facts), act, (text,))
-        if not auditor.lacking(record) and _is_faultless(
-            reader := Reader(auditor, record), reader.read(text)
-        ):
+        record = Record(0, tuple(sorted(stated, key=lambda fact: places[fact.key])), act, (text,))
+        reader = Reader(auditor, record)
+        if not auditor.lacking(record) and _is_faultless(reader, reader.read(text)):
             rivals[act, steering, frozenset(map(_kind, parts))][text] = record
     ranked = sorted(
         ((place + rng.random()) / len(alike), text, alike[text])

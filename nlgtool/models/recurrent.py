@@ -134,9 +134,7 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
             base = self.base.step(words, Cell(old["base_hidden"], old["base_memory"]))
             carried["base_hidden"], carried["base_memory"] = base
         optional = (carried.get(name, weights[..., :0]) for name in ("base_hidden", "tag_logits"))
-        return Readout(hidden, attention, weights, *optional), RecurrentState(
-            state.memory, carried, state.input_gates
-        )
+        return Readout(hidden, attention, weights, *optional), state._replace(carried=carried)
 
     def read(self, text_BT: Tensor, state: RecurrentState, tags: Supplied | None = None) -> Readout:
         """The readout before each token of a text."""
