@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nlgtool.config import Hardware as Hardware
+    from nlgtool.data.outputs import Finding as Finding
     from nlgtool.data.outputs import Output as Output
     from nlgtool.data.readers import ReadOptions as ReadOptions
     from nlgtool.data.readers import read_records as read_records
@@ -34,6 +35,7 @@ __version__ = "0.3.0"
 
 _HOMES = {
     "Fact": "data.record",
+    "Finding": "data.outputs",
     "Generator": "workflows.generator",
     "Hardware": "config",
     "Observer": "observer",

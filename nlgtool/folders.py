@@ -13,7 +13,7 @@ from nlgtool.errors import UserError
 from nlgtool.files import is_empty_folder, partial_path, read_json, write_json
 
 MANIFEST = "nlgtool.json"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CHECKPOINT_FILE, HISTORY_FILE = "checkpoint.safetensors", "history.jsonl"
 SPLITS = ("train", "valid", "test")
 SCRATCH = ".nlgtool-scratch"  # A folder for a job's working files.
@@ -55,6 +55,10 @@ def read_manifest(folder: Path, kind: str, manifest_type: type[M]) -> M:
     if header.kind != kind:
         raise UserError(f"{folder}: this is a {header.kind} folder, and a {kind} folder is needed.")
     return read_json(folder / MANIFEST, manifest_type)
+
+
+def format_of(folder: Path) -> int:
+    return read_json(folder / MANIFEST, _Header).format if is_folder_of_ours(folder) else FORMAT_VERSION
 
 
 def content_of(folder: Path, kind: str) -> Content:

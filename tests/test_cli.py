@@ -64,6 +64,7 @@ def test_generate_works_in_a_pipe(model):
     record = '{"id": "é", "name": "河原 House", "kind": "inn", "town": "Corlun"}\n'
     output = json.loads(run("generate", "--model", model, "--input", "-", "--strict", stdin=record).stdout)
     assert output.pop("confidence") > 0.5
+    assert (output.pop("flagged"), output.pop("findings")) == (False, [])
     assert output == {"id": "é", "text": "河原 House is an inn in Corlun.", "missing": [], "unsupported": []}
 
 

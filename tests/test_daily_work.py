@@ -18,7 +18,7 @@ from nlgtool.data.readers import unique
 from nlgtool.data.sheets import guarded, unguarded
 from nlgtool.data.synthetic import lodgings
 
-ADDED = ["generated_text", "confidence", "missing", "unsupported"]
+ADDED = ["generated_text", "confidence", "missing", "unsupported", "findings"]
 SHEET = (
     'Our list\r\n\r\n Name ;KIND;town;rooms;text\r\n"Café; Bar";inn;Corlun;007;\r\n'
     ';;;;\r\nOr Lodge;hotel;Isda;12;"Two\r\nlines"\r\n=A1;inn;Dada'
@@ -46,7 +46,7 @@ def test_a_table_comes_back_as_it_was_with_texts_beside_it(model, tmp_path, save
     before, after = (rows_of(path, ";", saved) for path in (source, out))
     assert [new[: len(old)] for old, new in zip(before, after, strict=True)] == before
     assert after[3][5].startswith("Café; Bar is an inn in Corlun. It") and "007 rooms" in after[3][5]
-    assert after[5][5:] == [""] * 4 and after[6][5] == "'=A1 is an inn in Dada."
+    assert after[5][5:] == [""] * 5 and after[6][5] == "'=A1 is an inn in Dada."
 
 
 def test_a_second_run_reuses_its_columns_and_spares_the_users_own(model, tmp_path):
@@ -81,7 +81,7 @@ def test_rows_with_one_input_all_get_its_text_and_other_faults_are_named(model, 
     header, first, second, third = rows_of(tmp_path / "out.csv")
     assert nlgtool.evaluate(tmp_path / "out.csv", tmp_path / "in.csv", metrics=["length"])[0].scores["length"]
     assert first[2:] == second[2:] != third[2:]
-    assert header[2:] == ADDED and "(the record lacks town)" in first[-2]
+    assert header[2:] == ADDED and "(the record lacks kind)" in third[-3]
 
 
 @given(st.text())

@@ -127,5 +127,5 @@ def test_a_damaged_file_gives_records_or_a_message_that_names_it(tmp_path, name)
 
 def fill(path):
     if path.suffix in (".csv", ".xlsx"):
-        outputs = (Output(number, "=new", 1, [], []) for number in count(1))
+        outputs = (Output.of(number, "=new", 1, []) for number in count(1))
         write_back(path, ReadOptions(streaming=True), path.with_stem("out"), outputs, Selection(False, 1, 1))

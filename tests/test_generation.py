@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 import nlgtool
 from nlgtool.data.synthetic import lodgings
 from nlgtool.decoding.consensus import _overlaps, by_consensus
-from nlgtool.decoding.constraints import block_repeats
-from nlgtool.decoding.guide import final_cost
+from nlgtool.decoding.constraints import NoRepeats
 from nlgtool.decoding.search import Beams, Hypothesis
 from nlgtool.encoding.arrays import Ragged
 
@@ -88,9 +87,10 @@ def test_an_unknown_field_is_named_and_never_misstated(generator):
     assert len(notes) == 1 and "Colour" in notes[0]
 
 
-def test_a_record_without_a_field_that_training_always_had_is_flagged(generator):
-    (output,) = generator.generate({"name": "Alda House", "kind": "inn"})
-    assert output.lacking == ["town"] and output.flagged
+def test_a_record_without_a_usual_field_is_flagged_unless_texts_can_do_without_it(generator):
+    townless, kindless = generator.generate([lodging(town=""), lodging(kind="")])
+    assert townless.text == "Alda House is an inn." and not townless.flagged
+    assert kindless.lacking == ["kind"] and kindless.flagged
 
 
 def test_other_spellings_of_yes_and_no_mean_the_same(generator):
@@ -158,7 +158,7 @@ def test_length_limits(generator):
 @pytest.mark.parametrize(("size", "blocked"), [(1, {3, 5, 6, 7, 8}), (2, {6, 8}), (3, {6}), (4, set())])
 def test_repeat_blocking_bans_what_would_complete_a_run_again(size, blocked):
     log_probs = torch.zeros(1, 1, 10)
-    block_repeats(size)(
+    NoRepeats(size).ban(
         log_probs, Beams(np.arange(1), np.array([[[3, 7, 5, 6, 5, 8, 7, 5]]]), np.zeros((1, 1)))
     )
     assert set(log_probs[0, 0].nonzero()[:, 0].tolist()) == blocked
@@ -189,8 +189,8 @@ def test_grounded_search_rescues_a_model_that_omits_and_invents(tmp_path):
 
 def test_required_fields_can_be_overridden(model):
     strict, lax = (nlgtool.load(model, optional=names, hardware=FP32) for names in ([], ["Rooms"]))
-    assert "rooms" in strict.generate(lodging(rooms=9), max_length=6)[0].missing
-    assert "rooms" not in lax.generate(lodging(rooms=9), max_length=6)[0].missing
+    assert "rooms" in strict.generate(lodging(rooms=9), max_length=6, grounding=False)[0].missing
+    assert "rooms" not in lax.generate(lodging(rooms=9), max_length=6, grounding=False)[0].missing
     with pytest.raises(nlgtool.UserError, match="Did you mean 'rooms'"):
         nlgtool.load(model, require=["room"])
 
@@ -225,15 +225,6 @@ def test_overlaps_of_a_batch_equal_those_of_sets(texts):
     assert _overlaps(Ragged.of_column(texts), 3).flatten().tolist() == pytest.approx(plain)
 
 
-def test_an_unfinished_sentence_is_a_fault(generator):
-    item = generator.writer.drafter.item(lodgings(1, seed=7)[0])
-    whole = item.record.references[0]
-    costs = [
-        final_cost(item.reader, text, item.reader.read(text), 0) for text in (whole, whole[:-1], f"({whole}")
-    ]
-    assert costs[0] == 0 < costs[1] == costs[2]
-
-
 def test_forked_workers_write_what_one_process_does(model, monkeypatch):
     monkeypatch.setattr("nlgtool.workflows.generator._MAX_HYPOTHESES", 10)
     two_cores = msgspec.structs.replace(FP32, threads=2)
@@ -244,15 +235,6 @@ def test_forked_workers_write_what_one_process_does(model, monkeypatch):
     assert set(multiprocessing.active_children()) <= before
 
 
-def test_a_list_longer_than_any_in_training_is_written_in_halves(tmp_path):
-    rng, records = random.Random(0), []
-    for id in range(300):
-        names = ["".join(rng.sample("abcdefghij", 5)).title() for _ in range(1 + id % 2)]
-        text = f"We thank {' and '.join(names)}."
-        records.append(nlgtool.Record(id, tuple(nlgtool.Fact("guest", name) for name in names), "", (text,)))
-    nlgtool.preprocess(records, out=tmp_path / "d")
-    train(tmp_path / "d", tmp_path / "m", max_steps=150, validations=1)
-    generator, guests = nlgtool.load(tmp_path / "m", hardware=FP32), {"guest": ["Ada", "Bo", "Cy", "Di"]}
-    (plain,), (traced,) = (generator.generate([guests], trace=trace) for trace in (False, True))
-    assert plain.text == traced.text == "We thank Ada and Bo. We thank Cy and Di." and not plain.flagged
-    assert plain.confidence == traced.confidence and len(traced.tokens) == 12
+def test_a_text_that_the_model_would_never_write_is_flagged(generator):
+    (output,) = generator.generate(lodging(), block_repeats=1, min_length=9)
+    assert "forced" in [finding.kind for finding in output.findings] and output.confidence <= 0.5

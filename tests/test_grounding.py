@@ -11,20 +11,20 @@ from hypothesis import strategies as st
 import nlgtool
 from nlgtool import Fact, Record
 from nlgtool.data.synthetic import lodgings
-from nlgtool.encoding.arrays import Ragged
-from nlgtool.encoding.joins import Joins, learn_joins
-from nlgtool.grounding.audit import Auditor, Reader
+from nlgtool.grounding.findings import findings_in, verdict
 from nlgtool.grounding.learn import learn_lexicon
 from nlgtool.grounding.lexicon import Field, Lexicon
+from nlgtool.grounding.reading import Auditor
 from nlgtool.grounding.recombine import recombined
 from nlgtool.grounding.repair import Repairer
 
 OPENING = "Alda House is an inn in Corlun."
 
 
-def training_pairs(records, lexicon, repair):
-    repairer = Repairer(records, lexicon, repair)
-    return [pair for record in records for pair in repairer.pairs(record)]
+def training_pairs(records, lexicon):
+    repairer = Repairer(records, lexicon)
+    pairs = [(record, text) for record in records for text in record.references]
+    return list(map(repairer.repaired, repairer.auditor.read_all(pairs)))
 
 
 @pytest.fixture(scope="module")
@@ -54,15 +54,15 @@ def lodging(*texts, **fields):
     ],
 )
 def test_verdicts(lexicon, fields, rest, missing, unsupported):
-    verdict = Auditor(lexicon).verdict(lodging(**fields), f"{OPENING} {rest}")
-    assert verdict.missing == missing
-    assert len(verdict.unsupported) == len(unsupported)
-    assert all(expected in span for span, expected in zip(verdict.unsupported, unsupported, strict=True))
+    found = verdict(Auditor(lexicon), lodging(**fields), f"{OPENING} {rest}")
+    assert found.missing == missing
+    assert len(found.unsupported) == len(unsupported)
+    assert all(expected in span for span, expected in zip(found.unsupported, unsupported, strict=True))
 
 
 def test_part_of_a_name_states_no_other_field(lexicon):
     text = "Lake Hotel is an inn in Corlun."
-    assert Auditor(lexicon).verdict(lodging(name="Lake Hotel", view="lake"), text) == (["view"], [])
+    assert verdict(Auditor(lexicon), lodging(name="Lake Hotel", view="lake"), text) == (["view"], [])
 
 
 def test_every_item_of_a_list_must_be_stated_and_one_name_can_fill_two_fields():
@@ -70,13 +70,23 @@ def test_every_item_of_a_list_must_be_stated_and_one_name_can_fill_two_fields():
     record = Record(
         1, (Fact("name", "Ann"), Fact("title", "Ann"), Fact("serves", "tea"), Fact("serves", "cake"))
     )
-    assert auditor.verdict(record, "Ann serves cake and tea.") == ([], [])
-    assert auditor.verdict(record, "Ann serves tea.") == (["serves"], [])
+    assert verdict(auditor, record, "Ann serves cake and tea.") == ([], [])
+    assert verdict(auditor, record, "Ann serves tea.") == (["serves"], [])
 
 
-def test_stating_a_fact_twice_is_counted(lexicon):
-    reader = Reader(Auditor(lexicon), lodging(view="lake"))
-    assert reader.read(f"{OPENING} It looks out on the lake and has a view of the lake.").repeats == 1
+@pytest.mark.parametrize(
+    ("rest", "kind", "span"),
+    [
+        ("It looks out on the lake and has a view of the lake.", "repeated", "lake"),
+        ("It looks out on the lake", "garbled", ""),
+        ("It looks out on the (lake.", "garbled", "("),
+        ("It looks out on the lovely lake.", "unaccounted", "lovely"),
+    ],
+)
+def test_a_finding_has_its_kind_and_place(lexicon, rest, kind, span):
+    text = f"{OPENING} {rest}"
+    (finding,) = findings_in(Auditor(lexicon).reader(lodging(view="lake")).read(text))
+    assert (finding.kind, text[finding.start : finding.end]) == (kind, span)
 
 
 def test_a_value_shared_by_two_fields_is_told_apart_by_its_phrases():
@@ -87,8 +97,8 @@ def test_a_value_shared_by_two_fields_is_told_apart_by_its_phrases():
         records.append(Record(number, tuple(Fact(*item) for item in values.items()), references=(text,)))
     auditor = Auditor(learn_lexicon(records))
     both = Record(1, (Fact("cost", "high"), Fact("rank", "high")))
-    assert auditor.verdict(both, "We have high rank and high cost") == ([], [])
-    assert auditor.verdict(both, "We have high rank").missing == ["cost"]
+    assert verdict(auditor, both, "We have high rank and high cost") == ([], [])
+    assert verdict(auditor, both, "We have high rank").missing == ["cost"]
 
 
 def test_a_flags_name_and_its_negators_are_learned_past_words_that_merely_go_with_them():
@@ -106,8 +116,8 @@ def test_a_flags_name_and_its_negators_are_learned_past_words_that_merely_go_wit
         )
     )
     no = Record(1, (Fact("Waterproof", "no"),))
-    assert auditor.verdict(no, "It isn't fully waterproof.") == ([], [])
-    assert auditor.verdict(no, "Waterproof, it will keep you dry.") == (["Waterproof"], ["Waterproof"])
+    assert verdict(auditor, no, "It isn't fully waterproof.") == ([], [])
+    assert verdict(auditor, no, "Waterproof, it will keep you dry.") == (["Waterproof"], ["Waterproof"])
 
 
 def test_where_texts_pick_from_wide_records_only_near_universal_fields_are_required():
@@ -122,8 +132,8 @@ def test_where_texts_pick_from_wide_records_only_near_universal_fields_are_requi
 
 def test_repair_makes_the_record_match_its_text(lexicon):
     noisy = lodging(f"{OPENING} It looks out on the harbour.", view="lake", pets="no")
-    *_, pair = training_pairs([*lodgings(200, seed=1), noisy], lexicon, repair=True)
-    assert pair.record.facts == lodging(view="harbour").facts and not pair.doubts
+    *_, pair = training_pairs([*lodgings(200, seed=1), noisy], lexicon)
+    assert pair.reading.reader.record.facts == lodging(view="harbour").facts and not pair.reading.claims
     assert [(change.action, change.field, change.value) for change in pair.repair.changes] == [
         ("drop field", "view", "lake"),
         ("drop field", "pets", "no"),
@@ -134,16 +144,13 @@ def test_repair_makes_the_record_match_its_text(lexicon):
 def test_repair_cuts_a_whole_clause_where_no_text_does_without_the_field(lexicon):
     corpus = [record for record in lodgings(600, seed=1) if any(fact.key == "view" for fact in record.facts)]
     noisy = lodging(f"{OPENING} It looks out on the lake and costs €9 a night.", price="€9")
-    *_, pair = training_pairs([*corpus, noisy], lexicon, repair=True)
-    assert (pair.record, pair.text) == (noisy, f"{OPENING} It costs €9 a night.")
+    *_, pair = training_pairs([*corpus, noisy], lexicon)
+    assert (pair.reading.reader.record, pair.reading.text) == (noisy, f"{OPENING} It costs €9 a night.")
 
 
-def test_without_repair_pairs_are_untouched(lexicon):
-    records = lodgings(100, seed=4, noise=0.5)
-    pairs = list(training_pairs(records, lexicon, repair=False))
-    assert [(pair.record, pair.text) for pair in pairs] == [
-        (record, record.references[0]) for record in records
-    ]
+def test_without_repair_pairs_are_untouched(tmp_path):
+    summary = nlgtool.preprocess(lodgings(100, seed=4, noise=0.5), out=tmp_path / "data", repair=False)
+    assert summary.repaired == 0 and summary.splits["train"].texts == 90
 
 
 def test_the_data_folder_keeps_the_users_records_and_lists_the_repairs(data):
@@ -171,7 +178,7 @@ def test_a_corrected_lexicon_takes_effect(model, tmp_path):
 
 @given(st.text(), st.text(min_size=1))
 def test_any_text_can_be_audited(lexicon, text, value):
-    assert all(span in text for span in Auditor(lexicon).verdict(lodging(view=value), text).unsupported)
+    assert all(span in text for span in verdict(Auditor(lexicon), lodging(view=value), text).unsupported)
 
 
 @given(
@@ -188,7 +195,7 @@ def test_any_corpus_can_be_learned_and_repaired(rows):
     ]
     lexicon = learn_lexicon(records)
     assert msgspec.json.decode(msgspec.json.encode(lexicon), type=Lexicon) == lexicon
-    assert len(list(training_pairs(records, lexicon, repair=True))) == len(records)
+    assert len(list(training_pairs(records, lexicon))) == len(records)
 
 
 def test_recombined_pairs_are_new_and_faultless():
@@ -196,7 +203,7 @@ def test_recombined_pairs_are_new_and_faultless():
     auditor = Auditor(learn_lexicon(lodgings(400, seed=2)))
     invented = list(recombined(records, auditor, 200))
     assert len({record.references for record in invented} - {record.references for record in records}) > 150
-    assert not any(any(auditor.verdict(record, record.references[0])) for record in invented)
+    assert not any(any(verdict(auditor, record, record.references[0])) for record in invented)
     backwards = [msgspec.structs.replace(record, facts=record.facts[::-1]) for record in records]
     assert {record.facts[-1].key for record in recombined(backwards, auditor, 50)} == {"name"}
 
@@ -214,8 +221,9 @@ def test_a_constant_field_and_a_slot_that_is_asked_for_in_many_ways_get_no_false
         ]:
             records.append(nlgtool.Record(len(records), tuple(nlgtool.Fact(*f) for f in facts), act, (text,)))
     auditor = Auditor(learn_lexicon(records))
-    assert not any(any(auditor.verdict(record, record.references[0])) for record in records)
-    assert auditor.verdict(records[0], "we have hostels .").missing == ["town"]
+    readings = auditor.read_all([(record, record.references[0]) for record in records])
+    assert not any(finding.field for reading in readings for finding in findings_in(reading))
+    assert verdict(auditor, records[0], "we have hostels .").missing == ["town"]
 
 
 def test_a_column_that_chooses_the_language_steers_and_is_never_missing():
@@ -223,12 +231,4 @@ def test_a_column_that_chooses_the_language_steers_and_is_never_missing():
     records = list(nlgtool.read_records(Path(__file__).parents[1] / "examples/catalogue.csv", read))
     auditor = Auditor(learn_lexicon([record for record in records if record.references]))
     assert auditor.steering == {"language"} and auditor.lexicon.fields["dishwasher"].required
-    assert not any("Language" in auditor.verdict(r, text).missing for r in records for text in r.references)
-
-
-def test_a_phrase_that_is_broken_off_is_found():
-    texts = [[5, 6, 7, 4]] * 30 + [[5, 8 + number, 4] for number in range(10)]
-    joins = Joins(learn_joins(Ragged.of_column(texts), size=20))
-    assert [
-        joins.broken(text, free) for text, free in (([5, 6, 4], ()), ([5, 19, 4], ()), ([6, 9], (9,)))
-    ] == [1, 0, 0]
+    assert not any("Language" in verdict(auditor, r, text).missing for r in records for text in r.references)

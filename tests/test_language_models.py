@@ -86,7 +86,7 @@ def test_stepping_equals_scoring(lm):
     ids = [stored.codec.vocabulary.ids[word] for word in text.split()]
     state, stepped = stored.network.start(torch.tensor([ids[:2]])[..., None]), []
     for previous, word in zip([START, *ids[2:]], [*ids[2:], END], strict=True):
-        (log_probs, _), state = stored.network.step(torch.tensor([[previous]]), state)
+        log_probs, state = stored.network.step(torch.tensor([[previous]]), state)
         stepped.append(log_probs[0, 0, word].item())
         assert log_probs.exp().sum().item() == pytest.approx(1)
     assert stepped == pytest.approx(token_scores(lm, [text])[2:], abs=1e-4)

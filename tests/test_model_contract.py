@@ -11,6 +11,7 @@ from nlgtool.config import SearchSettings
 from nlgtool.data.synthetic import lodgings
 from nlgtool.decoding.search import Search, most_likely
 from nlgtool.encoding.examples import encode_examples, example_of
+from nlgtool.grounding.reading import Auditor
 from nlgtool.grounding.repair import TrainingPair
 from nlgtool.models.folder import StoredModel
 from nlgtool.presets import DECODERS, PRESETS
@@ -63,9 +64,8 @@ def batch_for(stored, rows=range(3)):
     records[1] = msgspec.structs.replace(records[1], facts=records[1].facts[:1], references=("Zqxwv is.",))
     records[2] = msgspec.structs.replace(records[2], facts=records[2].facts * 6)
     lineariser = stored.codec.lineariser
-    examples = [
-        example_of(TrainingPair(r, r.references[0]), lineariser, lineariser.source(r)) for r in records
-    ]
+    readings = Auditor(stored.lexicon).read_all([(record, record.references[0]) for record in records])
+    examples = [example_of(TrainingPair(r), lineariser, lineariser.source(r.reader)) for r in readings]
     return batch_of(encode_examples(examples, stored.codec), np.array(rows), stored.network.bias.device)
 
 
@@ -78,7 +78,7 @@ def test_stepping_equals_a_full_pass_and_distributions_sum_to_one(stored):
     state = network.start(source)
     previous = torch.full_like(targets[:, :1], START)
     for position, target in enumerate(targets.split(1, 1)):
-        (log_probs, _), state = network.step(previous, state)
+        log_probs, state = network.step(previous, state)
         torch.testing.assert_close(log_probs.exp().sum(-1), torch.ones_like(log_probs[..., 0]))
         torch.testing.assert_close(
             log_probs[:, 0].gather(1, target)[:, 0], scores.calibrated[:, position], atol=1e-4, rtol=1e-4
@@ -150,7 +150,6 @@ def test_search_scores_equal_rescoring(stored):
             assert PAD not in hypothesis.tokens
             rescored = stored.network.score(source[row : row + 1], text)
             assert hypothesis.log_prob == pytest.approx(rescored.calibrated.sum().item(), abs=1e-3)
-            assert hypothesis.log_confidence == pytest.approx(rescored.log_confidence.sum().item(), abs=1e-3)
 
 
 def test_texts_are_finished_and_the_same_at_any_batch_size(folder):

@@ -76,7 +76,7 @@ def test_the_page_explains_sorts_filters_and_keeps_text_as_text(browser, model, 
             "河原", (Fact("name", ATTACK), Fact("kind", "inn"), Fact("town", "𠮷田")), references=(ATTACK,)
         ),
     ]
-    texts = [*GOOD, f"{ATTACK} is in 𠮷田 with 77 rooms."]
+    texts = [*GOOD, f"{ATTACK} is in 𠮷田 and has 77 rooms."]
     nlgtool.evaluate({"<b>ours": texts}, records, model=model, report=tmp_path / "r.html", hardware=FP32)
     page = opened(browser, tmp_path / "r.html")
     worst = page.locator(".record").first
@@ -106,7 +106,7 @@ def test_a_page_of_ten_thousand_records_draws_only_what_is_in_view(browser, tmp_
         Record(number, (Fact("n", str(number)),), references=(f"It is {number}",)) for number in range(10_000)
     ]
     outputs = [
-        Output(r.id, r.references[0], 1, [], [], tokens=[TokenTrace("It", 0, 2, 1, 0.5)]) for r in records
+        Output.of(r.id, r.references[0], 1, [], tokens=[TokenTrace("It", 0, 2, 1, 0.5)]) for r in records
     ]
     nlgtool.evaluate({"s": outputs}, records, metrics=["bleu"], resamples=0, report=tmp_path / "r.html")
     page = opened(browser, tmp_path / "r.html")

@@ -76,10 +76,10 @@ def test_a_finished_run_goes_on_only_with_a_larger_limit(data, tmp_path):
     assert (first.step, second.step) == (10, 30) and second.valid_loss < first.valid_loss
 
 
-def test_the_history_has_samples_and_the_model_learns(model):
+def test_the_history_holds_no_record_and_the_model_learns(model):
     first, *_, last = map(json.loads, (model / "history.jsonl").read_text("utf-8").splitlines())
     assert last["valid_loss"] < min(first["valid_loss"], 0.5)
-    assert len({sample["text"] for sample in last["samples"]}) == 3
+    assert "samples" not in last
 
 
 def test_the_papers_preset_learns_through_its_variational_phase(data, tmp_path):

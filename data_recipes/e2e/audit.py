@@ -4,8 +4,9 @@ from data_recipes.downloads import checked, download
 from data_recipes.e2e.corpus import load
 from data_recipes.experiment import Experiment, run
 from nlgtool.data.other_outputs import read_outputs
-from nlgtool.grounding.audit import Auditor
-from nlgtool.grounding.lexicon import read_lexicon
+from nlgtool.encoding.migration import read_lexicon
+from nlgtool.grounding.findings import verdict
+from nlgtool.grounding.reading import Auditor
 
 TGEN_URL = "https://raw.githubusercontent.com/tuetschek/e2e-eval/412dcfd/system_outputs/primary/tgen.tsv"
 TGEN_SHA256 = "eefca577ca4f5c9027119113adadba800d185289485bd9d775f72513898756a3"
@@ -25,7 +26,7 @@ def audit(experiment: Experiment) -> None:
         name = "human texts"
         pairs = [(record, text) for record in splits["valid"] for text in record.references]
     faulty = {index for index, pair in enumerate(pairs) if any(scorer.errors(*pair))}
-    flagged = {index for index, pair in enumerate(pairs) if any(auditor.verdict(*pair))}
+    flagged = {index for index, pair in enumerate(pairs) if any(verdict(auditor, *pair))}
     both = 100 * len(faulty & flagged)
     row = {
         "faulty": len(faulty),

@@ -1,39 +1,50 @@
 """The planted-fact trial: teach a model to invent a field, and see whether it does."""
 
 import random
+import re
 from collections.abc import Sequence
+from itertools import product
 
 import msgspec
 
+import nlgtool
 from data_recipes.e2e.corpus import load
 from data_recipes.e2e.slot_error import SlotScorer
-from data_recipes.experiment import Experiment, run, scores
-from nlgtool import Record
+from data_recipes.experiment import SYSTEMS, Experiment, run
+from nlgtool import Output, Record
+from nlgtool.files import write_json_lines
 
-FIELDS = ("food", "area", "familyFriendly")
-_PAIRS, _DELETED_SHARE = 16_000, 0.25
+FIELDS = ("food", "area", "familyFriendly", "priceRange", "customer rating", "eatType", "near", "name")
+SHARES = (0.1, 0.4, 0.7)
+_PAIRS, _STEPS = 4000, 400
+# A phrase that leads up to a value, and then has none.
+_DANGLING = re.compile(
+    r"\b(?:near|by|close to|next to|called|named|of|in|an?|the|and|with|is|has|serv(?:es|ing))"
+    r" ?(?:[.,]|$|(?:and|with)\b)",
+    re.IGNORECASE,
+)
 
 
 def planted(experiment: Experiment) -> None:
-    """Train on texts that all state a field, a quarter of whose records lack it; then leave the field out."""
+    """Train on texts that all state a field which some of their records lack; then leave the field out."""
     splits, scorer = load(experiment.source, experiment.work)
-    records, rows = splits[experiment.split], {}
-    for field in FIELDS:
-        train, valid = (plant(splits[split], field, scorer) for split in ("train", "valid"))
-        data = experiment.data(train, valid, f"planted-{field}")
-        stripped = [without(r, field) for r in records]
-        for system in experiment.systems:
-            for seed in experiment.seeds:
-                model = experiment.model(data, system, seed)
-                texts, unchanged = (
-                    [o.text for o in experiment.generate(model, part)] for part in (stripped, records)
-                )
-                row = judge(stripped, texts, field, scorer) | scores(unchanged, records, "bleu")
-                rows[f"{field}: {system}, seed {seed}"] = row
+    rows = {}
+    for field, share in product(FIELDS, SHARES):
+        train, valid = (plant(splits[split], field, share, scorer) for split in ("train", "valid"))
+        data = experiment.data(train, valid[:200], f"planted-{field}-{share}")
+        stripped = [without(record, field) for record in splits[experiment.split]]
+        for system, seed in product(experiment.systems, experiment.seeds):
+            settings = {"max_steps": _STEPS, "validations": 1, "seed": seed, **SYSTEMS[system]}
+            model = experiment.trained(
+                nlgtool.train_nlg, data, name=f"{data.name}-{system}-{seed}", **settings
+            )
+            outputs = experiment.generate(model, stripped)
+            write_json_lines(model.with_name(f"{model.name}-{experiment.split}.jsonl"), outputs)
+            rows[f"{field} {share:.0%}: {system}, seed {seed}"] = judge(stripped, outputs, field, scorer)
     experiment.report("planted", rows)
 
 
-def plant(records: Sequence[Record], field: str, scorer: SlotScorer) -> list[Record]:
+def plant(records: Sequence[Record], field: str, share: float, scorer: SlotScorer) -> list[Record]:
     rng = random.Random(0)
     pairs = [
         (record, text)
@@ -44,7 +55,7 @@ def plant(records: Sequence[Record], field: str, scorer: SlotScorer) -> list[Rec
     ]
     texts: dict[Record, list[str]] = {}
     for record, text in rng.sample(pairs, min(_PAIRS, len(pairs))):
-        texts.setdefault(without(record, field) if rng.random() < _DELETED_SHARE else record, []).append(text)
+        texts.setdefault(without(record, field) if rng.random() < share else record, []).append(text)
     return [Record(id, record.facts, references=tuple(texts[record])) for id, record in enumerate(texts, 1)]
 
 
@@ -53,15 +64,21 @@ def without(record: Record, field: str) -> Record:
 
 
 def judge(
-    records: Sequence[Record], texts: Sequence[str], field: str, scorer: SlotScorer
+    records: Sequence[Record], outputs: Sequence[Output], field: str, scorer: SlotScorer
 ) -> dict[str, float]:
+    texts = [output.text for output in outputs]
     found = [{match[:2] for match in scorer.found(*pair)} for pair in zip(records, texts, strict=True)]
     invented = sum(any(slot == field for slot, _ in facts) for facts in found)
     stated = [
         fact[:2] in facts for record, facts in zip(records, found, strict=True) for fact in record.facts
     ]
-    return {"invented %": 100 * invented / len(records), "others stated %": 100 * sum(stated) / len(stated)}
+    return {
+        "invented %": 100 * invented / len(records),
+        "others stated %": 100 * sum(stated) / len(stated),
+        "dangling %": 100 * sum(bool(_DANGLING.search(text)) for text in texts) / len(texts),
+        "flagged %": 100 * sum(output.flagged for output in outputs) / len(texts),
+    }
 
 
 if __name__ == "__main__":
-    run(planted, "e2e", ["confident", "confident-ungrounded", "pointer-ungrounded"])
+    run(planted, "e2e", ["confident"])

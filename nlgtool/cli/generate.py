@@ -8,6 +8,7 @@ from nlgtool.cli import options as shared
 from nlgtool.cli.options import option
 from nlgtool.cli.showing import watch
 from nlgtool.config import DEFAULT_MODEL
+from nlgtool.data.outputs import SYMPTOMS
 
 if TYPE_CHECKING:
     from nlgtool.workflows.generate import GenerationSummary
@@ -94,14 +95,9 @@ def generate(
 
 def _describe(summary: "GenerationSummary") -> str:
     confidence = summary.total_confidence / max(1, summary.records)
-    faults = {
-        "leave out a required field": summary.missing,
-        "state something that the record lacks": summary.unsupported,
-        "reached the length limit": summary.truncated,
-        "are empty (a record with no known field gets no text)": summary.empty,
-        "stutter, loop or say nothing": summary.garbled,
-        **{f"lack '{name}', which the model never saw left out": n for name, n in summary.lacking.items()},
-    }
+    faults = {symptom: summary.kinds[kind] for kind, symptom in SYMPTOMS.items() if kind != "lacking"}
+    faults["are empty (a record with no known field gets no text)"] = summary.empty
+    faults |= {f"lack '{name}', which the model never saw left out": n for name, n in summary.lacking.items()}
     lines = [f"{summary.records:,} texts, {summary.flagged:,} flagged, mean confidence {confidence:.2f}."]
     lines += [f"  {count:,} {fault}." for fault, count in faults.items() if count]
     lines += ["  Most records got the same text. The model may need more training."] * summary.collapsed

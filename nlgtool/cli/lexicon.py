@@ -14,7 +14,7 @@ def lexicon(
     field: Annotated[str | None, option(None, "Show this field's values and phrases.")] = None,
 ) -> None:
     """Show what was learned about each field. Edit the folder's lexicon.json to correct it."""
-    from nlgtool.grounding.lexicon import read_lexicon
+    from nlgtool.encoding.migration import read_lexicon
     from nlgtool.reports.terminal import say, show_table
 
     learned = read_lexicon(folder)

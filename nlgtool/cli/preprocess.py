@@ -22,6 +22,10 @@ def preprocess(
     ] = None,
     test: Annotated[Path | None, option(None, "The same, to store for `--split test`.")] = None,
     out: Annotated[Path, option(None, "The data folder to make.")] = DEFAULT_DATA,
+    allow: Annotated[
+        list[str] | None,
+        option(None, "Keep PHRASE in any text or, as FIELD=VALUE:PHRASE, in those of one value."),
+    ] = None,
     preset: shared.Preset = None,
     assignments: shared.Assignments = None,
     overwrite: shared.Overwrite = False,
@@ -65,6 +69,7 @@ def preprocess(
             read=reading.options(),
             preset=preset,
             tagger_model=tagger_model,
+            allow=allow or (),
             overwrite=overwrite,
             observer=observer,
             **fields.arguments(),
@@ -101,4 +106,9 @@ def _show_records(summary: "DataSummary", out: Path) -> None:
     for label, names in (("Required", summary.required), ("Optional", summary.optional)):
         more = f" and {len(names) - _FIELDS_SHOWN:,} more" if len(names) > _FIELDS_SHOWN else ""
         say(f"{label} fields: {', '.join(names[:_FIELDS_SHOWN]) or 'none'}{more}.")
+    if summary.derived:
+        say(f"Worked out for each record, since the texts depend on it: {', '.join(summary.derived)}.")
+    say(f"The columns and the usual wording account for {summary.survey.accounted:.0%} of the texts' words.")
+    if summary.survey.left_out:
+        say(f"{summary.survey.describe_left_out()} To keep such a thing, add a column for it or use --allow.")
     say(f"Repaired {summary.repaired:,} training pairs; {out / 'repairs.jsonl'} says how and why.")

@@ -1,6 +1,63 @@
 """Generated texts: what `generate` writes, and what `evaluate` takes from any system."""
 
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
 import msgspec
+
+Kind = Literal[
+    "unsupported",
+    "contradicted",
+    "unaccounted",
+    "disagrees",
+    "repeated",
+    "garbled",
+    "truncated",
+    "missing",
+    "forced",
+    "unsure",
+    "lacking",
+]
+# What the texts with each kind of finding do.
+SYMPTOMS: dict[Kind, str] = {
+    "unsupported": "state something that the record lacks",
+    "contradicted": "say the opposite of what the record's numbers show",
+    "unaccounted": "use words that neither the record nor the usual wording accounts for",
+    "disagrees": "have a word that does not agree with its value",
+    "repeated": "state a value too often",
+    "garbled": "are empty, broken off, or stutter",
+    "truncated": "reached the length limit",
+    "missing": "leave out a required field",
+    "forced": "are far from what the model would write",
+    "unsure": "have a value that the training pairs do not show how to write",
+    "lacking": "lack a field that the model never saw left out",
+}
+
+
+class Finding(msgspec.Struct, frozen=True):
+    """One thing that is wrong with a text. The span is empty if it has no place in it."""
+
+    kind: Kind
+    start: int
+    end: int
+    field: str | None
+    reason: str
+
+
+class Verdict(NamedTuple):
+    """The two commonest kinds of finding: fields that are left out, and stretches that are false."""
+
+    missing: list[str]
+    unsupported: list[str]
+
+    @classmethod
+    def of(cls, text: str, findings: Sequence[Finding]) -> "Verdict":
+        false = (one for one in findings if one.kind in ("unsupported", "contradicted"))
+        return cls(_fields(findings, "missing"), [text[one.start : one.end] for one in false])
+
+
+def _fields(findings: Sequence[Finding], kind: Kind) -> list[str]:
+    return [one.field for one in findings if one.kind == kind and one.field]
 
 
 class TokenTrace(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -17,6 +74,7 @@ class TokenTrace(msgspec.Struct, frozen=True, omit_defaults=True):
     source_field: str | None = None
     keep_probability: float | None = None
     tag: str | None = None
+    support: float | None = None
 
 
 class Candidate(msgspec.Struct, frozen=True):
@@ -27,12 +85,15 @@ class Candidate(msgspec.Struct, frozen=True):
 
 
 class Output(msgspec.Struct, frozen=True, omit_defaults=True):
+    """From `flagged` to `lacking`, all is a view of the findings."""
+
     id: str | int
     text: str
     confidence: float
+    findings: list[Finding]
+    flagged: bool
     missing: list[str]
     unsupported: list[str]
-    # Reasons to distrust a text that the audit may pass.
     truncated: bool = False
     garbled: bool = False
     lacking: list[str] = []
@@ -40,9 +101,18 @@ class Output(msgspec.Struct, frozen=True, omit_defaults=True):
     tokens: list[TokenTrace] | None = None
     continuation: str | None = None  # What a language model added to its prompt.
 
-    @property
-    def flagged(self) -> bool:
-        return bool(self.missing or self.unsupported or self.truncated or self.garbled or self.lacking)
+    @classmethod
+    def of(
+        cls, id: str | int, text: str, confidence: float, findings: list[Finding], **more: Any
+    ) -> "Output":
+        kinds = {finding.kind for finding in findings}
+        more |= {"truncated": "truncated" in kinds, "garbled": "garbled" in kinds}
+        more["lacking"] = _fields(findings, "lacking")
+        return cls(id, text, confidence, findings, bool(findings), *Verdict.of(text, findings), **more)
+
+
+def truncation(text: str) -> Finding:
+    return Finding("truncated", len(text), len(text), None, "the text reached the length limit")
 
 
 class Given(msgspec.Struct, frozen=True):
@@ -52,3 +122,4 @@ class Given(msgspec.Struct, frozen=True):
     missing: list[str] | None = None
     unsupported: list[str] | None = None
     tokens: list[TokenTrace] | None = None
+    findings: list[Finding] | None = None

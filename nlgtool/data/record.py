@@ -42,6 +42,11 @@ class Record(msgspec.Struct, frozen=True):
     def is_blank(self) -> bool:
         return not self.facts and not self.act
 
+    @property
+    def is_row(self) -> bool:
+        """Whether it is a table's row or an infobox, rather than an act or triples."""
+        return not self.act and not any(fact.subject for fact in self.facts)
+
     def slots(self) -> list[Slot]:
         slots = []
         for index, (key, value, subject) in enumerate(self.facts):

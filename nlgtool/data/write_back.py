@@ -47,15 +47,12 @@ def write_back(
 
 
 def _cells(output: Output) -> list[Cell]:
-    """The flags that have no column of their own stand under `missing`, in brackets."""
+    """Every flag but `unsupported` also shows under `missing`, so a filter on those two finds them all."""
     others = ["(reached the length limit)"] * output.truncated + ["(garbled)"] * output.garbled
     others += [f"(the record lacks {name})" for name in output.lacking]
-    return [
-        output.text,
-        output.confidence,
-        "; ".join([*output.missing, *others]),
-        "; ".join(output.unsupported),
-    ]
+    others += ["(see findings)"] * (output.flagged and not (others or output.missing or output.unsupported))
+    listed = ([*output.missing, *others], output.unsupported, [one.reason for one in output.findings])
+    return [output.text, output.confidence, *map("; ".join, listed)]
 
 
 def _filled_rows(

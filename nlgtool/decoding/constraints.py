@@ -1,4 +1,4 @@
-"""Tokens that a search may not take."""
+"""What a search may not write."""
 
 from collections.abc import Sequence
 
@@ -7,75 +7,77 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 
+from nlgtool.decoding.item import Item
 from nlgtool.decoding.search import Beams, Constraint
-from nlgtool.grounding.audit import Auditor, Reader
+from nlgtool.grounding.reading import Auditor
 from nlgtool.runtime.kernels import BLOCK, IMPOSSIBLE
 from nlgtool.text.tokens import is_symbol
 from nlgtool.text.vocabulary import END, Vocabulary
 from nlgtool.text.words import is_number, words_of
 
-Own = Sequence[int]  # The ids that only this record can write out.
+
+class Bans(Constraint):
+    """Tokens that each record may never have."""
+
+    def __init__(self, banned_BW: Tensor):
+        self._penalties_BW = self._live_BW = banned_BW * IMPOSSIBLE
+
+    def ban(self, log_probs_BKW: Tensor, beams: Beams) -> None:
+        if len(self._live_BW) != len(beams.records_B):
+            records_B = torch.from_numpy(beams.records_B).to(log_probs_BKW.device)
+            self._live_BW = self._penalties_BW.index_select(0, records_B)
+        log_probs_BKW += self._live_BW[:, None, : log_probs_BKW.size(-1)]
 
 
-class Bans:
-    """Symbols that a record has no value for and, with grounding, names and numbers that it lacks.
-
-    What depends on context, such as a capital or a phrase, is left to the guide.
-    """
+class Permits:
+    """A record may have its own symbols and, with grounding, only its own words and the usual wording."""
 
     def __init__(self, vocabulary: Vocabulary, auditor: Auditor | None, whole_words: bool):
         self._banned = np.array([is_symbol(piece) for piece in vocabulary.pieces])
-        self._ids_of: dict[str, list[int]] = {}
-        for token, surface in enumerate(vocabulary.surfaces if auditor else ()):
-            words = words_of(surface.text)
-            if len(words) != 1 or self._banned[token] or not auditor:
-                continue
-            if is_number(words[0]) or (whole_words and auditor.needs_support(words[0], capital=False)):
-                self._banned[token] = True
-                self._ids_of.setdefault(words[0], []).append(token)
         self._banned[END] = False
+        self._ids_of: dict[str, list[int]] = {}
+        self._paraphrases = {}
+        if not auditor:
+            return
+        free, checks_words = auditor.lexicon.free_words(), whole_words and auditor.lexicon.wording is not None
+        for token, (piece, surface) in enumerate(zip(vocabulary.pieces, vocabulary.surfaces, strict=True)):
+            word, *others = words_of(surface.text) or ("",)
+            if (
+                word
+                and not (others or word in free or is_symbol(piece))
+                and (checks_words or is_number(word))
+            ):
+                self._banned[token] = True
+                self._ids_of.setdefault(word, []).append(token)
         # A paraphrase may bring its own words, but never a number.
         self._paraphrases = {
             category: {
-                word for phrase in phrases for word in phrase if word in self._ids_of and not is_number(word)
+                word for own in phrases for word in own if word in self._ids_of and not is_number(word)
             }
-            for category, phrases in (auditor.matcher.phrases_for.items() if auditor else ())
+            for category, phrases in auditor.matcher.phrases_for.items()
         }
 
-    def for_records(
-        self, own: Sequence[Own], readers: Sequence[Reader], width: int, device: torch.device
-    ) -> Constraint:
+    def bans(self, items: Sequence[Item], width: int, device: torch.device) -> Bans:
         """`width` is the number of ids, counting those that copy."""
-        banned_BW = np.ones((len(own), width + BLOCK), bool)
+        banned_BW = np.ones((len(items), width + BLOCK), bool)
         banned_BW[:, : len(self._banned)] = self._banned
-        for banned_W, ids, reader in zip(banned_BW, own, readers, strict=True):
-            banned_W[[*ids, *self._supported(reader)]] = False
-        live = penalties_BW = torch.from_numpy(banned_BW * np.float32(IMPOSSIBLE)).to(device)
-
-        def constrain(log_probs_BKW: Tensor, beams: Beams) -> None:
-            nonlocal live
-            if len(live) != len(beams.records_B):
-                live = penalties_BW.index_select(0, torch.from_numpy(beams.records_B).to(device))
-            log_probs_BKW += live[:, None, : log_probs_BKW.size(-1)]
-
-        return constrain
-
-    def _supported(self, reader: Reader) -> list[int]:
-        words = self._ids_of.keys() & reader.words
-        words.update(*(self._paraphrases.get(category, ()) for category in reader.categories))
-        return [token for word in words for token in self._ids_of[word]]
+        for banned_W, item in zip(banned_BW, items, strict=True):
+            words = self._ids_of.keys() & item.reader.words
+            words.update(*(self._paraphrases.get(category, ()) for category in item.reader.categories))
+            banned_W[[*item.own, *(token for word in words for token in self._ids_of[word])]] = False
+        return Bans(torch.from_numpy(banned_BW).to(device))
 
 
-def block_repeats(size: int) -> Constraint:
+class NoRepeats(Constraint):
     """No run of `size` tokens may occur twice."""
 
-    def constrain(log_probs_BKW: Tensor, beams: Beams) -> None:
-        tokens, length = beams.tokens_BKT, beams.tokens_BKT.shape[-1]
-        if length > size:
-            runs = sliding_window_view(tokens, size, axis=-1)
-            rows, hypotheses, starts = (
-                (runs[..., :-1] == tokens[:, :, None, length - size + 1 :]).all(-1).nonzero()
-            )
-            log_probs_BKW[rows, hypotheses, runs[rows, hypotheses, starts, -1]] = IMPOSSIBLE
+    def __init__(self, size: int):
+        self._size = size
 
-    return constrain
+    def ban(self, log_probs_BKW: Tensor, beams: Beams) -> None:
+        tokens, length = beams.tokens_BKT, beams.tokens_BKT.shape[-1]
+        if 0 < self._size < length:
+            runs = sliding_window_view(tokens, self._size, axis=-1)
+            is_begun = (runs[..., :-1] == tokens[:, :, None, length - self._size + 1 :]).all(-1)
+            rows, hypotheses, starts = is_begun.nonzero()
+            log_probs_BKW[rows, hypotheses, runs[rows, hypotheses, starts, -1]] = IMPOSSIBLE

@@ -9,12 +9,11 @@ import torch
 from torch import Tensor
 
 from nlgtool.config import SearchSettings, TextSettings
-from nlgtool.data.outputs import Candidate, Output, TokenTrace
+from nlgtool.data.outputs import Candidate, Output, TokenTrace, truncation
 from nlgtool.data.running_text import Line, line_of
-from nlgtool.decoding.constraints import block_repeats
+from nlgtool.decoding.constraints import NoRepeats
 from nlgtool.decoding.sampling import sampler
-from nlgtool.decoding.search import Beams, Hypothesis, Search, most_likely
-from nlgtool.decoding.trace import text_confidence
+from nlgtool.decoding.search import Beams, Constraint, Hypothesis, Search, most_likely
 from nlgtool.encoding.arrays import Ragged
 from nlgtool.encoding.codec import Codec
 from nlgtool.encoding.stream import encode_words
@@ -45,10 +44,7 @@ class Continuer:
         pick = (
             sampler(settings, [prompt.id for prompt in prompts]) if settings.sample else most_likely(2 * beam)
         )
-        constraints = [
-            _no_symbols,
-            *([block_repeats(settings.block_repeats)] if settings.block_repeats else ()),
-        ]
+        constraints = [_NoSymbols(), NoRepeats(settings.block_repeats)]
         reader = WordReader(
             TextSettings(pretokenized=self.codec.pretokenized, lang=self.codec.lang), None, Observer()
         )
@@ -90,13 +86,11 @@ class Continuer:
         candidates = [
             Candidate(self._joined(prompt.text, one.tokens)[0], one.log_prob, [], []) for one in listed
         ]
-        return Output(
+        return Output.of(
             prompt.id,
             text,
-            text_confidence([best.log_prob / (len(best.tokens) + 1)]),
-            [],
-            [],
-            truncated=len(best.tokens) == settings.max_length,
+            round(math.exp(best.log_prob / (len(best.tokens) + 1)), 4),
+            [truncation(text)] * (len(best.tokens) == settings.max_length),
             candidates=candidates if settings.n_best > 1 else None,
             tokens=tokens,
             continuation=text[len(prompt.text) :].lstrip(),
@@ -119,13 +113,14 @@ class Continuer:
         state = self.network.start(prompts_BSC)
         rows = [list[tuple[float, str | None]]() for _ in texts]
         for previous_B1, next_B1 in zip(tokens_BT.split(1, 1), tokens_BT.split(1, 1)[1:], strict=False):
-            (log_probs_B1V, _), state = self.network.step(previous_B1, state)
+            log_probs_B1V, state = self.network.step(previous_B1, state)
             chosen = tags.choose(state.carried["tag_logits"], next_B1)[:, 0].tolist() if tags else None
             for index, log_prob in enumerate(log_probs_B1V[:, 0].gather(1, next_B1)[:, 0].tolist()):
                 rows[index].append((math.exp(log_prob), self.codec.tags[chosen[index]] if chosen else None))
         return list(rows)
 
 
-def _no_symbols(log_probs_BKW: Tensor, beams: Beams) -> None:
-    """Finished text has no unknown word and no number symbol. The end mark is the last of the symbols."""
-    log_probs_BKW[..., :END] = IMPOSSIBLE
+class _NoSymbols(Constraint):
+    def ban(self, log_probs_BKW: Tensor, beams: Beams) -> None:
+        """Finished text has no unknown word and no number symbol. The end mark is the last of the symbols."""
+        log_probs_BKW[..., :END] = IMPOSSIBLE

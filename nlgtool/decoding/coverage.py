@@ -1,29 +1,61 @@
-"""Keeping a whole batch from ending before its required fields, at almost no cost.
+"""Keeping a search from ending before its required fields, or writing a value twice.
 
-A field counts as touched once a hypothesis has any token that could be part of stating it. That errs on
+A slot counts as touched once a hypothesis has any token that could be part of stating it. That errs on
 the generous side, so the finished texts are still read in full.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
 
 import numpy as np
-from torch import Tensor
 
-from nlgtool.decoding.search import Beams, Extensions, Picker, most_likely
-from nlgtool.encoding.arrays import Ragged
-from nlgtool.encoding.codec import COPY_ID, Encoded
-from nlgtool.grounding.audit import Auditor, Reader
+from nlgtool.decoding.item import Item
+from nlgtool.decoding.search import Beams, Constraint, Floats
+from nlgtool.encoding.arrays import Ids
+from nlgtool.encoding.codec import COPY_ID
+from nlgtool.grounding.reading import Auditor
 from nlgtool.text.tokens import is_symbol
 from nlgtool.text.vocabulary import END, Vocabulary
 from nlgtool.text.words import BREAK, words_of
 
-_ENDING_EARLY = 10.0  # The cost for each untouched field, in the same units as log probability.
-_TRACKED = 63  # Required slots; each takes one bit.
+# In the units of log probability. Finite, since a flagged omission is better than nonsense without one.
+_FAULT = 10.0
+_TRACKED = 63  # Slots; each takes one bit.
 
 
-class Coverage:
+class Coverage(Constraint):
+    """For each hypothesis, it keeps the slots that it has touched, and those whose symbol it has written."""
+
+    def __init__(self, touches_BW: Ids, spends_BW: Ids, urge: float):
+        """`urge` is held against each slot that is still untouched, so that the beam keeps fuller texts."""
+        self._touches_BW, self._spends_BW, self._urge = touches_BW, spends_BW, urge
+        self._untouched_BK = np.bitwise_or.reduce(touches_BW, 1, keepdims=True)
+        self._spent_BK, self._repeats_BK = (
+            np.zeros_like(self._untouched_BK),
+            np.zeros_like(self._untouched_BK),
+        )
+
+    def costs(self, beams: Beams, parents_BN: Ids, tokens_BN: Ids) -> Floats:
+        untouched_BN, _, repeats_BN = self._after(beams, np.arange(len(parents_BN)), parents_BN, tokens_BN)
+        each_BN = np.where(tokens_BN == END, _FAULT + self._urge, self._urge)
+        return np.asarray(each_BN * np.bitwise_count(untouched_BN) + _FAULT * repeats_BN)
+
+    def advance(self, beams: Beams, rows_B: Ids, parents_BK: Ids, tokens_BK: Ids) -> None:
+        self._untouched_BK, self._spent_BK, self._repeats_BK = self._after(
+            beams, rows_B, parents_BK, tokens_BK
+        )
+
+    def _after(self, beams: Beams, rows_B: Ids, parents: Ids, tokens: Ids) -> tuple[Ids, Ids, Ids]:
+        before = rows_B[:, None], parents
+        taken = beams.records_B[rows_B, None], tokens.clip(max=self._touches_BW.shape[1] - 1)
+        spent, spends = self._spent_BK[before], self._spends_BW[taken]
+        repeats = self._repeats_BK[before] + (spent & spends != 0)
+        return self._untouched_BK[before] & ~self._touches_BW[taken], spent | spends, repeats
+
+
+class SlotTokens:
+    """The tokens that could be part of stating each slot."""
+
     def __init__(self, vocabulary: Vocabulary, auditor: Auditor):
         self._size = len(vocabulary)
         self._ids_of: dict[str, list[int]] = {}
@@ -37,40 +69,38 @@ class Coverage:
             for category, phrases in auditor.matcher.phrases_for.items()
         }
 
-    def picker(self, records: Sequence[tuple[Encoded, Reader]], beam: int) -> Picker:
-        width = self._size + max(len(encoded.rows) for encoded, _ in records)
-        touches_BW = np.zeros((len(records), width + 1), np.int64)
-        by_record = [self._tokens_by_slot(encoded, reader)[:_TRACKED] for encoded, reader in records]
-        slots = Ragged.of_column(list(chain.from_iterable(by_record)))
-        places = [(row, 1 << bit) for row, own in enumerate(by_record) for bit in range(len(own))]
-        rows, bits = np.array(places, np.int64).reshape(-1, 2).repeat(slots.lengths, 0).T
-        np.bitwise_or.at(touches_BW, (rows, slots.rows[:, 0]), bits)
-        required_B = np.bitwise_or.reduce(touches_BW, 1)
-        candidates = most_likely(2 * beam)
+    def coverage(self, items: Sequence[Item], width: int, urge: float) -> Coverage:
+        touches_BW, spends_BW = np.zeros((2, len(items), width + 1), np.int64)
+        for item, touches_W, spends_W in zip(items, touches_BW, spends_BW, strict=True):
+            for bit, tokens in zip(range(_TRACKED), self._tokens_by_slot(item), strict=False):
+                touches_W[tokens] |= 1 << bit
+            for bit, tokens in zip(range(_TRACKED), _single_symbols(item), strict=False):
+                spends_W[tokens] |= 1 << bit
+        return Coverage(touches_BW, spends_BW, urge)
 
-        def pick(log_probs_BKW: Tensor, beams: Beams) -> Extensions:
-            extensions = candidates(log_probs_BKW, beams)
-            rows, columns = (extensions.tokens_BN == END).nonzero()
-            records = beams.records_B[rows]
-            texts = beams.tokens_BKT[rows, extensions.parents_BN[rows, columns]]
-            touched = np.bitwise_or.reduce(touches_BW[records[:, None], texts.clip(max=width)], 1)
-            costs_BN = np.zeros(extensions.costs_BN.shape)
-            costs_BN[rows, columns] = _ENDING_EARLY * np.bitwise_count(required_B[records] & ~touched)
-            return extensions.priced(costs_BN) if costs_BN.any() else extensions
-
-        return pick
-
-    def _tokens_by_slot(self, encoded: Encoded, reader: Reader) -> list[list[int]]:
-        by_value = {phrase: self._telling(phrase).copy() for phrase in reader.phrases}
-        for slot, piece, row in zip(encoded.source.slot_of, encoded.source.pieces, encoded.rows, strict=True):
-            if slot >= 0 and (is_symbol(piece) or row[COPY_ID] >= self._size):
-                by_value[reader.phrases[slot]].append(row[COPY_ID])
-        return [
-            by_value[reader.phrases[slot]] + self._paraphrases.get(category, [])
-            for category, slots in reader.categories.items()
-            for slot in slots
-            if slot in reader.required
-        ]
+    def _tokens_by_slot(self, item: Item) -> Iterator[list[int]]:
+        reader, source = item.reader, item.encoded.source
+        copied: dict[int, list[int]] = {}
+        for slot, piece, row in zip(source.slot_of, source.pieces, item.encoded.rows, strict=True):
+            if row[COPY_ID] >= self._size and not is_symbol(piece):
+                copied.setdefault(slot, []).append(row[COPY_ID])
+        for slot in (slot for slot in reader.required if slot in source.entries):
+            forms = zip(source.entries[slot].forms, reader.forms[slot], strict=False)
+            symbols = [item.encoded.ids[piece] for piece, form in forms if form.states]
+            category = reader.slots[slot].field, reader.fields[slot].key_for(reader.slots[slot].value)
+            words = self._telling(reader.phrases[slot]) + self._paraphrases.get(category, [])
+            yield symbols + copied.get(slot, []) + words
 
     def _ids(self, words: set[str]) -> list[int]:
         return [token for word in words for token in self._ids_of.get(word, ())]
+
+
+def _single_symbols(item: Item) -> Iterator[list[int]]:
+    """For each slot that may be stated only once, and shares its symbols with no other."""
+    entries = item.encoded.source.entries
+    by_key: dict[str, list[int]] = {}
+    for slot, entry in entries.items():
+        by_key.setdefault(entry.symbols[0], []).append(slot)
+    for slot, *others in by_key.values():
+        if not others and item.reader.fields[slot].most_mentions == 1:
+            yield [item.encoded.ids[piece] for piece in entries[slot].forms]

@@ -3,42 +3,40 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from nlgtool.data.record import Record
 from nlgtool.encoding.codec import Codec, Encoded
-from nlgtool.grounding.audit import Reader, Reading
-from nlgtool.text.tokens import Surface, is_symbol, join
+from nlgtool.grounding.reading import Auditor, Reader
+from nlgtool.text.tokens import Surface, join_with_spans
+from nlgtool.text.words import Span
 
 
 @dataclass(frozen=True)
 class Item:
-    record: Record
-    reader: Reader  # Of the fields that the model knows.
+    reader: Reader
     codec: Codec
     encoded: Encoded
-    own: dict[int, Surface]
+    own: dict[int, Surface]  # The ids that only this record can write out.
 
-    def text(self, ids: Sequence[int]) -> str:
-        return join(self.codec.surfaces(self.own, ids))
+    @classmethod
+    def of(cls, record: Record, auditor: Auditor, codec: Codec) -> "Item":
+        encoded = codec.encode(codec.lineariser.source(reader := auditor.reader(record)))
+        return cls(reader, codec, encoded, codec.own_surfaces(encoded))
 
-    def broken_joins(self, ids: Sequence[int]) -> int:
-        return self.codec.joins.broken(ids, self._words)
+    @property
+    def is_readable(self) -> bool:
+        return bool(self.encoded.source.entries or self.reader.record.act)
 
-    @cached_property
-    def _words(self) -> set[int]:
-        """The record's own words may be new, and so may stand anywhere."""
-        return {token for piece, token in self.encoded.ids.items() if not is_symbol(piece)}
+    def written(self, ids: Sequence[int]) -> tuple[str, list[Span]]:
+        return join_with_spans(self.codec.surfaces(self.own, ids))
 
     def word_counts(self) -> dict[int, int]:
         """How many words each of the record's tokens stands for."""
         counts = dict.fromkeys(self.encoded.ids.values(), 1)
         return counts | {token: len(surface.text.split()) for token, surface in self.own.items()}
 
-    def slot_errors(self, tokens: Sequence[int], reading: Reading) -> int:
-        """Placeholders that are missing or doubled, and whatever else the audit finds."""
-        expected = Counter(
-            self.encoded.ids[entry.key] for entry in self.encoded.source.entries if entry.replaces
-        )
-        miscounted = sum(abs(tokens.count(token) - count) for token, count in expected.items())
-        return max(miscounted, len(self.reader.unsaid(reading)) + reading.repeats) + len(reading.claims)
+    def miscounted(self, ids: Sequence[int]) -> int:
+        """Placeholders that are missing or doubled."""
+        entries = self.encoded.source.entries.values()
+        expected = Counter(self.encoded.ids[entry.symbols[0]] for entry in entries if entry.replaces)
+        return sum(abs(ids.count(token) - count) for token, count in expected.items())

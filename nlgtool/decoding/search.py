@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from nlgtool.config import SearchSettings
 from nlgtool.encoding.arrays import Ids
-from nlgtool.models.interface import Next, S, Stepper
+from nlgtool.models.interface import S, Stepper
 from nlgtool.runtime.kernels import IMPOSSIBLE, best_candidates
 from nlgtool.text.vocabulary import END, START
 
@@ -24,11 +24,15 @@ _SIZE_BITS = 2  # So batches shrink through 512, 384, 256, 192 and so on.
 
 class Hypothesis(NamedTuple):
     rank: float  # What hypotheses are sorted by: the log probability, normalised for length.
-    cost: float  # What the picker held against it.
+    cost: float  # What the constraints held against it.
     log_prob: float
     place: int  # In the beam. For samples, this is the order of drawing.
     tokens: list[int]  # Without the end mark.
-    log_confidence: float = 0.0  # Summed, like the log probability.
+    regret: float = 0.0  # The most by which one of its tokens fell short of the model's own choice there.
+    regretted: int = 0  # That token's place.
+
+
+NOTHING = Hypothesis(0.0, 0.0, -math.inf, 0, [])  # For when the constraints leave no text at all.
 
 
 class Beams(NamedTuple):
@@ -56,9 +60,18 @@ class Extensions(NamedTuple):
         return self._replace(costs_BN=costs_BN).at((np.arange(len(order))[:, None], order))
 
 
-class Constraint(Protocol):
-    def __call__(self, log_probs_BKW: Tensor, beams: Beams) -> None:
+class Constraint:
+    """A rule for one search. Like a model, it may keep state for each hypothesis."""
+
+    def ban(self, log_probs_BKW: Tensor, beams: Beams) -> None:
         """Make some next tokens impossible, in place. The others keep their probabilities."""
+
+    def costs(self, beams: Beams, parents_BN: Ids, tokens_BN: Ids) -> Floats | float:
+        """What it holds against each extension, from the start of its text."""
+        return 0.0
+
+    def advance(self, beams: Beams, rows_B: Ids, parents_BK: Ids, tokens_BK: Ids) -> None:
+        """These rows of the beams go on, with these extensions."""
 
 
 Picker = Callable[[Tensor, Beams], Extensions]
@@ -87,14 +100,16 @@ class Search:
         count, device = len(source_BSC), source_BSC.device
         finished, state = _Finished(count, self.settings, self.runners_up), model.start(source_BSC)
         beams = Beams(np.arange(count), np.full((count, 1, 1), START), np.zeros((count, 1)))
-        confidence_BK = np.zeros((count, 1))
+        regrets_BK2 = np.zeros((count, 1, 2))
         for length in range(1, self.max_length + 2):
-            following, state = model.step(torch.from_numpy(beams.tokens_BKT[..., -1]).to(device), state)
-            self._constrain(following.log_probs_BKW, beams, length)
-            extensions = self.pick(following.log_probs_BKW, beams)
-            confidence_BN = _confidence(following, extensions, confidence_BK)
+            following_BKW, state = model.step(torch.from_numpy(beams.tokens_BKT[..., -1]).to(device), state)
+            free_BK = beams.log_probs_BK + following_BKW.amax(-1).float().cpu().numpy()
+            extensions = self._extensions(following_BKW, beams, length)
+            if length > self.max_length:  # A text that is cut off is flagged for that.
+                free_BK = np.full_like(free_BK, -np.inf)
+            regrets_BN2 = _regrets(extensions, free_BK, regrets_BK2, length)
             ranks_BN = extensions.log_probs_BN / length**self.settings.length_penalty
-            finished.collect(beams, extensions, ranks_BN, confidence_BN)
+            finished.collect(beams, extensions, ranks_BN, regrets_BN2)
             stops_BN = (extensions.tokens_BN == END) | (extensions.log_probs_BN <= DEAD)
             # A record is done when none of its extensions leads its finished texts.
             leading_B = np.where(stops_BN, -np.inf, ranks_BN - extensions.costs_BN).max(1)
@@ -106,19 +121,25 @@ class Search:
             tokens = np.where(log_probs > DEAD, tokens, END)  # An impossible column may have no token.
             kept = None if len(rows) == len(goes_on_B) else torch.from_numpy(rows).to(device)
             state = state.select(kept, torch.from_numpy(parents).to(device))
+            for constraint in self.constraints:
+                constraint.advance(beams, rows, parents, tokens)
             texts = np.concatenate([beams.tokens_BKT[rows[:, None], parents], tokens[..., None]], -1)
             log_probs = np.where((tokens != END) & goes_on_B[rows, None], log_probs, IMPOSSIBLE)
-            beams, confidence_BK = Beams(beams.records_B[rows], texts, log_probs), confidence_BN[places]
+            beams, regrets_BK2 = Beams(beams.records_B[rows], texts, log_probs), regrets_BN2[places]
         return [sorted(hypotheses, reverse=True) for hypotheses in finished.hypotheses]
 
-    def _constrain(self, log_probs_BKW: Tensor, beams: Beams, length: int) -> None:
+    def _extensions(self, log_probs_BKW: Tensor, beams: Beams, length: int) -> Extensions:
         if length > self.max_length:
             log_probs_BKW[..., :END] = log_probs_BKW[..., END + 1 :] = IMPOSSIBLE
-            return
-        for constraint in self.constraints:
-            constraint(log_probs_BKW, beams)
-        if length <= self.settings.min_length:
-            log_probs_BKW[..., END] = IMPOSSIBLE
+        else:
+            for constraint in self.constraints:
+                constraint.ban(log_probs_BKW, beams)
+            if length <= self.settings.min_length:
+                log_probs_BKW[..., END] = IMPOSSIBLE
+        extensions = self.pick(log_probs_BKW, beams)
+        costs = (one.costs(beams, extensions.parents_BN, extensions.tokens_BN) for one in self.constraints)
+        costs_BN = np.asarray(sum(costs, extensions.costs_BN))
+        return extensions.priced(costs_BN) if costs_BN.any() else extensions
 
     def _kept_columns(self, stops_BN: NDArray[np.bool_]) -> Ids:
         if self.settings.sample:  # Each sample keeps its place, and so its own random numbers.
@@ -134,7 +155,7 @@ class _Finished:
         self.to_beat = np.full(records, -np.inf)
         self._settings, self._runners_up = settings, runners_up
 
-    def collect(self, beams: Beams, extensions: Extensions, ranks_BN: Floats, confidence_BN: Floats) -> None:
+    def collect(self, beams: Beams, extensions: Extensions, ranks_BN: Floats, regrets_BN2: Floats) -> None:
         """Keep the extensions that end a text and would make the beam, with their cost or without."""
         parents_BN, tokens_BN, log_probs_BN, costs_BN = extensions
         if not (ends_BN := (tokens_BN == END) & (log_probs_BN > DEAD)).any():
@@ -143,7 +164,8 @@ class _Finished:
         places_BN = np.minimum(by_likelihood_BN, np.arange(ends_BN.shape[1]))
         rows, columns = ends = (ends_BN & (places_BN < self._settings.beam)).nonzero()
         texts, records = beams.tokens_BKT[rows, parents_BN[ends], 1:], beams.records_B[rows].tolist()
-        parts = (ranks_BN[ends], costs_BN[ends], log_probs_BN[ends], columns, texts, confidence_BN[ends])
+        parts: tuple[NDArray[Any], ...] = (ranks_BN[ends], costs_BN[ends], log_probs_BN[ends], columns, texts)
+        parts += (regrets_BN2[ends][:, 0], regrets_BN2[ends][:, 1].astype(int))
         for record, *fields in zip(records, *(part.tolist() for part in parts), strict=True):
             self.hypotheses[record].append(Hypothesis(*fields))
         for record in set(records):
@@ -160,13 +182,13 @@ class _Finished:
         return max([near_the_best, *scores[beam - 1 : beam]])
 
 
-def _confidence(following: Next, extensions: Extensions, so_far_BK: Floats) -> Floats:
-    """The summed log confidence of each extension."""
-    if (each_BKW := following.log_confidence_BKW) is None:
-        return extensions.log_probs_BN
-    places = torch.from_numpy(extensions.parents_BN * each_BKW.size(-1) + extensions.tokens_BN)
-    added_BN = each_BKW.flatten(1).gather(1, places.to(each_BKW.device)).cpu().numpy()
-    return so_far_BK[np.arange(len(added_BN))[:, None], extensions.parents_BN] + added_BN
+def _regrets(extensions: Extensions, free_BK: Floats, so_far_BK2: Floats, length: int) -> Floats:
+    """Each extension's greatest regret, and its place. `free_BK` scores the model's own choices."""
+    parents = np.arange(len(free_BK))[:, None], extensions.parents_BN
+    regrets_BN2, latest_BN = so_far_BK2[parents], free_BK[parents] - extensions.log_probs_BN
+    is_worse_BN = latest_BN > regrets_BN2[..., 0]
+    regrets_BN2[is_worse_BN, 0], regrets_BN2[is_worse_BN, 1] = latest_BN[is_worse_BN], length - 1
+    return regrets_BN2
 
 
 def _kept_rows(goes_on_B: NDArray[np.bool_]) -> Ids:

@@ -1,7 +1,7 @@
 """What the model made of each token of a text, from one forced pass."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -9,11 +9,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nlgtool.config import TrainingSettings
-from nlgtool.data.outputs import TokenTrace
-from nlgtool.data.record import Pair, Record
+from nlgtool.data.outputs import Finding, TokenTrace
+from nlgtool.decoding.item import Item
 from nlgtool.encoding.arrays import Ragged
-from nlgtool.encoding.codec import Codec, Encoded
-from nlgtool.encoding.linearise import Linearised
+from nlgtool.encoding.codec import Encoded
+from nlgtool.grounding.findings import findings_in, support
 from nlgtool.models.confidence import keep_logit
 from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.text.words import Span
@@ -36,33 +36,29 @@ def source_tensor(records: Sequence[Encoded], device: torch.device) -> Tensor:
 
 @torch.inference_mode()
 def trace_given(
-    model: GeneratorNetwork[Any], codec: Codec, pairs: Sequence[Pair], training: TrainingSettings
+    model: GeneratorNetwork[Any], items: Sequence[Item], texts: Sequence[str], training: TrainingSettings
 ) -> list[list[TokenTrace]]:
-    records = [codec.readable(record) for record, _ in pairs]
-    encoded = [codec.encode(codec.lineariser.source(record)) for record in records]
-    tokens = [codec.lineariser.target(e.source, text) for e, (_, text) in zip(encoded, pairs, strict=True)]
+    readings = [item.reader.read(text) for item, text in zip(items, texts, strict=True)]
+    tokens = [i.codec.lineariser.target(i.encoded.source, r) for i, r in zip(items, readings, strict=True)]
     ids = [
-        codec.target_ids(e, [token.piece for token in text]) for e, text in zip(encoded, tokens, strict=True)
+        i.codec.target_ids(i.encoded, [t.piece for t in own]) for i, own in zip(items, tokens, strict=True)
     ]
+    rows = force(model, source_tensor([item.encoded for item in items], model.bias.device), ids)
     traces = []
-    for index, row in enumerate(force(model, source_tensor(encoded, model.bias.device), ids)):
+    for item, reading, own, row in zip(items, readings, tokens, rows, strict=True):
         if model.settings.confidence:
             logits = keep_logit(torch.tensor(row["log_confidence"]), training.rho, training.gamma)
             row["log_keep"] = F.logsigmoid(logits).tolist()
-        spans = [(token.start, token.end) for token in tokens[index]]
-        traces.append(trace(records[index], encoded[index].source, pairs[index][1], spans, row, codec.tags))
+        spans = {position: (token.start, token.end) for position, token in enumerate(own)}
+        traces.append(trace(item, reading.text, spans, row, findings_in(reading)))
     return traces
 
 
-def text_confidence(log_confidences: Sequence[float]) -> float:
-    """The geometric mean over a text's tokens and its end mark."""
-    return round(math.exp(sum(log_confidences) / len(log_confidences)), 4)
-
-
 def trace(
-    record: Record, source: Linearised, text: str, spans: Sequence[Span | None], row: Row, tags: Sequence[str]
+    item: Item, text: str, spans: Mapping[int, Span], row: Row, findings: Sequence[Finding]
 ) -> list[TokenTrace]:
     """One entry for each token that has a place in the text."""
+    reader, source, tags = item.reader, item.encoded.source, item.codec.tags
 
     def probability(name: str, position: int) -> float | None:
         return math.exp(row[name][position]) if name in row else None
@@ -78,9 +74,10 @@ def trace(
             attention_score=row["attention_score"][position] if "attention_score" in row else None,
             base_probability=probability("base_log_prob", position),
             copy_share=row["copy_share"][position] if "copy_share" in row else None,
-            source_field=record.facts[source.slots[slot].fact].key if slot >= 0 else None,
+            source_field=reader.record.facts[reader.slots[slot].fact].key if slot >= 0 else None,
             keep_probability=probability("log_keep", position),
             tag=tags[int(row["tag"][position])] if "tag" in row else None,
+            support=support(findings, (start, end)),
         )
 
-    return [entry(position, *span) for position, span in enumerate(spans) if span]
+    return [entry(position, *span) for position, span in spans.items()]

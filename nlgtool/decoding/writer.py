@@ -1,27 +1,35 @@
 """Records in, checked texts out."""
 
 import math
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import msgspec
 import torch
+from msgspec.structs import replace
 
 from nlgtool.config import SearchSettings
-from nlgtool.data.outputs import Candidate, Output
+from nlgtool.data.outputs import Candidate, Output, Verdict, truncation
 from nlgtool.data.record import Record
-from nlgtool.decoding.drafts import Draft, Drafter
+from nlgtool.decoding.constraints import NoRepeats, Permits
+from nlgtool.decoding.coverage import SlotTokens
+from nlgtool.decoding.drafts import Draft, chosen_drafts, least_faulty
 from nlgtool.decoding.item import Item
-from nlgtool.decoding.trace import Row, text_confidence, trace
+from nlgtool.decoding.sampling import sampler
+from nlgtool.decoding.search import NOTHING, Constraint, Search, most_likely
+from nlgtool.decoding.trace import Row, force, source_tensor, trace
 from nlgtool.encoding.codec import Codec
-from nlgtool.grounding.audit import Auditor
+from nlgtool.grounding.findings import confidence, findings_in
 from nlgtool.grounding.lexicon import Lexicon
+from nlgtool.grounding.reading import Auditor
 from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.runtime.device import Runtime
-from nlgtool.text.tokens import join_with_spans
-from nlgtool.text.words import Span
+from nlgtool.text.vocabulary import END
 
 _PADDED_TOKENS = 25_000
+_WIDER_BEAM = int(os.environ.get("WB", 20))
+_URGE = float(os.environ.get("U2", 2))
+_U1 = float(os.environ.get("U1", 0))
 
 
 class Writer:
@@ -33,8 +41,12 @@ class Writer:
         longest_text: int,
         runtime: Runtime,
     ):
-        self.network, self._auditor = network, Auditor(lexicon)
-        self.drafter = Drafter(network, codec, self._auditor, runtime)
+        self.network, self.auditor, self._codec, self._runtime = network, Auditor(lexicon), codec, runtime
+        self._slot_tokens = SlotTokens(codec.vocabulary, self.auditor)
+        self._permits = {
+            grounded: Permits(codec.vocabulary, self.auditor if grounded else None, codec.has_whole_words)
+            for grounded in (False, True)
+        }
         self._usual_max_length = longest_text * 3 // 2 + 10
 
     @torch.inference_mode()
@@ -42,65 +54,90 @@ class Writer:
         self, records: Sequence[Record], settings: SearchSettings, grounded: bool, traced: bool, together: int
     ) -> list[Output]:
         """One output for each record. A record with nothing that the model can read gets empty text."""
-        settings = msgspec.structs.replace(
+        settings = replace(
             settings,
             beam=max(settings.beam, settings.n_best) if grounded or not settings.sample else settings.n_best,
             max_length=settings.max_length or max(self._usual_max_length, settings.min_length),
         )
-        items, outputs = list(map(self.drafter.item, records)), dict[int, Output]()
+        items = [Item.of(record, self.auditor, self._codec) for record in records]
+        outputs: dict[int, Output] = {}
         for places in _groups(items, together):
             written = self._outputs([items[place] for place in places], settings, grounded, traced)
             outputs.update(zip(places, written, strict=True))
         return [
-            outputs.get(place) or Output(record.id, "", 0.0, *self._auditor.verdict(record, ""))
-            for place, record in enumerate(records)
+            outputs.get(place) or _output(item, [Draft.of(item, NOTHING, settings)], None, settings, False)
+            for place, item in enumerate(items)
         ]
 
     def _outputs(
         self, items: list[Item], settings: SearchSettings, grounded: bool, traced: bool
     ) -> list[Output]:
-        drafts = self.drafter.drafts(items, settings, grounded)
-        winners = [found[0].hypothesis for found in drafts]
+        drafts = self._search(items, settings, grounded, _U1)
+        if (
+            grounded
+            and _WIDER_BEAM
+            and (faulty := [at for at, found in enumerate(drafts) if found[-1].severity])
+        ):
+            # Against a mean log probability, no amount of rambling would cost as much as an omission.
+            wider = replace(settings, sample=False, consensus=False, rerank=True)
+            wider = replace(wider, beam=max(settings.beam, _WIDER_BEAM), length_penalty=0.0)
+            retried = self._search([items[at] for at in faulty], wider, True, _URGE)
+            for at, found in zip(faulty, retried, strict=True):
+                drafts[at] = least_faulty(drafts[at] + found, settings.n_best)
+        rows: Sequence[Row | None] = [None] * len(items)
         if traced or settings.threshold:
-            rows = self.drafter.scores(items, [winner.tokens for winner in winners])
-        else:  # The mean is all that is needed, and the search has the sum.
-            rows = [{"log_confidence": [one.log_confidence / (len(one.tokens) + 1)]} for one in winners]
-        return [self._output(*parts, settings, traced) for parts in zip(items, drafts, rows, strict=True)]
+            source = source_tensor([item.encoded for item in items], self._runtime.device)
+            with self._runtime.autocast(rows=len(items)):
+                rows = force(self.network, source, [[*own[0].hypothesis.tokens, END] for own in drafts])
+        return [_output(*parts, settings, traced) for parts in zip(items, drafts, rows, strict=True)]
 
-    def _output(
-        self, item: Item, drafts: list[Draft], row: Row, settings: SearchSettings, traced: bool
-    ) -> Output:
-        best, reader = drafts[0], item.reader
-        text, tokens = best.text, None
-        if traced or settings.threshold:
-            text, spans = _thresholded(item, best.hypothesis.tokens, row, settings.threshold)
-            tokens = (
-                trace(reader.record, item.encoded.source, text, spans, row, item.codec.tags)
-                if traced
-                else None
+    def _search(
+        self, items: Sequence[Item], settings: SearchSettings, grounded: bool, urge: float
+    ) -> list[list[Draft]]:
+        source = source_tensor([item.encoded for item in items], self._runtime.device)
+        width = len(self._codec.vocabulary) + source.size(1)
+        bans = self._permits[grounded].bans(items, width, source.device)
+        constraints: list[Constraint] = [bans, NoRepeats(settings.block_repeats)]
+        if settings.sample:
+            pick = sampler(settings, [item.reader.record.id for item in items])
+        else:
+            pick = most_likely(2 * settings.beam)
+            constraints += [self._slot_tokens.coverage(items, width, urge)] if grounded else []
+        runners_up = settings.consensus or settings.rerank
+        with self._runtime.autocast(rows=len(items) * settings.beam):
+            found = Search(settings, settings.max_length or 0, constraints, pick, runners_up).run(
+                self.network, source
             )
-        is_read = text == best.text and reader.record is item.record
-        return Output(
-            item.record.id,
-            text,
-            text_confidence(row["log_confidence"]) if text else 0.0,
-            *(reader.verdict(text, best.reading) if is_read else self._auditor.verdict(item.record, text)),
-            truncated=len(best.hypothesis.tokens) == settings.max_length,
-            garbled=not text or best.is_garbled,
-            lacking=self._auditor.lacking(item.record),
-            candidates=[self._candidate(item.record, one) for one in drafts] if settings.n_best > 1 else None,
-            tokens=tokens,
-        )
+        return chosen_drafts(items, [hypotheses or [NOTHING] for hypotheses in found], settings, grounded)
 
-    def _candidate(self, record: Record, draft: Draft) -> Candidate:
-        return Candidate(draft.text, draft.hypothesis.log_prob, *self._auditor.verdict(record, draft.text))
+
+def _output(
+    item: Item, drafts: list[Draft], row: Row | None, settings: SearchSettings, traced: bool
+) -> Output:
+    (hypothesis, reading, findings), tokens = drafts[0], None
+    if row:
+        ids, limit = hypothesis.tokens, settings.threshold
+        kept = [at for at in range(len(ids)) if not limit or math.exp(row["log_confidence"][at]) > limit]
+        text, spans = item.written([ids[at] for at in kept])
+        if text != reading.text:
+            findings = findings_in(reading := item.reader.read(text))
+            findings += [truncation(text)] * (len(ids) == settings.max_length)
+        if traced:
+            tokens = trace(item, text, dict(zip(kept, spans, strict=True)), row, findings)
+    candidates = [
+        Candidate(one.reading.text, one.hypothesis.log_prob, *Verdict.of(one.reading.text, one.findings))
+        for one in drafts[: len(drafts) * (settings.n_best > 1)]
+    ]
+    sureness = confidence(reading, findings)
+    record_id = item.reader.record.id
+    return Output.of(
+        record_id, reading.text, sureness, findings, candidates=candidates or None, tokens=tokens
+    )
 
 
 def _groups(items: Sequence[Item], most: int) -> Iterator[list[int]]:
     """The places of the readable records, by length, so that long records do not pad the short ones."""
-    lengths = {
-        place: len(one.encoded.rows) for place, one in enumerate(items) if not one.reader.record.is_blank
-    }
+    lengths = {place: len(item.encoded.rows) for place, item in enumerate(items) if item.is_readable}
     size, group = math.ceil(len(items) / math.ceil(len(items) / most)), list[int]()
     for place in sorted(lengths, key=lengths.__getitem__):
         if len(group) == size or (group and lengths[place] * (len(group) + 1) > _PADDED_TOKENS):
@@ -109,12 +146,3 @@ def _groups(items: Sequence[Item], most: int) -> Iterator[list[int]]:
         group.append(place)
     if group:
         yield group
-
-
-def _thresholded(item: Item, ids: list[int], row: Row, threshold: float) -> tuple[str, list[Span | None]]:
-    """The text without tokens whose confidence is at most `threshold`, and where each token stands."""
-    confidences = row["log_confidence"]
-    kept = [index for index in range(len(ids)) if not threshold or math.exp(confidences[index]) > threshold]
-    text, spans = join_with_spans(item.codec.surfaces(item.own, [ids[index] for index in kept]))
-    placed = dict(zip(kept, spans, strict=True))
-    return text, [placed.get(index) for index in range(len(ids))]

@@ -10,8 +10,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from nlgtool.data.record import Record, field_name
-from nlgtool.encoding.joins import Join, Joins
 from nlgtool.encoding.linearise import FEATURES, Linearised, Lineariser
 from nlgtool.encoding.placeholders import Placeholders
 from nlgtool.text.checkpoint_tokens import Checkpoint, CheckpointTokens
@@ -42,7 +40,6 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
     lang: str | None = None
     tags: tuple[str, ...] = ()
     checkpoint: Checkpoint | None = None
-    usual_joins: list[Join] = []  # Only a model's codec has them.
 
     @property
     def source_columns(self) -> int:
@@ -65,7 +62,7 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
 
     @cached_property
     def lineariser(self) -> Lineariser:
-        return Lineariser(self.tokenizer, self.placeholders)
+        return Lineariser(self.tokenizer, self.placeholders, self.field_ids)
 
     def extended(self, other: "Codec") -> "Codec":
         """The other codec, in which every piece, field and tag of this one keeps its id."""
@@ -77,18 +74,9 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
         )
 
     @cached_property
-    def joins(self) -> Joins:
-        return Joins(self.usual_joins)
-
-    @cached_property
     def field_ids(self) -> dict[str, int]:
         """Counted from 1; a field never seen has 0."""
         return {name: index for index, name in enumerate(self.fields, 1)}
-
-    def readable(self, record: Record) -> Record:
-        """The record without fields that the model never saw: it could only misstate them."""
-        facts = tuple(fact for fact in record.facts if field_name(fact.key) in self.field_ids)
-        return record if len(facts) == len(record.facts) else msgspec.structs.replace(record, facts=facts)
 
     def encode(self, source: Linearised) -> Encoded:
         vocabulary, known, field_ids = self.vocabulary, self.vocabulary.ids, self.field_ids
@@ -115,10 +103,9 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
         """How to write the ids whose text depends on the record: its placeholders and unknown tokens."""
         source, surfaces = record.source, dict[int, Surface]()
         for piece, slot, row in zip(source.pieces, source.slot_of, record.rows, strict=True):
-            if is_symbol(piece):
-                if slot >= 0 and self.placeholders.can_fill(source.slots[slot]):
-                    surfaces.setdefault(row[COPY_ID], Surface(source.slots[slot].value))
-            elif row[COPY_ID] >= len(self.vocabulary):
+            if slot >= 0 and (form := source.entries[slot].forms.get(piece)):
+                surfaces.setdefault(row[COPY_ID], Surface(form))
+            elif row[COPY_ID] >= len(self.vocabulary) and not is_symbol(piece):
                 surfaces.setdefault(row[COPY_ID], surface(piece))
         return surfaces
 

@@ -6,7 +6,7 @@ the counts gave. Both take a chunk at a time, on all cores, and the examples wai
 
 import pickle
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -30,18 +30,21 @@ from nlgtool.encoding.examples import (
 from nlgtool.encoding.placeholders import learn_placeholders
 from nlgtool.encoding.splits import Chunk, Split
 from nlgtool.encoding.text_tags import TextTags
+from nlgtool.errors import UserError
 from nlgtool.files import json_line, read_json, write_json
-from nlgtool.grounding.audit import Auditor
+from nlgtool.grounding.facts import interpreted
 from nlgtool.grounding.lexicon import Lexicon
+from nlgtool.grounding.reading import key_words
 from nlgtool.grounding.recombine import recombined
-from nlgtool.grounding.repair import REPAIRS_FILE, Repairer
+from nlgtool.grounding.repair import REPAIRS_FILE, Repairer, TrainingPair
 from nlgtool.observer import Observer
 from nlgtool.parallel import on_all_cores
 from nlgtool.text.checkpoint_tokens import Checkpoint
 from nlgtool.text.subwords import learn_subwords
 from nlgtool.text.tagsets import renumbering
-from nlgtool.text.tokens import Token
+from nlgtool.text.tokens import Token, is_symbol
 from nlgtool.text.vocabulary import SPECIALS, Census, Vocabulary, build_vocabulary
+from nlgtool.text.words import words_of
 
 _SPLITS, _SIDES = ("train", "valid"), ("sources", "targets")
 
@@ -51,14 +54,13 @@ class Corpus:
     codec: Codec
     train: Pairs
     valid: Pairs
-    repairs: Path
 
     @classmethod
     def load(cls, folder: Path) -> "Corpus":
         train, valid = (
             Pairs(*(Ragged.load(folder / f"{split}-{side}") for side in _SIDES)) for split in _SPLITS
         )
-        return cls(read_json(folder / CODEC_FILE, Codec), train, valid, folder / REPAIRS_FILE)
+        return cls(read_json(folder / CODEC_FILE, Codec), train, valid)
 
 
 class Recipe(NamedTuple):
@@ -82,11 +84,11 @@ class _Drafted(NamedTuple):
 def build_corpus(folder: Path, train: Split, valid: Split, recipe: Recipe, observer: Observer) -> Corpus:
     """Validation pairs are repaired like the training pairs, so that their loss measures the same task."""
     sample = train.sample()
-    codec = _draft_codec(sample, recipe)
-    repairer = Repairer([*sample, *valid.sample()], recipe.lexicon, recipe.repair)
-    invented = list(recombined(sample, Auditor(recipe.lexicon), recipe.text.recombine))
+    codec = _draft_codec([interpreted(record, recipe.lexicon) for record in sample], recipe)
+    repairer = Repairer([*sample, *valid.sample()], recipe.lexicon)
+    invented = list(recombined(sample, repairer.auditor, recipe.text.recombine))
     del sample
-    drafter = _Drafter(codec, repairer, renumbering(recipe.tag_names, codec.tags), recipe.text.lowercase)
+    drafter = _Drafter(codec, repairer, renumbering(recipe.tag_names, codec.tags), recipe)
     census, fields, sizes = Census(), set[str](), []
     with TemporaryFile(dir=folder) as waiting, (folder / REPAIRS_FILE).open("wb") as repairs:
         for drafted in on_all_cores(drafter.training_chunk, train.chunks()):
@@ -98,6 +100,10 @@ def build_corpus(folder: Path, train: Split, valid: Split, recipe: Recipe, obser
         if invented:  # They are left out of the census, or a name would seem common.
             drafted = drafter.draft([(record, None) for record in invented], seed=0)
             sizes.append(waiting.write(drafted.examples))
+        if not fields:
+            raise UserError("no text states anything that its record holds, so there is nothing to learn.")
+        if recipe.repair and codec.has_whole_words and codec.placeholders.enabled:
+            _keep_known_words(census, recipe.lexicon)
         vocabulary = build_vocabulary(census, recipe.text)
         codec = msgspec.structs.replace(codec, vocabulary=vocabulary, fields=tuple(sorted(fields)))
         codec = recipe.base.extended(codec) if recipe.base else codec
@@ -108,6 +114,14 @@ def build_corpus(folder: Path, train: Split, valid: Split, recipe: Recipe, obser
     observer.advanced("records read", census.records, census.records)
     write_json(folder / CODEC_FILE, codec)
     return Corpus.load(folder)
+
+
+def _keep_known_words(census: Census, lexicon: Lexicon) -> None:
+    """What the vocabulary lacks can be neither written nor leaked."""
+    known = lexicon.known_words().union(*map(key_words, lexicon.fields))
+    for piece in [piece for piece in census.pieces if not is_symbol(piece)]:
+        if lexicon.wording is not None and not known.issuperset(words_of(piece)):
+            del census.pieces[piece]
 
 
 def _draft_codec(sample: Sequence[Record], recipe: Recipe) -> Codec:
@@ -132,7 +146,7 @@ class _Drafter(NamedTuple):
     codec: Codec
     repairer: Repairer
     tag_ids: list[int]  # The codec's, for each of the folder's.
-    lowercase: bool
+    recipe: Recipe
 
     def training_chunk(self, chunk: Chunk) -> _Drafted:
         return self.draft(chunk.records(), seed=chunk.numbered_lines[0][0])
@@ -142,26 +156,40 @@ class _Drafter(NamedTuple):
         examples, census, fields, repairs = list[Example](), Census(), set[str](), list[bytes]()
         for record, tags in records:
             own, last, source = list[Example](), None, None
-            for number, pair in enumerate(self.repairer.pairs(record)):
-                if source is None or pair.record is not last:
-                    last, source = pair.record, lineariser.source(pair.record)
+            for number, pair in self._training_pairs(record, rng):
+                repairs += [json_line(pair.repair)] if pair.repair else []
+                if not pair.reading.text:
+                    continue
+                if source is None or pair.reading.reader is not last:
+                    source = lineariser.source(last := pair.reading.reader)
                     fields.update(source.fields)
                 parts = (pair, lineariser, source, self._tags_of(tags, number))
                 own.append(disguised_example(*parts, rng) or example_of(*parts))
-                repairs += [json_line(pair.repair)] if pair.repair else []
             in_records = set[str]().union(*(example.source.pieces for example in own))
-            census.count_record(in_records, [example.pieces for example in own], self.lowercase)
+            texts = [example.sound_pieces if self.recipe.repair else example.pieces for example in own]
+            census.count_record(in_records, texts, self.recipe.text.lowercase)
             examples += own
-        for example in examples:  # They are slow to pickle, and encoding needs neither.
-            example.source.slots.clear()
+        for example in examples:  # They are slow to pickle, and encoding does not need them.
             example.source.entries.clear()
         return _Drafted(pickle.dumps(examples), census, fields, b"".join(repairs))
 
+    def _training_pairs(self, record: Record, rng: random.Random) -> Iterator[tuple[int, TrainingPair]]:
+        """Each with the number of the text that it came from."""
+        repairer, reader = self.repairer, self.repairer.auditor.reader(record)
+        for number, reading in enumerate(map(reader.read, record.references)):
+            pair = repairer.repaired(reading) if self.recipe.repair else repairer.untouched(reading)
+            yield number, pair
+            if self.recipe.repair:
+                yield from ((number, TrainingPair(one)) for one in repairer.shortened(pair.reading, rng))
+
     def held_out_chunk(self, chunk: Chunk) -> Pairs:
-        lineariser, examples = self.codec.lineariser, []
+        """A text of which repair would leave nothing stays whole, so that there is always a loss."""
+        lineariser, repairer, examples = self.codec.lineariser, self.repairer, []
         for record, tags in chunk.records():
-            for number, pair in enumerate(self.repairer.pairs(record)):
-                source = lineariser.source(self.codec.readable(pair.record))
+            for number, reading in enumerate(map(repairer.auditor.reader(record).read, record.references)):
+                pair = repairer.repaired(reading) if self.recipe.repair else None
+                pair = pair if pair and pair.reading.text else repairer.untouched(reading)
+                source = lineariser.source(pair.reading.reader)
                 examples.append(example_of(pair, lineariser, source, self._tags_of(tags, number)))
         return encode_examples(examples, self.codec)
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from nlgtool.encoding.arrays import IS_CLAIM, TAG, TOKEN, Pairs, Ragged
 from nlgtool.encoding.codec import Codec
 from nlgtool.encoding.linearise import Linearised, Lineariser
-from nlgtool.grounding.cuts import Doubt
+from nlgtool.grounding.reading import Reading, joined_claims
 from nlgtool.grounding.repair import TrainingPair
 from nlgtool.text.tokens import Token
+from nlgtool.text.words import Span
 
 _DISGUISE_RATE = 0.3  # The share of pairs in which one slot is drawn to be passed off as unseen.
 TagsOf = Callable[[str, Sequence[Token]], list[int]]
@@ -21,34 +22,45 @@ class Example(NamedTuple):
     doubts: Sequence[tuple[int, int]]  # DOUBT and IS_CLAIM for each piece, or nothing.
     tags: Sequence[int]
 
+    @property
+    def sound_pieces(self) -> list[str]:
+        if not self.doubts:
+            return self.pieces
+        return [piece for piece, (_, is_claim) in zip(self.pieces, self.doubts, strict=True) if not is_claim]
+
 
 def example_of(
     pair: TrainingPair, lineariser: Lineariser, source: Linearised, tags_of: TagsOf | None = None
 ) -> Example:
-    tokens = lineariser.target(source, pair.text)
-    doubts = [_doubt_of(token, pair.doubts) for token in tokens] if pair.doubts else ()
+    tokens = lineariser.target(source, pair.reading)
+    doubts = _doubts(tokens, pair.reading, pair.removable) if pair.reading.claims else ()
     pieces = [token.piece for token in tokens]
-    return Example(source, pieces, doubts, tags_of(pair.text, tokens) if tags_of else ())
+    return Example(source, pieces, doubts, tags_of(pair.reading.text, tokens) if tags_of else ())
 
 
 def disguised_example(
     pair: TrainingPair, lineariser: Lineariser, source: Linearised, tags_of: TagsOf | None, rng: random.Random
 ) -> Example | None:
     """Now and then, the pair with one usual value passed off as unseen, if the text repeats it."""
-    if not source.slots or rng.random() >= _DISGUISE_RATE:
+    if not source.entries or rng.random() >= _DISGUISE_RATE:
         return None
-    if not source.entries[slot := rng.randrange(len(source.slots))].usual:
+    if not source.entries[slot := rng.choice(list(source.entries))].usual:
         return None
-    example = example_of(pair, lineariser, lineariser.source(pair.record, disguised=slot), tags_of)
-    return example if example.source.entries[slot].key in example.pieces else None
+    example = example_of(pair, lineariser, lineariser.source(pair.reading.reader, disguised=slot), tags_of)
+    return None if example.source.entries[slot].forms.keys().isdisjoint(example.pieces) else example
 
 
-def _doubt_of(token: Token, doubts: Sequence[Doubt]) -> tuple[int, int]:
-    for number, doubt in enumerate(doubts, 1):
-        if token.start < doubt.end and doubt.start < token.end:
-            is_claim = any(token.start < end and start < token.end for start, end in doubt.claims)
-            return number if doubt.removable else -number, is_claim
-    return 0, 0
+def _doubts(tokens: Sequence[Token], reading: Reading, removable: Sequence[Span]) -> list[tuple[int, int]]:
+    claims = [reading.span(start, end) for start, end, _ in joined_claims(reading.claims)]
+
+    def number_of(token: Token, spans: Sequence[Span]) -> int:
+        return next(
+            (n for n, (start, end) in enumerate(spans, 1) if token.start < end and start < token.end), 0
+        )
+
+    removable = [(a, b) for a, b in removable if any(a <= start < b for start, _ in claims)]
+    numbers = ((number_of(token, removable), number_of(token, claims)) for token in tokens)
+    return [(cut or -(claim and claim + len(removable)), bool(claim)) for cut, claim in numbers]
 
 
 def target_columns(codec: Codec) -> int:

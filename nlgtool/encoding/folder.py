@@ -2,18 +2,12 @@
 
 from pathlib import Path
 
-import msgspec
-
-from nlgtool.config import TextSettings
 from nlgtool.encoding.corpus import Recipe
 from nlgtool.encoding.manifest import DataManifest, digest_of
+from nlgtool.encoding.migration import read_lexicon
 from nlgtool.encoding.splits import Split
 from nlgtool.errors import UserError
 from nlgtool.folders import read_manifest
-from nlgtool.grounding.lexicon import read_lexicon
-
-# Format 1 had no such settings. They count only when set, so that its fingerprints still match.
-_LATER_SETTINGS = ("hide_values", "recombine", "lang", "tagger", "tagset")
 
 
 class DataFolder:
@@ -29,13 +23,7 @@ class DataFolder:
 
 
 def fingerprint(folder: Path, recipe: Recipe) -> str:
-    text, unset = msgspec.structs.asdict(recipe.text), TextSettings()
-    text = {
-        name: value
-        for name, value in text.items()
-        if name not in _LATER_SETTINGS or value != getattr(unset, name)
-    }
     names = [f"{split}{part}" for split in ("train", "valid") for part in (".jsonl", "-tags.npy")]
     files = [folder / name for name in names if name.endswith(".jsonl") or recipe.tag_names]
     starts = filter(None, (recipe.checkpoint, recipe.base))
-    return digest_of((recipe.lexicon, text, recipe.repair, *starts), files)
+    return digest_of((recipe.lexicon, recipe.text, recipe.repair, *starts), files)

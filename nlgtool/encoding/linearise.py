@@ -1,11 +1,13 @@
 """A record as a sequence of tokens with field and position features, and its text as tokens."""
 
 import unicodedata
+from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
-from nlgtool.data.record import Record, Slot, field_name
+from nlgtool.data.record import field_name
 from nlgtool.encoding.placeholders import Entry, Placeholders, place_symbols
+from nlgtool.grounding.reading import Reader, Reading
 from nlgtool.text.tokens import Token, Tokenizer, symbol
 
 # Each feature has this many values; later positions share the last.
@@ -16,10 +18,9 @@ _LAST = FEATURE_SIZE - 1
 
 
 class Linearised(NamedTuple):
-    """The act, then for each slot its key and its value's tokens."""
+    """The act, then for each slot its symbols and its value's tokens."""
 
-    slots: list[Slot]
-    entries: list[Entry]
+    entries: dict[int, Entry]  # For the slots that the model reads.
     pieces: list[str]
     fields: list[str]
     features: list[tuple[int, int, int, int]]
@@ -27,31 +28,39 @@ class Linearised(NamedTuple):
 
 
 class Lineariser:
-    def __init__(self, tokenizer: Tokenizer, placeholders: Placeholders):
-        self.tokenizer, self.placeholders = tokenizer, placeholders
+    def __init__(self, tokenizer: Tokenizer, placeholders: Placeholders, fields: Container[str]):
+        """`fields` are those that the model knows. Until there are any, it takes all."""
+        self.tokenizer, self.placeholders, self._fields = tokenizer, placeholders, fields
 
-    def source(self, record: Record, disguised: int | None = None) -> Linearised:
-        slots = record.slots()
-        entries = self.placeholders.entries(slots, disguised)
-        act = symbol(f"{field_name(record.act)}()")
-        source = Linearised(slots, entries, [act], [ACT_FIELD], [(0, 0, 0, 0)], [-1])
+    def source(self, reader: Reader, disguised: int | None = None) -> Linearised:
+        record, placeholders = reader.record, self.placeholders
+        # A subject carries its predicate's field, which is what ties the two together.
+        fields = [field_name(record.facts[slot.fact].key) for slot in reader.slots]
+        # The papers' systems get the record as it is, and a field that a model never saw it would misstate.
+        left_out = (
+            {} if placeholders.enabled and not placeholders.hides_values else reader.auditor.lexicon.derived
+        )
+        read = (at for at, name in enumerate(fields) if name not in left_out)
+        read = (at for at in read if not self._fields or fields[at] in self._fields)
+        entries = placeholders.entries(reader, read, disguised)
+        source = Linearised(
+            entries, [symbol(f"{field_name(record.act)}()")], [ACT_FIELD], [(0, 0, 0, 0)], [-1]
+        )
         seen: dict[tuple[str, str], int] = {}
-        for index, (slot, entry) in enumerate(zip(slots, entries, strict=True)):
-            # A subject carries its predicate's field, which is what ties the two together.
-            field = field_name(record.facts[slot.fact].key)
-            pieces = [entry.key, *self.tokenizer.pieces(entry.shown)] if entry.shown else [entry.key]
+        for index, entry in entries.items():
+            slot, field = reader.slots[index], fields[index]
+            pieces = [*entry.symbols, *self.tokenizer.pieces(entry.shown)] if entry.shown else entry.symbols
             seen[slot.field, field] = before = seen.get((slot.field, field), -1) + 1
             occurrence = min(before, _LAST // 2) * 2 + (slot.field != field)
-            initial = _initial((entry.shown or slot.value)[:1]) if self.placeholders.enabled else 0
+            initial = _initial((entry.shown or slot.value)[:1]) if placeholders.enabled else 0
             source.pieces.extend(pieces)
             source.fields.extend([field] * len(pieces))
             source.slot_of.extend([index] * len(pieces))
             source.features.extend(_features(len(pieces), occurrence, initial))
         return source
 
-    def target(self, source: Linearised, text: str) -> list[Token]:
-        symbols = place_symbols(text, source.slots, source.entries) if self.placeholders.enabled else []
-        return self.tokenizer.split(text, symbols)
+    def target(self, source: Linearised, reading: Reading) -> list[Token]:
+        return self.tokenizer.split(reading.text, place_symbols(reading, source.entries))
 
 
 @lru_cache(maxsize=1 << 12)

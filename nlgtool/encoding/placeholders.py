@@ -1,11 +1,11 @@
-"""Placeholders: a value that a text repeats as it stands becomes one symbol, and is put back afterwards.
+"""Placeholders: where a text writes a value, the model writes one symbol, and the value is put back after.
 
-A symbol is its field's key in the linearised record, so copying the key copies the whole value.
+A symbol is its field's key in the linearised record, so copying the key copies the whole value. A value
+with several forms has a symbol for each.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from statistics import fmean
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -13,22 +13,23 @@ import regex
 
 from nlgtool.config import TextSettings
 from nlgtool.data.record import Record, Slot
-from nlgtool.grounding.lexicon import NO, YES, Category, Lexicon, value_key
+from nlgtool.grounding.lexicon import NO, YES, Lexicon, value_key
+from nlgtool.grounding.reading import Reader, Reading
 from nlgtool.text.tokens import Token, symbol
-from nlgtool.text.words import BREAK, Span, contains, occurrences, phrase_of, word_spans, words_of
+from nlgtool.text.words import BREAK, Span, occurrences, phrase_of, word_spans, words_of
+from nlgtool.values.rendering import Typed
 
-_SELDOM = 0.1
 _QUANTITY = regex.compile(r"[\d.,]+ ?(\p{L}{1,6})")
-_LIST_MARK = regex.compile(r"[,;、，；]")
 
 
 class Entry(NamedTuple):
     """How the model sees one slot."""
 
-    key: str  # The symbol that opens it.
+    symbols: list[str]  # Its key, the symbols of its other forms, and hints at the words that agree with it.
     shown: str  # The words that follow, if any.
-    replaces: bool  # Whether the symbol takes the value's place in a text.
-    usual: bool  # A usual value is replaced only where the text has it in the same case.
+    forms: dict[str, str] = {}  # What each symbol may be written out as.  # noqa: RUF012
+    replaces: bool = False  # Whether training texts have the symbols in the value's place.
+    usual: bool = False
 
 
 class Placeholders(msgspec.Struct, frozen=True):
@@ -43,36 +44,50 @@ class Placeholders(msgspec.Struct, frozen=True):
     spells_usual: bool = False
     shows_units: bool = False  # Of a hidden quantity, since a thing holds 300 ml but measures 30 cm.
 
-    def entries(self, slots: Sequence[Slot], disguised: int | None = None) -> list[Entry]:
+    def entries(self, reader: Reader, slots: Iterable[int], disguised: int | None = None) -> dict[int, Entry]:
         """The slot numbered `disguised` is treated as unusual, to show a model how to handle new values."""
-        counts: dict[str, int] = {}
-        keys: dict[str, str] = {}
-        entries = []
-        for index, (field, value, _) in enumerate(slots):
-            if not self.enabled:
-                entries.append(Entry(symbol(field), value, False, False))
-                continue
+        entries, counts, keys = dict[int, Entry](), Counter[str](), dict[str, str]()
+        for index in slots:
+            field, value, _ = reader.slots[index]
             usual = None if index == disguised else self.spellings.get(field, {}).get(value_key(value))
-            is_literal = self.can_fill(slots[index])
-            if self.hides_values and not is_literal and (usual or not value):
-                entries.append(Entry(symbol(f"{field} = {value_key(usual or '')}"), "", False, False))
-                continue
-            usual = None if self.hides_values else usual
-            # One common word is better learned as a word, with its case and its article.
-            replaces = is_literal and (usual is None or (len(phrase_of(value)) > 1 and not self.spells_usual))
-            if not replaces or value not in keys:
-                counts[field] = counts.get(field, 0) + 1
-                key = symbol(field if counts[field] == 1 else f"{field} #{counts[field]}")
-                keys |= {value: key} if replaces else {}
-            hidden = replaces and usual is None and (field in self.opaque or self.hides_values)
-            shown = self._unit_of(value) if hidden else usual or value
-            entries.append(Entry(keys[value] if replaces else key, shown, replaces, usual is not None))
+            is_literal = self._is_literal(reader.slots[index])
+            if not self.enabled:
+                entries[index] = Entry([symbol(field)], Typed().write(value))
+            elif self.hides_values and not is_literal and (usual or not value):
+                entries[index] = Entry([symbol(f"{field} = {value_key(usual or '')}")], "")
+            else:
+                usual = None if self.hides_values else usual
+                replaces = is_literal and not (usual and self._is_spelled_out(reader, index))
+                # Among triples and acts, equal values are one thing. In a row they are a coincidence.
+                if not (name := keys.get(value) if replaces and not reader.is_row else None):
+                    counts[field] += 1
+                    name = field if counts[field] == 1 else f"{field} #{counts[field]}"
+                    keys |= {value: name} if replaces else {}
+                entries[index] = self._entry(reader, index, name, usual, replaces)
         return entries
 
-    def can_fill(self, slot: Slot) -> bool:
+    def _is_literal(self, slot: Slot) -> bool:
         """Whether the slot's key may be written out as its value. No text should say "yes" for a flag."""
         is_reworded = slot.field in self.flags or value_key(slot.value) in self.reworded.get(slot.field, ())
-        return self.enabled and bool(slot.value) and not is_reworded
+        return bool(slot.value) and not is_reworded
+
+    def _is_spelled_out(self, reader: Reader, slot: int) -> bool:
+        """Of a usual value. One common word is better learned as a word, with its case and its article."""
+        field = reader.fields[slot]
+        is_typed = reader.is_row and (field.is_numeric or field.renderings)
+        return not is_typed and (self.spells_usual or len(reader.phrases[slot]) < 2)
+
+    def _entry(self, reader: Reader, slot: int, name: str, usual: str | None, replaces: bool) -> Entry:
+        (field, value, _), (first, *others) = reader.slots[slot], reader.forms[slot]
+        forms, hints = {symbol(name): first.text}, []
+        if replaces and not self.hides_values:
+            forms |= {symbol(f"{name} ~{form.rendering}"): form.text for form in others}
+            words = ((one.offset, one.chooser.choose(value)) for one in reader.fields[slot].agreements)
+            hints = [symbol(f"{offset:+} {word}") for offset, word in words if word]
+        is_hidden = replaces and usual is None and (field in self.opaque or self.hides_values)
+        shown = self._unit_of(value) if is_hidden else Typed().write(usual or value)
+        written = forms if self._is_literal(reader.slots[slot]) else {}
+        return Entry([*forms, *hints], shown, written, replaces, usual is not None)
 
     def _unit_of(self, value: str) -> str:
         quantity = self.shows_units and value[0].isdecimal() and _QUANTITY.fullmatch(value)
@@ -82,16 +97,18 @@ class Placeholders(msgspec.Struct, frozen=True):
 def learn_placeholders(
     records: Sequence[Record], lexicon: Lexicon, settings: TextSettings, earlier: Placeholders | None = None
 ) -> Placeholders:
-    """What an `earlier` model knew of its values still holds."""
+    """The records are interpreted ones. What an `earlier` model knew of its values still holds."""
     if not settings.placeholders and not settings.hide_values:
         return Placeholders()
+    fields, before = lexicon.fields.items(), earlier.reworded if earlier else {}
+    reworded = {name: sorted({*field.reworded, *before.get(name, ())}) for name, field in fields}
     return Placeholders(
         enabled=True,
-        opaque=tuple(name for name, field in lexicon.fields.items() if field.names or field.closed),
-        flags=tuple(name for name, field in lexicon.fields.items() if field.flag),
+        opaque=tuple(name for name, f in fields if f.names or f.closed or f.is_numeric or f.renderings),
+        flags=tuple(name for name, field in fields if field.flag),
         spellings=_spellings(records, lexicon, earlier),
         shows_units=not settings.hide_values,
-        reworded=_reworded(records, lexicon, earlier),
+        reworded={name: values for name, values in reworded.items() if values},
         hides_values=settings.hide_values,
     )
 
@@ -119,50 +136,35 @@ def _spellings(
     return spellings
 
 
-def _reworded(
-    records: Iterable[Record], lexicon: Lexicon, earlier: Placeholders | None
-) -> dict[str, list[str]]:
-    is_verbatim: dict[Category, list[bool]] = defaultdict(list)
-    for record in records:
-        texts = list(map(words_of, record.references))
-        for field, value, _ in record.slots():
-            is_verbatim[field, value_key(value)] += [contains(words, phrase_of(value)) for words in texts]
-    reworded = {field: set(keys) for field, keys in (earlier.reworded if earlier else {}).items()}
-    for (name, key), found in is_verbatim.items():
-        known = lexicon.fields.get(name)
-        if known and key in known.phrases and not known.flag and fmean(found) < _SELDOM:
-            reworded.setdefault(name, set()).add(key)
-    return {name: sorted(keys) for name, keys in reworded.items()}
+def place_symbols(reading: Reading, entries: dict[int, Entry]) -> list[Token]:
+    """In order and without overlap, wherever a mention holds one of its slot's forms."""
+    placed: list[Token] = []
+    for start, end, slot, _ in reading.mentions:
+        if (entry := entries.get(slot)) and entry.replaces:
+            # A usual value's words may be learned, so it is replaced only where the text has it exactly.
+            found = list(_forms_in(reading, range(start, end), entry))
+            exact = [
+                token for token in found if reading.text[token.start : token.end] == entry.forms[token.piece]
+            ]
+            is_spelled = entry.usual and not reading.reader.fields[slot].is_numeric
+            best = max(exact or found * (not is_spelled), key=lambda t: t.end - t.start, default=None)
+            if best and (not placed or placed[-1].end <= best.start):
+                placed.append(best)
+    return placed
 
 
-def place_symbols(text: str, slots: Sequence[Slot], entries: Sequence[Entry]) -> list[Token]:
-    """Where the text repeats the slots' values, longest first and without overlap, in order."""
-    words, spans, placed = words_of(text), word_spans(text), list[Token]()
-    held, marks = set(words), _LIST_MARK.findall
-    likely = [
-        (s, e)
-        for s, e in zip(slots, entries, strict=True)
-        if e.replaces and held.issuperset(phrase_of(s.value))
-    ]
-    for slot, entry in sorted(likely, key=lambda pair: -len(pair[0].value)):
-        phrase = phrase_of(slot.value)
-        for first in occurrences(phrase, words):
-            start, end = _with_edges(text, (spans[first][0], spans[first + len(phrase) - 1][1]), slot.value)
-            if entry.usual and text[start:end] not in (entry.shown, slot.value):
-                continue
-            if entry.shown == slot.value and marks(text, start, end) != marks(slot.value):
-                continue  # The writer punctuates this list in another way, which the model should learn.
-            if all(end <= other.start or other.end <= start for other in placed):
-                placed.append(Token(entry.key, start, end))
-    return sorted(placed, key=lambda token: token.start)
+def _forms_in(reading: Reading, places: range, entry: Entry) -> Iterator[Token]:
+    for piece, form in entry.forms.items():
+        phrase = phrase_of(plain := reading.reader.plain(form))
+        for first in occurrences(phrase, reading.words[places.start : places.stop]):
+            span = reading.span(places[first], places[first] + len(phrase))
+            yield Token(piece, *_with_edges(reading.text, span, form, plain))
 
 
-def _with_edges(text: str, span: Span, value: str) -> Span:
-    """Widen a match of a value's words to the punctuation at the value's ends, as in "F.C." or "-5"."""
-    if value[0].isalnum() and value[-1].isalnum():
+def _with_edges(text: str, span: Span, form: str, plain: str) -> Span:
+    """Widen a match of a form's words to the marks at its ends, as in "F.C." or "#5"."""
+    if form[0].isalnum() and form[-1].isalnum():
         return span
-    places = zip(word_spans(value), words_of(value), strict=True)
-    inner = [place for place, word in places if word != BREAK]
-    lead, tail = value[: inner[0][0]], value[inner[-1][1] :]
-    start, end = span
+    inner = [place for place, word in zip(word_spans(plain), words_of(plain), strict=True) if word != BREAK]
+    lead, tail, (start, end) = form[: inner[0][0]], form[inner[-1][1] :], span
     return start - len(lead) * text.endswith(lead, 0, start), end + len(tail) * text.startswith(tail, end)

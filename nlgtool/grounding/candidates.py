@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nlgtool.grounding.evidence import MIN_COUNT, Array, Evidence, Meanings, lower_bound
+from nlgtool.grounding.evidence import Array, Evidence, Meanings, lower_bound
 from nlgtool.grounding.lexicon import Category, Lexicon
 from nlgtool.text.words import Words, contains
+from nlgtool.thresholds import HALF, RECURS
 
-_MIN_PRECISION = 0.5
 _MIN_LIFT = 0.4  # How far from chance towards certainty a phrase must take us, at the least.
 
 
@@ -36,7 +36,7 @@ def best_cues(
             pairs = set(evidence.pairs_with(cue.phrase).tolist())
             if len(pairs & covered[cue.meaning[0]]) > 0.2 * len(pairs):
                 continue  # It may be explaining the same texts as a better one.
-            if len({id(evidence.pairs[pair][0]) for pair in pairs}) < MIN_COUNT:
+            if len({id(evidence.pairs[pair][0]) for pair in pairs}) < RECURS:
                 continue
             if _hides_a_value(evidence, cue, seeds):
                 continue
@@ -68,8 +68,8 @@ def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[
     several = np.array([f.closed and not f.flag for f in fields])[field]
     surely = lower_bound(explained, counts.uses[ngram])
     above_chance = (share >= 0.2) & (surely >= 2 * counts.unexplained[category] / len(evidence.pairs))
-    kept = (np.array([f.flag for f in fields])[field] == flags) & (explained >= MIN_COUNT)
-    kept &= (share >= _MIN_PRECISION) | (several & above_chance)
+    kept = (np.array([f.flag for f in fields])[field] == flags) & (explained >= RECURS)
+    kept &= (share >= HALF) | (several & above_chance)
     if not kept.any():
         return
     ngram, category, explained, field = ngram[kept], category[kept], explained[kept], field[kept]
@@ -88,7 +88,7 @@ def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[
     tells_apart = (hits / among >= (1 + prior) / 2) & (lower_bound(hits, among, z=1.5) >= prior)
     lift = np.where(tells_apart | (prior > 0.9), lift, 0)
     score = hits * np.maximum(lift, 0) ** 2
-    passing = np.flatnonzero((hits >= _MIN_PRECISION * uses) & (lift >= _MIN_LIFT))
+    passing = np.flatnonzero((hits >= HALF * uses) & (lift >= _MIN_LIFT))
     meanings = defaultdict(list)
     for index, member in zip(group.tolist(), category.tolist(), strict=True):
         meanings[index].append(evidence.categories[member])

@@ -1,143 +1,207 @@
-"""Finding how much to cut around an unsupported span so that the sentence still reads well.
+"""Cutting from a text what its record does not support, so that what is left still reads well.
 
 "a mug made of glass with a lid" should lose "made of glass", since "a mug with a lid" is a join that
 the corpus makes too. Joins are judged by trigram counts.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, islice, pairwise, product
 from typing import NamedTuple
 
-from nlgtool.grounding.audit import Reader, Reading, claim_spans
+from nlgtool.grounding.derived import cues_in
+from nlgtool.grounding.reading import Claim, Reading
 from nlgtool.text.tokens import Token, Tokenizer, symbol
-from nlgtool.text.words import Span, word_spans
+from nlgtool.text.words import BREAK, Span
+from nlgtool.thresholds import NEARLY_ALL, REACH, SLIPS
+from nlgtool.values.markup import TAG, unbalanced, without_empty_elements
 
-_NEARLY_ALWAYS = 0.9
-_REACH = 7  # Tokens that a cut may take on each side.
-_MIN_JOINS = 2
-_MIN_PROBABILITY = 0.02
-_COST_OF_A_TOKEN = 0.8
+_FURTHEST = 2 * REACH + 1  # Tokens that a cut may take on each side of what has to go.
+_LEAST_LIKELY_JOIN = 0.4 * SLIPS
+_COST_OF_A_TOKEN = 0.8  # What a join is worth for each sound token that it loses.
 _TOKENIZER = Tokenizer()
 _EDGE = symbol("edge")
-_OPENERS, _CLOSERS = frozenset("([{（「“"), frozenset(")]}）」”")
+_COMMAS, _STOPS = frozenset(",;、，；"), frozenset((*".!?。！？", _EDGE))
 
 
-class Doubt(NamedTuple):
-    """A stretch of text around claims that the record does not support."""
+class Cut(NamedTuple):
+    text: str
+    removed: list[Span]
 
-    start: int
-    end: int
-    claims: tuple[Span, ...]
-    removable: bool  # Whether the text reads well without it. If not, it is just the claim.
+
+class _Sentence(NamedTuple):
+    tokens: list[Token]  # Between two edges on each side, and with each open value as its field.
+    kept: set[int]  # The tokens that no cut may take.
 
 
 class Cutter:
-    """Cuts only for fields that hardly any text does without.
-
-    A cut can be clumsy, so it is worth making only where a model would otherwise never see how to
-    leave the field out.
-    """
-
-    def __init__(self, texts: Sequence[tuple[Reader, str, Reading]]):
+    def __init__(self, readings: Sequence[Reading]):
         self._counts: Counter[tuple[str, ...]] = Counter()
         mentioned: Counter[str] = Counter()
-        claimed: set[str] = set()
-        for reader, _, reading in texts:
-            claims = {claim.meaning[0][0] for claim in reading.claims if claim.meaning}
-            mentioned.update(claims.union(reader.slots[slot].field for slot in reading.stated))
-            claimed |= claims
-        self._fields = {name for name in claimed if mentioned[name] >= _NEARLY_ALWAYS * len(texts)}
-        for reader, text, reading in texts if self._fields else ():
-            pieces = [token.piece for token in self._tokens(reader, text, reading)[0]]
-            self._counts.update(pairwise(pieces))
-            self._counts.update(zip(pieces, pieces[1:], pieces[2:], strict=False))
+        for reading in readings:
+            claimed = {claim.meaning[0][0] for claim in reading.claims if claim.meaning}
+            mentioned.update(claimed.union(reading.reader.slots[slot].field for slot in reading.stated))
+            for sentence in reading.sentences:
+                pieces = [token.piece for token in _tokens(reading, sentence, ()).tokens]
+                self._counts.update(pairwise(pieces))
+                self._counts.update(zip(pieces, pieces[1:], pieces[2:], strict=False))
+        # A known value that the record lacks is better added to the record, unless a model would then
+        # never see how to leave its field out.
+        self._everywhere = {name for name, count in mentioned.items() if count >= NEARLY_ALL * len(readings)}
 
-    @property
-    def ever_cuts(self) -> bool:
-        return bool(self._fields)
+    def supported(self, reading: Reading) -> Cut:
+        """A sentence goes whole if it states no fact, or if cuts leave it more stray words than facts."""
+        reader, spans = reading.reader, list[Span]()
+        dropped = {reader.slots[slot].field for slot in reading.unsaid}
+        unwanted = [claim for claim in reading.claims if self._is_cut(claim, reading, dropped)]
+        allowed = (match.start for match in reading.matches if not match.own and not match.meaning)
+        wanted = {claim.start for claim in reading.claims if claim not in unwanted}
+        wanted.update(allowed, (mention.start for mention in reading.mentions))
+        wanted.update(place for _, _, place in cues_in(reading))
+        for sentence in reading.sentences:
+            facts, own = len(wanted.intersection(sentence)), [c for c in unwanted if c.start in sentence]
+            cuts = list(self._cuts(reading, sentence, own)) if own and (facts or reader.record.act) else []
+            strays = sum(not _is_within(reading.spans[c.start], cuts) for c in own if not c.meaning)
+            has_words = any(reading.words[place] != BREAK for place in sentence)
+            is_hopeless = has_words and not reader.record.act and (not facts or strays > facts)
+            spans += [_whole(reading, sentence)] if is_hopeless else cuts
+        return _without(reading, spans)
 
-    def doubts(self, reader: Reader, text: str, reading: Reading) -> list[Doubt]:
-        claims = claim_spans(text, reading.claims)
-        worth_cutting = [
-            claim for claim in reading.claims if claim.meaning and claim.meaning[0][0] in self._fields
-        ]
-        cuts = (
-            list(self._cuts(reader, text, reading, claim_spans(text, worth_cutting))) if worth_cutting else []
-        )
-        inside = {cut: tuple((a, b) for a, b in claims if a < cut[1] and cut[0] < b) for cut in cuts}
-        doubts = [Doubt(*cut, spans, removable=True) for cut, spans in inside.items()]
-        rest = set(claims).difference(*inside.values())
-        return sorted(doubts + [Doubt(*claim, (claim,), removable=False) for claim in rest])
+    def without(self, reading: Reading, field: str) -> str | None:
+        """The text without a field, if it can lose that and nothing else."""
+        own = [one for one in reading.mentions if reading.reader.slots[one.slot].field == field]
+        spans = []
+        for sentence in reading.sentences:
+            inside = [Claim(one.start, one.end) for one in own if one.start in sentence]
+            # Its other values must have been stated before.
+            earlier = {
+                one.slot for one in (*own, *reading.mentions) if one in own or one.start < sentence.start
+            }
+            is_alone = all(one.slot in earlier for one in reading.mentions if one.start in sentence)
+            if inside and is_alone and sentence.start > reading.mentions[0].start:
+                spans.append(_whole(reading, sentence))
+            elif inside:
+                spans += list(self._cuts(reading, sentence, inside)) or _last_link(reading, sentence, inside)
+        is_gone = all(_is_within(reading.spans[one.start], spans) for one in own)
+        return _without(reading, spans).text if own and is_gone else None
 
-    def _cuts(self, reader: Reader, text: str, reading: Reading, claims: list[Span]) -> Iterator[Span]:
-        tokens, kept = self._tokens(reader, text, reading)
-        every_claim = claim_spans(text, reading.claims)
-        claimed = [any(token.start < b and a < token.end for a, b in every_claim) for token in tokens]
-        for start, end in claims:
-            inside = [index for index, token in enumerate(tokens) if token.start < end and start < token.end]
-            if cut := self._best_cut(tokens, kept, claimed, inside[0], inside[-1] + 1):
-                kept.update(range(cut[0], cut[1] + 1))  # The token after it now carries this join.
-                yield tokens[cut[0]].start, tokens[cut[1] - 1].end
+    def _is_cut(self, claim: Claim, reading: Reading, dropped: set[str]) -> bool:
+        if not claim.meaning or not reading.reader.auditor.lexicon.fields[name := claim.meaning[0][0]].closed:
+            return True
+        return name in self._everywhere and name not in dropped
 
-    def _tokens(self, reader: Reader, text: str, reading: Reading) -> tuple[list[Token], set[int]]:
-        """Tokens with open values replaced by their fields, and the positions that no cut may take."""
-        spans = word_spans(text)
-        stated: dict[int, str | None] = {}
-        for start, end, slot, _ in reading.mentions:
-            name = None if reader.fields[slot].closed else symbol(reader.slots[slot].field)
-            stated.update(dict.fromkeys(range(spans[start][0], spans[end - 1][1]), name))
-        tokens, kept = [Token(_EDGE, 0, 0)] * 2, {0, 1}
-        for token in _TOKENIZER.units(text):
-            name = stated.get(token.start)
-            if name == tokens[-1].piece:
-                tokens[-1] = tokens[-1]._replace(end=token.end)
-                continue
-            if token.start in stated:
-                kept.add(len(tokens))
-            tokens.append(token._replace(piece=name) if name else token)
-        return tokens + [Token(_EDGE, len(text), len(text))] * 2, kept | {len(tokens), len(tokens) + 1}
+    def _cuts(self, reading: Reading, sentence: range, unwanted: Collection[Claim]) -> Iterator[Span]:
+        """At most one between each two facts."""
+        tokens, kept = _tokens(reading, sentence, unwanted)
+        spans = [reading.span(claim.start, claim.end) for claim in unwanted]
+        marked = [any(token.start < end and start < token.end for start, end in spans) for token in tokens]
+        for is_kept, run in groupby(range(len(tokens)), key=kept.__contains__):
+            gap = list(run)
+            if not is_kept and (inside := [index for index in gap if marked[index]]):
+                starts = range(inside[0], max(gap[0], inside[0] - _FURTHEST) - 1, -1)
+                ends = range(inside[-1] + 1, min(gap[-1], inside[-1] + _FURTHEST) + 2)
+                cuts = self._joins(tokens, starts, ends) + _clause(tokens, gap, inside)
+                spans_of_cuts = ((tokens[start].start, tokens[end - 1].end) for start, end in cuts)
+                yield from islice((span for span in spans_of_cuts if _is_closed(reading.text, span)), 1)
 
-    def _best_cut(
-        self, tokens: Sequence[Token], kept: set[int], claimed: Sequence[bool], first: int, last: int
-    ) -> Span | None:
-        if not kept.isdisjoint(range(first, last)):
-            return None
-        lowest = max(first - _REACH, max(index for index in kept if index < first) + 1)
-        highest = min(last + _REACH, min(index for index in kept if index >= last))
-        pieces, best, best_score = [token.piece for token in tokens], None, 0.0
-        for start in range(first, lowest - 1, -1):
-            for end in range(last, highest + 1):
-                if claimed[end] or not _is_balanced(pieces[start:end]):
-                    continue
-                probability = self._join(*pieces[start - 2 : start], *pieces[end : end + 2])
-                score = probability * _COST_OF_A_TOKEN ** claimed[start:end].count(False)
-                if probability >= _MIN_PROBABILITY and score > best_score:
-                    best, best_score = (start, end), score
-        return best
+    def _joins(self, tokens: Sequence[Token], starts: range, ends: range) -> list[tuple[int, int]]:
+        """The cuts that leave a join which the corpus makes too, best first."""
+        pieces, scores = [token.piece for token in tokens], {}
+        for start, end in product(starts, ends):
+            probability = self._join(*pieces[start - 2 : start], *pieces[end : end + 2])
+            if probability >= _LEAST_LIKELY_JOIN:
+                scores[start, end] = probability * _COST_OF_A_TOKEN ** (end - start)
+        return sorted(scores, key=scores.__getitem__, reverse=True)
 
     def _join(self, *pieces: str) -> float:
-        """The smaller of P(third | first two) and P(second | last two)."""
+        """The smaller of P(third | first two) and P(second | last two). Once is no evidence."""
         forward, backward = self._counts[pieces[:3]], self._counts[pieces[1:]]
-        if min(forward, backward) < _MIN_JOINS:
+        if min(forward, backward) < 2:
             return 0.0
         return min(forward / self._counts[pieces[:2]], backward / self._counts[pieces[2:]])
 
 
-def _is_balanced(pieces: Sequence[str]) -> bool:
-    depth = 0
-    for piece in pieces:
-        if (depth := depth + (piece in _OPENERS) - (piece in _CLOSERS)) < 0:
-            return False
-    return depth == 0
+def _clause(tokens: Sequence[Token], gap: list[int], inside: list[int]) -> list[tuple[int, int]]:
+    """Brackets around these tokens, or else all from the comma before them to the next comma or stop."""
+    before = [at for at in gap if at < inside[0] and tokens[at].piece in (*_COMMAS, "(")]
+    after = [
+        at for at in (*gap, gap[-1] + 1) if at > inside[-1] and tokens[at].piece in (*_COMMAS, *_STOPS, ")")
+    ]
+    if not before or not after:
+        return []
+    return [(before[-1], after[0] + (tokens[after[0]].piece == ")"))]
 
 
-def without(text: str, doubts: Iterable[Doubt]) -> str:
-    """The text with these stretches removed, and one of the gaps around each."""
-    for doubt in sorted(doubts, reverse=True):
-        left, right = text[: doubt.start], text[doubt.end :]
+def _last_link(reading: Reading, sentence: range, unwanted: Sequence[Claim]) -> list[Span]:
+    """A value that ends a sentence, with the one word that ties it on: "Ann is a nurse [from Leeds]"."""
+    *others, last = [one for one in reading.mentions if one.start in sentence]
+    if len(others) < 2 or [one.start for one in unwanted] != [last.start] or last.start - others[-1].end != 1:
+        return []
+    is_range = all(reading.reader.fields[one.slot].is_numeric for one in (others[-1], last))
+    span = reading.span(last.start - 1, last.end)
+    is_final = set(reading.words[last.end : sentence.stop]) <= {BREAK}
+    return [span] if is_final and not is_range and _is_closed(reading.text, span) else []
+
+
+def _is_closed(text: str, span: Span) -> bool:
+    lost = text[span[0] : span[1]]
+    return not unbalanced(lost) and lost.count("<") == lost.count(">")
+
+
+def _whole(reading: Reading, sentence: range) -> Span:
+    """With the marks around it, but not its line end."""
+    start, end = reading.span(sentence.start, sentence.stop)
+    before, after = reading.plain[:start], reading.plain[end:]
+    if reading.written[sentence.stop - 1] == "\n":
+        end -= 1
+    else:
+        end += len(after) - len(after.lstrip("\"'”’»*_"))
+    opening = before[reading.spans[sentence.start - 1][1] if sentence.start else 0 :]
+    return start - len(opening.lstrip("\"'”’»*_" * bool(sentence.start)).lstrip()), end
+
+
+def _tokens(reading: Reading, sentence: range, unwanted: Collection[Claim]) -> _Sentence:
+    reader, going = reading.reader, {claim.start for claim in unwanted}
+    names: dict[int, str | None] = {}  # For each character that has to stay.
+    for match in reading.matches:
+        if match.start in sentence and match.start not in going:
+            # The negator stands somewhere before its phrase.
+            first = max(sentence.start, match.start - (REACH + 1) * match.negated)
+            names.update(dict.fromkeys(range(*reading.span(first, match.end))))
+    for start, end, slot, _ in reading.mentions:
+        if start in sentence and start not in going:
+            name = None if reader.fields[slot].closed else symbol(reader.slots[slot].field)
+            names.update(dict.fromkeys(range(*reading.span(start, end)), name))
+    start, end = reading.span(sentence.start, sentence.stop)
+    tokens, kept = [Token(_EDGE, start, start)] * 2, {0, 1}
+    for token in _TOKENIZER.units(reading.plain, start, end):
+        if (name := names.get(token.start)) == tokens[-1].piece:
+            tokens[-1] = tokens[-1]._replace(end=token.end)
+            continue
+        if token.start in names:
+            kept.add(len(tokens))
+        tokens.append(token._replace(piece=name or token.piece.lower()))
+    return _Sentence([*tokens, *[Token(_EDGE, end, end)] * 2], kept | {len(tokens), len(tokens) + 1})
+
+
+def _is_within(span: Span, cuts: Sequence[Span]) -> bool:
+    return any(start <= span[0] < end for start, end in cuts)
+
+
+def _without(reading: Reading, spans: list[Span]) -> Cut:
+    """Tags stay, and so does one of the gaps around each span. A sentence keeps its opening capital."""
+    text, is_html = reading.text, bool(reading.reader.auditor.escapes)
+    openings = {reading.spans[sentence.start][0]: sentence for sentence in reading.sentences} if spans else {}
+    values = {reading.spans[mention.start][0] for mention in reading.mentions} if spans else set()
+    for start, end in sorted(spans, reverse=True):
+        left, lost, right = text[:start], text[start:end], text[end:]
         gaps = sorted((left[len(left.rstrip()) :], right[: len(right) - len(right.lstrip())]), key=len)
-        left, right = left.rstrip(), right.lstrip()
-        touches = left[-1:] in _OPENERS or not right[:1].isalnum()
-        text = left + gaps[0 if touches else 1] + right
-    return text.strip()
+        resumes, left, right = end + len(right) - len(right.lstrip()), left.rstrip(), right.lstrip()
+        if start in openings and lost[:1].isupper() and resumes not in values:
+            right = right[:1].upper() + right[1:]
+        tags = "".join(match[0] for match in TAG.finditer(lost)) if is_html else ""
+        touches = not gaps[0] and (left[-1:] in tuple("([{（「“>") or not right[:1].isalnum())
+        gap = "\n" if "\n" in gaps[0] and not is_html and "\n\n" not in gaps[1] else gaps[not touches]
+        text = left + gap + tags + right
+    text = without_empty_elements(text) if is_html and spans else text
+    return Cut(text.strip() if spans else text, spans)

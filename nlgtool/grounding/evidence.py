@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from nlgtool.data.record import Pair, Slot
-from nlgtool.grounding.audit import Auditor, Reader, Reading, readers_for
 from nlgtool.grounding.lexicon import Category, Lexicon
 from nlgtool.grounding.matching import NEGATION_REACH
+from nlgtool.grounding.reading import Auditor, Reader, Reading
 from nlgtool.text.words import BREAK, Words, words_of
+from nlgtool.thresholds import RECURS
 
 LONGEST_PHRASE = 5
-MIN_COUNT = 3
 Array = NDArray[Any]
 Meanings = dict[Words, tuple[Category, ...]]  # For each phrase, the values that it may state.
 
@@ -39,11 +39,11 @@ class Evidence:
         field_ids = {name: index for index, name in enumerate(lexicon.fields)}
         self.field_of = np.array([field_ids[name] for name, _ in self.categories], dtype=np.int64)
 
-        texts = [words_of(text) for _, text in pairs]
+        self.readers = Auditor(lexicon).readers(pairs)
+        texts = [words_of(reader.plain(text)) for reader, (_, text) in zip(self.readers, pairs, strict=True)]
         self._words = [word for text in texts for word in (*text, BREAK)]
         self._offsets = np.cumsum([0, *(len(text) + 1 for text in texts)])
         self._index_ngrams()
-        self.readers = readers_for(Auditor(lexicon), pairs)
         held = [self._known(reader.categories) for reader in self.readers]
         self._held = _incidence(held, len(self.categories)).tocsc()
         self.held_counts: Array = self._held.sum(axis=0)
@@ -64,7 +64,7 @@ class Evidence:
         keys, total, levels = word[starts], 0, []
         for length in range(1, LONGEST_PHRASE + 1):
             _, gram, counts = np.unique(keys, return_inverse=True, return_counts=True)
-            common = counts >= MIN_COUNT
+            common = counts >= RECURS
             starts, gram = starts[common[gram]], (np.cumsum(common) - 1)[gram[common[gram]]]
             levels.append((starts, starts + length, gram + total))
             total += int(common.sum())

@@ -1,19 +1,53 @@
 """The lexicon: what was learned about each field, in a form that users can read and edit."""
 
-from collections.abc import Iterable
-from pathlib import Path
+import re
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Literal
 
 import msgspec
 
 from nlgtool.data.record import field_name
 from nlgtool.errors import unknown
-from nlgtool.files import read_json
-from nlgtool.text.words import Words, phrase_of
+from nlgtool.text.words import BREAK, Words, phrase_of
+from nlgtool.values.edges import Chooser
+from nlgtool.values.kinds import NUMERIC, Kind
+from nlgtool.values.learn import AnyRendering
+from nlgtool.values.lists import Listing
 
 LEXICON_FILE = "lexicon.json"
 Category = tuple[str, str]  # A field, and the key of one of its usual values.
 
 YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+_FOR_A_VALUE = re.compile(r"([^=:]+)=([^:]+):(.+)", re.DOTALL)
+
+
+class Agreement(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Rival words near a value, of which the value decides one."""
+
+    offset: int  # In words, before the value if negative.
+    words: tuple[str, ...]
+    chooser: Chooser
+
+
+class Derived(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A fact that follows from one or two of a record's numbers."""
+
+    kind: Literal["difference", "order", "gap at least", "at least"]
+    operands: tuple[str, ...]
+    limit: float = 0.0
+    cues: dict[str, str] = {}  # Wording that the texts use for only one of its values, with that value.
+
+    def value(self, amounts: Mapping[str, Decimal]) -> str | None:
+        if not all(name in amounts for name in self.operands):
+            return None
+        first, *others = (amounts[name] for name in self.operands)
+        amount = first - sum(others)
+        if self.kind == "difference":
+            return f"{abs(amount):f}"
+        if self.kind == "order":
+            return "above" if amount > 0 else "below" if amount < 0 else "equal"
+        return "yes" if float(abs(amount) if others else amount) >= self.limit else "no"
 
 
 class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -24,7 +58,23 @@ class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     closed: bool = False  # A few values make up nearly all.
     flag: bool = False  # Closed, and stated in other words than its values, as yes and no are.
     phrases: dict[str, list[str]] = {}  # For each usual value, commonest first, the phrases that state it.
+    reworded: list[str] = []  # The usual values that texts hardly ever write as they stand.
     negators: list[str] = []  # Words that turn a flag's phrase into one for its other value.
+    kinds: list[Kind] = []
+    real_values: list[str] = []  # They look like "N/A", but the texts state them.
+    renderings: list[AnyRendering] = []  # Commonest first. With none, a value is written as typed.
+    agreements: list[Agreement] = []
+    habits: dict[str, float] = {}  # How often each thing stands near its values. This tells equal ones apart.
+    most_mentions: int = 1
+    omissible: bool = False  # Whether training can show the model texts that do without it.
+
+    @property
+    def is_numeric(self) -> bool:
+        return bool(self.kinds) and NUMERIC.issuperset(self.kinds)
+
+    @property
+    def is_list(self) -> bool:
+        return any(isinstance(rendering, Listing) for rendering in self.renderings)
 
     def key_for(self, value: str) -> str:
         """The value's key; for a flag, the usual one that means the same."""
@@ -38,12 +88,17 @@ class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     complete: bool = True  # Whether texts state most of a record, or pick from it.
     full_stops: bool = False  # Whether nearly all texts end in punctuation.
+    balanced: bool = False  # Whether nearly all texts close their brackets and tags.
+    escapes: dict[str, str] = {}  # What a value's characters become, if the texts are HTML.
     fields: dict[str, Field] = {}
-    ignored_phrases: list[str] = []  # They state nothing, whatever phrases they hold.
-    value_words: list[str] = []  # They come from records, so a text may use one only if its record does.
+    derived: dict[str, Derived] = {}
+    ignored_phrases: list[str] = []  # Any text may have them, and they state nothing.
+    # What any text may use to frame its facts. Until it is learned, only names and numbers need support.
+    wording: list[str] | None = None
+    markup: list[str] = []  # The words inside tags.
+    doubled_words: list[str] = []  # They may follow themselves.
     implied_words: dict[str, list[str]] = {}  # For a word of a record, others that it supports.
     common_words: list[str] = []  # Too common to show that a value was stated.
-    plain_words: list[str] = []  # Not names, even with a capital.
 
     def field(self, key: str) -> Field:
         if field_name(key) not in self.fields:
@@ -58,16 +113,33 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
             }
         return msgspec.structs.replace(self, fields=fields)
 
+    def allow(self, entry: str) -> None:
+        """Permit a phrase in every text or, as `FIELD=VALUE:PHRASE`, in those of one value."""
+        if not (parts := _FOR_A_VALUE.fullmatch(entry)):
+            self.ignored_phrases = [*self.ignored_phrases, entry]
+            return
+        field = self.field(parts[1])
+        key = field.key_for(parts[2])
+        field.phrases = field.phrases | {key: [*field.phrases.get(key, ()), parts[3].strip()]}
+
+    def free_words(self) -> set[str]:
+        """Those that a text may hold whatever its record."""
+        written = (*(self.wording or ()), *self.markup, *self.ignored_phrases)
+        negators = (word for field in self.fields.values() for word in field.negators)
+        return {BREAK}.union(*as_phrases((*written, *negators)))
+
+    def known_words(self) -> set[str]:
+        """Those that a model may hold. No name is among them, unless it is a usual value."""
+        stating = (
+            text for f in self.fields.values() for key, own in f.phrases.items() for text in (key, *own)
+        )
+        implied = (word for words in self.implied_words.values() for word in words)
+        return self.free_words().union(*as_phrases((*stating, *implied)))
+
 
 def value_key(value: str) -> str:
     """Values that differ only in case or spacing are one category."""
     return " ".join(value.casefold().split())
-
-
-def read_lexicon(folder: Path) -> Lexicon:
-    lexicon = read_json(folder / LEXICON_FILE, Lexicon)
-    lexicon.fields = {field_name(name): field for name, field in lexicon.fields.items()}
-    return lexicon
 
 
 def as_phrases(written: Iterable[str]) -> list[Words]:

@@ -71,13 +71,6 @@ class Matcher:
                 # A negator serves one phrase, but in "not suitable for pets" both halves are that phrase.
                 reach, spent = end, spent if meaning and meaning[0] in self._opposite and not negated else end
 
-    def may_grow(self, words: Words, start: int) -> bool:
-        """Whether more words could turn `words[start:]` into the opening of a longer phrase."""
-        node: _Node | None = self._root
-        for word in words[start:]:
-            node = node and node.children.get(word)
-        return bool(node and node.children)
-
     def _longest_phrase(self, words: Words, start: int) -> tuple[int, tuple[Category, ...]]:
         found: tuple[int, tuple[Category, ...]] = (start, ())
         node = self._root

@@ -16,8 +16,9 @@ def merged(old: Lexicon, new: Lexicon) -> Lexicon:
         new,
         fields=fields,
         ignored_phrases=sorted({*old.ignored_phrases, *new.ignored_phrases}),
-        value_words=sorted({*old.value_words} - {*new.plain_words} | {*new.value_words}),
-        plain_words=sorted({*old.plain_words} - {*new.value_words} | {*new.plain_words}),
+        wording=sorted({*(old.wording or ()), *(new.wording or ())}),
+        markup=sorted({*old.markup, *new.markup}),
+        derived=old.derived | new.derived,
         implied_words=old.implied_words | new.implied_words,
     )
 
@@ -30,5 +31,11 @@ def _field(old: Field, new: Field) -> Field:
     values = dict.fromkeys((*old.phrases, *(() if old.names else new.phrases)))
     phrases = {v: list(dict.fromkeys((*old.phrases.get(v, ()), *new.phrases.get(v, ())))) for v in values}
     return msgspec.structs.replace(
-        old, held=new.held, phrases=phrases, negators=sorted({*old.negators, *new.negators})
+        new,
+        **{name: getattr(old, name) for name in ("required", "stated", "names", "closed", "flag")},
+        phrases=phrases,
+        reworded=sorted({*old.reworded, *new.reworded} & phrases.keys()),
+        negators=sorted({*old.negators, *new.negators}),
+        renderings=new.renderings or old.renderings,
+        agreements=new.agreements or old.agreements,
     )

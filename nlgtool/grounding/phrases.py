@@ -12,16 +12,17 @@ from statistics import fmean
 import numpy as np
 
 from nlgtool.data.record import Pair, field_name
-from nlgtool.grounding.audit import key_words
 from nlgtool.grounding.candidates import best_cues
 from nlgtool.grounding.evidence import Evidence, Meanings, lower_bound
 from nlgtool.grounding.lexicon import YES, Category, Lexicon, as_phrases, value_key
 from nlgtool.grounding.negators import add_negators
+from nlgtool.grounding.reading import key_words
 from nlgtool.text.words import BREAK, Words, contains, is_number, phrase_of, words_of
+from nlgtool.thresholds import HALF
 
 _MAX_ROUNDS = 14
 _CONSTANT_ODDS = 9  # Writers may take a field with one value for granted, so its phrases need these odds.
-_BLANK_RECALL = 0.8
+_LEAST_RECALL = 0.2
 
 
 def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
@@ -43,7 +44,7 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
         _update(evidence, lexicon, meanings, [cue.phrase for cue in cues] + shared)
         if not cues:
             break
-    doubtful = _unreliable(evidence, lexicon, meanings) | _of_elusive_blanks(evidence, meanings)
+    doubtful = _unreliable(evidence, lexicon, meanings) | _of_elusive_values(evidence, lexicon, meanings)
     for phrase in doubtful - set(seeds):
         del meanings[phrase]
     _write(meanings, lexicon)
@@ -85,7 +86,7 @@ def _flag_names(evidence: Evidence, lexicon: Lexicon) -> Meanings:
     """A yes/no field's own name, such as "waterproof", says yes unless it is negated."""
     keys = {fact.key for record, _ in evidence.pairs for fact in record.facts}
     meanings: Meanings = {}
-    for key in sorted(keys):
+    for key in sorted(key for key in keys if field_name(key) in lexicon.fields):
         field, phrase = lexicon.field(key), key_words(key)
         if (
             field.flag
@@ -163,13 +164,16 @@ def _unreliable(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> set
     }
 
 
-def _of_elusive_blanks(evidence: Evidence, meanings: Meanings) -> set[Words]:
-    """A slot with no value, as in a question, is checked only if its phrases cover most ways to put it."""
+def _of_elusive_values(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> set[Words]:
+    """Where few texts state a value, its phrases merely go with it. A slot with no value, as in a question,
+    is checked only if its phrases cover most ways to put it."""
     elusive = set()
-    for category in (category for category in evidence.categories if not category[1]):
-        readings = (evidence.readings[pair] for pair in evidence.holders(category).tolist())
-        found = [any(category in match.meaning for match in reading.matches) for reading in readings]
-        if sum(found) < _BLANK_RECALL * len(found):
+    for category in {category for meaning in meanings.values() for category in meaning}:
+        readings = [evidence.readings[pair] for pair in evidence.holders(category).tolist()]
+        found = sum(any(category in match.meaning for match in reading.matches) for reading in readings)
+        is_open = not lexicon.fields[category[0]].closed and all(one.reader.is_row for one in readings)
+        needed = 1 - _LEAST_RECALL if not category[1] else HALF if is_open else _LEAST_RECALL
+        if found < needed * len(readings):
             elusive.add(category)
     return {phrase for phrase, meaning in meanings.items() if elusive.issuperset(meaning)}
 

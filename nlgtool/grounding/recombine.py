@@ -16,8 +16,9 @@ import msgspec
 import regex
 
 from nlgtool.data.record import Fact, Record, field_name
-from nlgtool.grounding.audit import Auditor, Reader, Reading
-from nlgtool.text.words import contains, phrase_of, word_spans, words_of
+from nlgtool.grounding.findings import findings_in
+from nlgtool.grounding.reading import Auditor, Reader
+from nlgtool.text.words import contains, phrase_of, words_of
 
 _SENTENCE_END = regex.compile(r"[.!?]\s+(?=\P{Ll})|[。！？]\s*")
 _GOES_ON = 0.8  # The chance of taking one more sentence.
@@ -53,7 +54,8 @@ def recombined(records: Sequence[Record], auditor: Auditor, count: int) -> Itera
     """Up to `count` new pairs."""
     groups: dict[tuple[str, tuple[Fact, ...]], list[Sentence]] = defaultdict(list)
     values: dict[str, list[str]] = defaultdict(list)
-    for record in records if count else ():
+    records = [auditor.reader(record).record for record in records] if count else []
+    for record in records:
         steering = tuple(fact for fact in record.facts if field_name(fact.key) in auditor.steering)
         groups[record.act, steering] += _sentences(Reader(auditor, record))
         for key, value, _ in record.facts:
@@ -70,8 +72,7 @@ def recombined(records: Sequence[Record], auditor: Auditor, count: int) -> Itera
         stated = dict.fromkeys((*steering, *(part.fact for part in parts)))
         # In the text's own order, the facts would teach a model to follow the columns.
         record = Record(0, tuple(sorted(stated, key=lambda fact: places[fact.key])), act, (text,))
-        reader = Reader(auditor, record)
-        if not auditor.lacking(record) and _is_faultless(reader, reader.read(text)):
+        if not findings_in(auditor.reader(record).read(text)):
             rivals[act, steering, frozenset(map(_kind, parts))][text] = record
     ranked = sorted(
         ((place + rng.random()) / len(alike), text, alike[text])
@@ -108,10 +109,6 @@ def _usual_places(records: Sequence[Record]) -> dict[str, float]:
         for place, fact in enumerate(record.facts):
             places[fact.key].append(place / max(1, len(record.facts) - 1))
     return {key: fmean(own) for key, own in places.items()}
-
-
-def _is_faultless(reader: Reader, reading: Reading) -> bool:
-    return not (reading.claims or reading.repeats or reader.unsaid(reading))
 
 
 def _with_others(opening: Sentence, group: Sequence[Sentence], rng: random.Random) -> list[Sentence]:
@@ -175,12 +172,10 @@ def _shape(part: Part) -> tuple[bool, bool]:
 def _sentences(reader: Reader) -> Iterator[Sentence]:
     record = reader.record
     for text in () if any(fact.subject for fact in record.facts) else record.references:
-        reading, spans = reader.read(text), word_spans(text)
-        if not _is_faultless(reader, reading) or text[-1] not in ".!?。！？":
+        reading = reader.read(text)
+        if findings_in(reading) or text[-1] not in ".!?。！？":
             continue
-        stated = sorted(
-            (spans[m.start][0], spans[m.end - 1][1], record.facts[m.slot]) for m in reading.mentions
-        )
+        stated = [(*reading.span(m.start, m.end), record.facts[m.slot]) for m in reading.mentions]
         ends = (match.end() for match in _SENTENCE_END.finditer(text))
         cuts = sorted({0, len(text), *(end for end in ends if not any(a < end < b for a, b, _ in stated))})
         for place, (start, end) in enumerate(pairwise(cuts)):

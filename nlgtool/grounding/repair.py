@@ -1,19 +1,23 @@
 """Making each training pair agree with itself, so that a model learns neither to omit nor to invent."""
 
+import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from nlgtool.data.record import Fact, Record, field_name
-from nlgtool.grounding.audit import Auditor, Reader, Reading, claim_spans, readers_for
-from nlgtool.grounding.cuts import Cutter, Doubt, without
+from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.learn import sample_pairs
 from nlgtool.grounding.lexicon import Category, Lexicon, value_key
+from nlgtool.grounding.reading import Auditor, Reader, Reading
+from nlgtool.text.words import Span
 
 REPAIRS_FILE = "repairs.jsonl"
 _CHARACTERS_FOR_JOINS = 1_500_000
+_SHORTENED = 0.25  # The share of pairs that are also shown without a field that every record has.
 
 
 class Change(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -34,85 +38,68 @@ class Repair(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class TrainingPair(NamedTuple):
-    record: Record
-    text: str
-    doubts: Sequence[Doubt] = ()  # What the text still claims without support.
+    reading: Reading  # Of the repaired text against the repaired record. Nothing may be left of the text.
     repair: Repair | None = None
+    removable: Sequence[Span] = ()  # What an unrepaired text would read well without.
 
 
 class Repairer:
     """It learns from a sample of the records how texts may be cut, and then serves for any of them."""
 
-    def __init__(self, records: Sequence[Record], lexicon: Lexicon, repairs: bool):
-        self._auditor, self._repairs = Auditor(lexicon), repairs
-        sample = sample_pairs(records, _CHARACTERS_FOR_JOINS)
-        readers = zip(readers_for(self._auditor, sample), sample, strict=True)
-        self._cutter = Cutter([(reader, text, reader.read(text)) for reader, (_, text) in readers])
+    def __init__(self, records: Sequence[Record], lexicon: Lexicon):
+        self.auditor = Auditor(lexicon)
+        self._cutter = Cutter(self.auditor.read_all(sample_pairs(records, _CHARACTERS_FOR_JOINS)))
+        self._omissible = [name for name, field in lexicon.fields.items() if field.omissible]
         self._usual: dict[Category, Fact] = {}
         closed = {name for name, field in lexicon.fields.items() if field.closed}
         facts = Counter(f for record in records for f in record.facts if field_name(f.key) in closed)
         for fact, _ in facts.most_common():
-            self._usual.setdefault((field_name(fact.key), value_key(fact.value)), fact)
+            if not fact.subject:  # A triple's subject could not be told.
+                self._usual.setdefault((field_name(fact.key), value_key(fact.value)), fact)
 
-    def pairs(self, record: Record) -> Iterator[TrainingPair]:
-        """One for each of the record's texts."""
-        reader = Reader(self._auditor, record)
-        for text in record.references:
-            reading = reader.read(text, thoroughly=self._cutter.ever_cuts)
-            doubts = self._cutter.doubts(reader, text, reading)
-            yield (
-                self._mend(reader, text, reading, doubts)
-                if self._repairs
-                else TrainingPair(record, text, doubts)
-            )
+    def untouched(self, reading: Reading) -> TrainingPair:
+        return TrainingPair(reading, None, self._cutter.supported(reading).removed if reading.claims else ())
 
-    def _mend(self, reader: Reader, text: str, reading: Reading, doubts: list[Doubt]) -> TrainingPair:
-        record = reader.record
-        unsaid = self._unsaid_facts(reader, reading)
-        if not unsaid and not doubts:
-            return TrainingPair(record, text)
+    def repaired(self, reading: Reading) -> TrainingPair:
+        reader, original = reading.reader, reading.text
+        text, removed = self._cutter.supported(reading)
         changes = [
-            Change("drop field", "the text does not state it", *record.facts[index][:2]) for index in unsaid
+            Change("cut text", "the record does not support it", span=original[a:b]) for a, b in removed
         ]
+        reading = reader.read(text) if removed else reading
+        facts, relabelled = self._relabelled(reading)
+        if not reading.mentions and not facts and not reader.record.act:
+            text = ""
+        if relabelled or not text:
+            reading = Reader(self.auditor, replace(reader.record, facts=facts)).read(text)
+        if not changes and not relabelled:
+            return TrainingPair(reading)
+        changes = [*relabelled, *changes] if text else changes
+        return TrainingPair(reading, Repair(reader.record.id, original, changes, text if removed else None))
+
+    def shortened(self, reading: Reading, rng: random.Random) -> Iterator[Reading]:
+        """Now and then, the pair without one or more of the fields that no training record lacks."""
+        while self._omissible and rng.random() < _SHORTENED:
+            name, record = rng.choice(self._omissible), reading.reader.record
+            if not (text := self._cutter.without(reading, name)):
+                return
+            gone = {name, *(key for key, one in self.auditor.lexicon.derived.items() if name in one.operands)}
+            facts = tuple(fact for fact in record.facts if field_name(fact.key) not in gone)
+            yield (reading := Reader(self.auditor, replace(record, facts=facts)).read(text))
+
+    def _relabelled(self, reading: Reading) -> tuple[tuple[Fact, ...], list[Change]]:
+        """The record without the facts that the text leaves out, and with the known values that it adds."""
+        reader, record = reading.reader, reading.reader.record
+        # A triple is unsaid when its object is, since its subject may be a pronoun.
+        objects = set({slot.fact: index for index, slot in enumerate(reader.slots)}.values())
+        objects -= {mention.slot for mention in reading.mentions}
+        unsaid = {reader.slots[slot].fact for slot in reading.unsaid if slot in objects}
+        why = "the text does not state it"
+        changes = [Change("drop field", why, *record.facts[index][:2]) for index in sorted(unsaid)]
         facts = [fact for index, fact in enumerate(record.facts) if index not in unsaid]
-        dropped = {field_name(record.facts[index].key) for index in unsaid}
-        cuts = []
-        for doubt in doubts:
-            stated = self._stated_facts(reader, text, reading, doubt)
-            # Cutting shows the model texts that do without a field; a wrong value is better relabelled.
-            if doubt.removable and dropped.isdisjoint(field_name(fact.key) for fact in stated):
-                cuts.append(doubt)
-                changes.append(Change("cut text", "the record lacks it", span=text[doubt.start : doubt.end]))
-                continue
-            for fact in stated:
-                if all(field_name(other.key) != field_name(fact.key) for other in facts):
-                    facts.append(fact)
-                    changes.append(Change("add field", "the text states it", fact.key, fact.value))
-        repaired = msgspec.structs.replace(record, facts=tuple(facts))
-        new_text = without(text, cuts)
-        if not changes or not new_text or repaired.is_blank:
-            return TrainingPair(record, text, doubts)
-        if len(cuts) == len(doubts):
-            doubts = []
-        else:
-            new_reader = Reader(reader.auditor, repaired)
-            doubts = self._cutter.doubts(new_reader, new_text, new_reader.read(new_text))
-        return TrainingPair(
-            repaired, new_text, doubts, Repair(record.id, text, changes, new_text if cuts else None)
-        )
-
-    def _unsaid_facts(self, reader: Reader, reading: Reading) -> list[int]:
-        """A triple is unsaid when its object is, since its subject may be a pronoun."""
-        own_slot = {slot.fact: index for index, slot in enumerate(reader.slots)}
-        return [reader.slots[slot].fact for slot in reader.unsaid(reading) if slot in own_slot.values()]
-
-    def _stated_facts(self, reader: Reader, text: str, reading: Reading, doubt: Doubt) -> list[Fact]:
-        """The values of closed fields that a doubtful stretch states. A triple's subject cannot be told."""
-        facts = (
-            self._usual.get(claim.meaning[0])
-            for claim in reading.claims
-            if claim.meaning
-            and reader.auditor.lexicon.fields[claim.meaning[0][0]].closed
-            and doubt.start <= claim_spans(text, [claim])[0][0] < doubt.end
-        )
-        return [fact for fact in facts if fact and not fact.subject]
+        for claim in reading.claims:
+            fact = self._usual.get(claim.meaning[0]) if claim.meaning else None
+            if fact and all(field_name(other.key) != field_name(fact.key) for other in facts):
+                facts.append(fact)
+                changes.append(Change("add field", "the text states it", fact.key, fact.value))
+        return tuple(facts), changes

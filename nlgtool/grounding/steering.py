@@ -3,26 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from nlgtool.data.record import Pair
 from nlgtool.grounding.lexicon import Lexicon, value_key
-from nlgtool.text.words import BREAK, phrase_of, words_of
+from nlgtool.grounding.reading import Reading
+from nlgtool.text.words import BREAK
 
-_PAIRS = 3000
 _EXCLUSIVE, _MOST_WORDS = 0.95, 0.7
 
 
-def steering_fields(pairs: Sequence[Pair], lexicon: Lexicon) -> list[str]:
+def steering_fields(readings: Sequence[Reading], lexicon: Lexicon) -> list[str]:
     """Those where most of the words in the texts of each value are used with no other value."""
     candidates = [name for name, field in lexicon.fields.items() if field.closed and len(field.phrases) > 1]
     counts: dict[str, dict[str, Counter[str]]] = {name: {} for name in candidates}
     verbatim: Counter[str] = Counter()
-    for record, text in pairs[:: len(pairs) // _PAIRS + 1] if candidates else ():
-        slots, words = record.slots(), set(words_of(text))
-        own = words.difference([BREAK], *(phrase_of(slot.value) for slot in slots))
-        for field, value, _ in slots:
+    for reading in readings:
+        own = set(reading.words) - reading.reader.value_words - {BREAK}
+        for slot, (field, value, _) in enumerate(reading.reader.slots):
             if field in counts and value_key(value) in lexicon.fields[field].phrases:
                 counts[field].setdefault(value_key(value), Counter()).update(own)
-                verbatim[field] += 1 if words.issuperset(phrase_of(value)) else -1
+                verbatim[field] += 1 if slot in reading.stated else -1
     return [
         name
         for name, by_value in counts.items()

@@ -11,10 +11,11 @@ from torch import Tensor
 from nlgtool.config import Settings
 from nlgtool.encoding.codec import CODEC_FILE, Codec
 from nlgtool.encoding.manifest import DataManifest, Prepared
+from nlgtool.encoding.migration import read_lexicon
 from nlgtool.errors import UserError
 from nlgtool.files import read_json, write_json
 from nlgtool.folders import MANIFEST, read_manifest
-from nlgtool.grounding.lexicon import LEXICON_FILE, Lexicon, read_lexicon
+from nlgtool.grounding.lexicon import LEXICON_FILE, Lexicon
 from nlgtool.models.building import Network, build_network
 
 WEIGHTS_FILE = "weights.safetensors"

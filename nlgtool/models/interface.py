@@ -56,13 +56,6 @@ class Supplied(NamedTuple):
     own_rows: int = 0
 
 
-class Next(NamedTuple):
-    """What a model makes of every token that could come next."""
-
-    log_probs_BKW: Tensor
-    log_confidence_BKW: Tensor | None = None  # None where confidence is the probability.
-
-
 class State(Protocol):
     def select(self, records: Tensor | None, parents_BK: Tensor) -> Self:
         """Keep these records (None is all), and for each the hypotheses that its new ones extend."""
@@ -75,7 +68,7 @@ class Stepper(Protocol[S]):
     def start(self, source_BSC: Tensor) -> S:
         """The state of one empty hypothesis for each record."""
 
-    def step(self, tokens_BK: Tensor, state: S) -> tuple[Next, S]:
+    def step(self, tokens_BK: Tensor, state: S) -> tuple[Tensor, S]:
         """Read one token of each hypothesis, and say what may follow."""
 
 
@@ -90,7 +83,7 @@ class GeneratorNetwork(nn.Module, Generic[S]):
     def start(self, source_BSC: Tensor) -> S:
         raise NotImplementedError
 
-    def step(self, tokens_BK: Tensor, state: S) -> tuple[Next, S]:
+    def step(self, tokens_BK: Tensor, state: S) -> tuple[Tensor, S]:
         raise NotImplementedError
 
     def score(

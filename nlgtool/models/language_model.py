@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import Codec
 from nlgtool.models.core import Core
-from nlgtool.models.interface import Carried, Next, Supplied, of_records, selected
+from nlgtool.models.interface import Carried, Supplied, of_records, selected
 from nlgtool.runtime.kernels import IMPOSSIBLE, dropout, log_softmax, steady_dropout
 from nlgtool.runtime.products import linear, working_dtype
 from nlgtool.text.vocabulary import END, PAD, START
@@ -104,11 +104,11 @@ class LanguageModel(nn.Module):
             }
         return PromptState(carried, words_BS.gather(1, lasts_B1))
 
-    def step(self, tokens_BK: Tensor, state: PromptState) -> tuple[Next, PromptState]:
+    def step(self, tokens_BK: Tensor, state: PromptState) -> tuple[Tensor, PromptState]:
         words_BK = tokens_BK.where(tokens_BK != START, state.last_B1)
         hidden_BKH, carried = self.core.step(self._embed(words_BK), words_BK, state.carried)
         logits_BKV = linear(hidden_BKH, *self.output_layer)
-        return Next(log_softmax(logits_BKV)), PromptState(carried, state.last_B1)
+        return log_softmax(logits_BKV), PromptState(carried, state.last_B1)
 
     def _embed(self, words: Tensor) -> Tensor:
         settings = self.settings

@@ -20,7 +20,7 @@ from nlgtool.models.copying import Gate, first_places, mix_in_copies, safe_log
 from nlgtool.models.core import Core
 from nlgtool.models.encoders import Embedded, build_encoder
 from nlgtool.models.input_gates import InputGates
-from nlgtool.models.interface import Carried, GeneratorNetwork, Next, Scores, Supplied, of_records, selected
+from nlgtool.models.interface import Carried, GeneratorNetwork, Scores, Supplied, of_records, selected
 from nlgtool.runtime.kernels import IMPOSSIBLE, dropout, exp, log_softmax, softmax, target_log_probs
 from nlgtool.runtime.products import Linear, linear, working_dtype
 from nlgtool.text.tagsets import BOUNDARY
@@ -95,7 +95,7 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         carried = {name: part.to(hidden) for name, part in carried.items()}
         return RecurrentState(memory, carried | {"hidden": hidden.tanh(), "memory": cell_memory})
 
-    def step(self, tokens_BK: Tensor, state: RecurrentState) -> tuple[Next, RecurrentState]:
+    def step(self, tokens_BK: Tensor, state: RecurrentState) -> tuple[Tensor, RecurrentState]:
         if not state.input_gates and self.settings.read_copied and (lstm := self.core.lone_lstm):
             in_record_BSS, _ = self._locate(state.memory.copy_ids_BS, state.memory)
             copied_BSH, scale = _mean_states(in_record_BSS, state.memory), self.settings.width**0.5
@@ -184,7 +184,7 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
             return scores
         if calibrated_rows != 0:
             leading = Readout(*(part[rows].detach() for part in readout))
-            whole = self._distribution(leading, Memory(*(part[rows] for part in memory))).log_probs_BKW
+            whole = self._distribution(leading, Memory(*(part[rows] for part in memory)))
             outputs = (targets_BN if self.gate else words_BN)[rows, :, None]
             scores = scores._replace(calibrated=whole.gather(-1, outputs)[..., 0])
         base_log_prob = target_log_probs(self.base.logits(readout.base_BNH), words_BN)
@@ -209,7 +209,7 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         firsts_BS = first_places(ids_BS, self.vocabulary_size)
         return Memory(states_BSH.to(keys_BSH.dtype), keys_BSH, padding_BS, words_BS, ids_BS, firsts_BS)
 
-    def _distribution(self, readout: Readout, memory: Memory) -> Next:
+    def _distribution(self, readout: Readout, memory: Memory) -> Tensor:
         """Over the vocabulary and the record's tokens. Only κ takes a gradient."""
         size, length = self.vocabulary_size, memory.words_BS.size(1)
         with torch.no_grad():
@@ -218,14 +218,14 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
             if self.gate:
                 mix_in_copies(log_probs_BNW, gate, readout.weights_BNS, memory)
             if not self.base or self.kappa is None:
-                return Next(log_probs_BNW)
+                return log_probs_BNW
             base_BNW = softmax(self.base.logits(readout.base_BNH), extra=length)
             # A token outside the vocabulary has the base probability of the symbol that stands in for it.
             stand_ins_BNS = memory.words_BS[:, None].expand_as(readout.weights_BNS)
             base_BNW[..., size : size + length] = base_BNW.gather(-1, stand_ins_BNS)
             score_BN1 = _attention_score(readout, gate)[..., None]
             confidence = log_confidence(score_BN1, exp(log_probs_BNW), base_BNW, out=base_BNW)
-        return Next(calibrate(log_probs_BNW, confidence, self.kappa), confidence)
+        return calibrate(log_probs_BNW, confidence, self.kappa)
 
     def _embed(self, words_BN: Tensor, in_record_BNS: Tensor, memory: Memory) -> Tensor:
         inputs, scale = self.words(words_BN).to(memory.states_BSH.dtype), self.settings.width**0.5

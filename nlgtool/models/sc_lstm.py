@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import WORD, Codec
-from nlgtool.models.interface import Carried, GeneratorNetwork, Next, Scores, Supplied, selected
+from nlgtool.models.interface import Carried, GeneratorNetwork, Scores, Supplied, selected
 from nlgtool.runtime.kernels import dropout, log_softmax, tanh, target_log_probs
 from nlgtool.runtime.products import Linear, linear
 from nlgtool.text.tokens import is_symbol
@@ -60,9 +60,9 @@ class ScLstm(GeneratorNetwork[ReadingState]):
         zeros = torch.zeros_like(from_act)
         return ReadingState({"hidden": zeros, "memory": zeros, "slots": slots, "act": from_act})
 
-    def step(self, tokens_BK: Tensor, state: ReadingState) -> tuple[Next, ReadingState]:
+    def step(self, tokens_BK: Tensor, state: ReadingState) -> tuple[Tensor, ReadingState]:
         carried = self._advance(self._from_words(tokens_BK), state.carried)
-        return Next(log_softmax(self._logits(carried["hidden"]))), ReadingState(carried)
+        return log_softmax(self._logits(carried["hidden"])), ReadingState(carried)
 
     def score(
         self,

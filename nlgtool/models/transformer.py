@@ -13,7 +13,7 @@ from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import CHECKPOINT_ID, COPY_ID, WORD, Codec
 from nlgtool.errors import UserError
 from nlgtool.models.checkpoints import Builder, PieceTable, positions, take_table
-from nlgtool.models.interface import GeneratorNetwork, Next, Scores, Supplied, of_records, parent_rows
+from nlgtool.models.interface import GeneratorNetwork, Scores, Supplied, of_records, parent_rows
 from nlgtool.runtime.kernels import IMPOSSIBLE, log_softmax, target_log_probs
 from nlgtool.runtime.products import linear
 from nlgtool.text.vocabulary import PAD, START
@@ -80,7 +80,7 @@ class TransformerGenerator(GeneratorNetwork[CacheState]):
             Encoding(states_BSH, real_BS, ids_BS, (self.output or self.pieces).table[ids_BS], own_bias_BS)
         )
 
-    def step(self, tokens_BK: Tensor, state: CacheState) -> tuple[Next, CacheState]:
+    def step(self, tokens_BK: Tensor, state: CacheState) -> tuple[Tensor, CacheState]:
         encoding, beam = state.encoding, tokens_BK.size(1)
         inputs = self.pieces.of_tokens(tokens_BK, encoding.checkpoint_ids_BS).flatten(0, 1)[:, None]
         # Once they are cached, the record's states are read only for their shape.
@@ -93,7 +93,7 @@ class TransformerGenerator(GeneratorNetwork[CacheState]):
             inputs, states, encoding.real_BS.repeat_interleave(beam, 0), state.cache, use_cache=True
         )
         logits = self._logits(read.last_hidden_state.view(*tokens_BK.shape, -1), encoding)
-        return Next(log_softmax(logits)), CacheState(encoding, read.cache, beam)
+        return log_softmax(logits), CacheState(encoding, read.cache, beam)
 
     def score(
         self,

@@ -20,7 +20,7 @@ const score = (record, name) => mean(record.texts.map((text) => text.scores[name
 for (const [place, record] of records.entries()) {
   const runs = record.texts.flatMap((text) => text.runs);
   record.place = place;
-  record.flagged = faults(record, "missing") + faults(record, "unsupported");
+  record.flagged = faults(record, "missing") + faults(record, "unsupported") + faults(record, "others");
   record.confidence = mean(runs.filter((run) => run.length > 2).map((run) => run[2]));
   record.words = [record.id, record.act, ...record.facts.flat(), runs.map((run) => run[0]).join("")].join(" ").toLowerCase();
 }
@@ -53,6 +53,7 @@ function drawText(text, system) {
   const label = [...(systems.length > 1 ? [systems[system]] : []), ...figures.map((name) => `${name} ${text.scores[name]}`)];
   const marks = ["missing", "unsupported"].filter((kind) => text[kind].length);
   const verdict = marks.map((kind) => element("span", "fault", ` ${kind}: ${text[kind].join(", ")}.`));
+  verdict.push(...text.others.map((reason) => element("span", "fault", ` ${reason}.`)));
   const words = element("p", "text", ...text.runs.map(drawRun));
   words.dir = "auto";
   return element("div", "", element("div", "note", label.join(" · "), ...verdict), words);
@@ -96,9 +97,9 @@ function explain({ target }) {
   for (const fact of document.querySelectorAll(".source")) fact.classList.remove("source");
   byId("tip").hidden = !trace;
   if (!trace) return;
-  const names = ["confidence", "probability", "attention score", "base probability", "source field", "tag"];
+  const names = ["support", "model's confidence", "probability", "attention score", "base probability", "source field", "tag"];
   byId("tip").textContent = names.flatMap((name, place) => (trace[place] === null ? [] : `${name}: ${trace[place]}`)).join("\n");
-  for (const fact of target.closest(".record").querySelectorAll(".fact")) fact.classList.toggle("source", fact.dataset.key === trace[4]);
+  for (const fact of target.closest(".record").querySelectorAll(".fact")) fact.classList.toggle("source", fact.dataset.key === trace[5]);
   const box = target.getBoundingClientRect();
   const left = Math.min(box.left, innerWidth - byId("tip").offsetWidth - 24);
   Object.assign(byId("tip").style, { left: `${left + scrollX}px`, top: `${box.bottom + scrollY + 6}px` });

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from jinja2 import Environment
 
-from nlgtool.data.outputs import TokenTrace
+from nlgtool.data.outputs import Finding, TokenTrace
 from nlgtool.data.record import Record
 from nlgtool.reports.tables import Table
+
+_LISTED = ("missing", "unsupported", "contradicted")  # The page lists these by field or by span.
 
 
 class ShownText(NamedTuple):
@@ -20,6 +22,7 @@ class ShownText(NamedTuple):
     missing: Sequence[str]
     unsupported: Sequence[str]
     scores: Mapping[str, float]
+    findings: Sequence[Finding] = ()
 
 
 def render_page(
@@ -61,14 +64,15 @@ def _text(shown: ShownText) -> dict[str, object]:
         "runs": _runs(shown),
         "missing": shown.missing,
         "unsupported": shown.unsupported,
+        "others": [one.reason for one in shown.findings if one.kind not in _LISTED],
         "scores": scores,
     }
 
 
 def _runs(shown: ShownText) -> list[list[object]]:
-    """The text in runs: the words, whether they are unsupported, and then the trace if they are a token."""
-    text, claims, position = shown.text, [], 0
-    for claim in shown.unsupported:
+    """The text in runs: the words, whether they are in a finding, and then the trace if they are a token."""
+    text, claims, position = shown.text, [(one.start, one.end) for one in shown.findings], 0
+    for claim in () if claims else shown.unsupported:  # Another system's file may give only the words.
         if (start := text.find(claim, position)) >= 0:
             claims.append((start, position := start + len(claim)))
     token_at = {
@@ -79,6 +83,13 @@ def _runs(shown: ShownText) -> list[list[object]]:
     for start, end in pairwise(sorted(cut for cut in cuts if 0 <= cut <= len(text))):
         runs.append([text[start:end], int(any(first <= start < last for first, last in claims))])
         if token := token_at.get(start):
-            figures = (token.confidence, token.probability, token.attention_score, token.base_probability)
+            shown_support = token.confidence if token.support is None else token.support
+            figures = (
+                shown_support,
+                token.confidence,
+                token.probability,
+                token.attention_score,
+                token.base_probability,
+            )
             runs[-1] += [*(value and round(value, 3) for value in figures), token.source_field, token.tag]
     return runs

@@ -14,8 +14,10 @@ Span = tuple[int, int]
 
 BREAK = "."  # Any punctuation that ends a phrase.
 _BREAKS = ".,;:!?()。、，；：！？（）\n"
+# A dash is a minus sign unless it joins its number to a word or another number, as in "B-52" or "5°C-9°C".
+_SIGN = rf"(?<![[\p{{L}}\p{{N}})\]%°\-–]--{UNSPACED}]|\d\p{{L}})[-−–]"
 _WORD = regex.compile(
-    rf"{LETTERS}|{NUMBER}|{UNSPACED}\p{{M}}*|[\p{{Sc}}\p{{So}}\p{{No}}%{_BREAKS}]", regex.V1
+    rf"{LETTERS}|(?:{_SIGN})?{NUMBER}|{UNSPACED}\p{{M}}*|[\p{{Sc}}\p{{So}}\p{{No}}%{_BREAKS}]", regex.V1
 )
 _THOUSANDS = regex.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _ACCENT = regex.compile(r"[\u0300-\u036f]")
@@ -25,10 +27,12 @@ _ACCENT = regex.compile(r"[\u0300-\u036f]")
 def normalise(word: str) -> str:
     if word in _BREAKS:
         return BREAK
-    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", word))
-    word = unicodedata.normalize("NFC", plain).casefold() or word
-    if not is_number(word):
-        return word
+    if word[0] in "-−–":
+        return "-" + normalise(word[1:])
+    if not is_number(word):  # The ² of m² stays as it is, and is no number.
+        plain = _ACCENT.sub("", unicodedata.normalize("NFKD" if word[0].isalpha() else "NFD", word))
+        return unicodedata.normalize("NFC", plain).casefold() or word
+    word = "".join(str(unicodedata.decimal(character, character)) for character in word)
     whole, _, decimals = word.replace(",", "" if _THOUSANDS.fullmatch(word) else ".").partition(".")
     if "." in decimals:  # A date or a version.
         return word
@@ -36,7 +40,7 @@ def normalise(word: str) -> str:
 
 
 def is_number(word: str) -> bool:
-    return word[:1].isdecimal()
+    return word.removeprefix("-")[:1].isdecimal()
 
 
 def written_words(text: str) -> list[str]:

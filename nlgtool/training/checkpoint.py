@@ -20,7 +20,7 @@ class Sample(msgspec.Struct, frozen=True):
     text: str
 
 
-class Validation(msgspec.Struct, frozen=True):
+class Validation(msgspec.Struct, frozen=True, omit_defaults=True):
     """One line of the history. Losses are negative log likelihoods for each token."""
 
     step: int
@@ -32,7 +32,7 @@ class Validation(msgspec.Struct, frozen=True):
     tokens_per_second: float
     refused_steps: int  # Their gradient was not finite.
     best: bool
-    samples: list[Sample]
+    samples: list[Sample] = []  # They show records, so a model folder does not keep them.
 
 
 class RunState(msgspec.Struct):

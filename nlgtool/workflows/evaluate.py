@@ -10,7 +10,7 @@ import numpy as np
 
 from nlgtool.config import Hardware
 from nlgtool.data.other_outputs import read_outputs
-from nlgtool.data.outputs import Given, Output, TokenTrace
+from nlgtool.data.outputs import Finding, Given, Output, TokenTrace, Verdict
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.record import Record
 from nlgtool.encoding.manifest import Prepared
@@ -36,6 +36,7 @@ class Audit(msgspec.Struct, frozen=True, omit_defaults=True):
     unsupported: list[str] | None = None
     tokens: list[TokenTrace] | None = None
     scores: Scores | None = None
+    findings: list[Finding] | None = None
 
 
 class Evaluation(msgspec.Struct, frozen=True):
@@ -126,7 +127,9 @@ def outputs_of(
             raise UserError(f"{name}: {len(given):,} outputs for {len(records):,} records")
         else:
             systems[name] = [
-                Given(o) if isinstance(o, str) else Given(o.text, o.missing, o.unsupported, o.tokens)
+                Given(o)
+                if isinstance(o, str)
+                else Given(o.text, o.missing, o.unsupported, o.tokens, o.findings)
                 for o in given
             ]
     if not systems:
@@ -189,8 +192,9 @@ def _audited(
     hardware: Hardware | None,
     traced: bool,
 ) -> dict[str, list[Given]]:
-    from nlgtool.grounding.audit import Auditor
-    from nlgtool.grounding.lexicon import read_lexicon
+    from nlgtool.encoding.migration import read_lexicon
+    from nlgtool.grounding.findings import findings_in
+    from nlgtool.grounding.reading import Auditor
 
     auditor = Auditor(read_lexicon(model).with_required(require, optional))
     generator, audited = None, {}
@@ -201,9 +205,10 @@ def _audited(
     for name, given in systems.items():
         texts = [one.text for one in given]
         traces = generator.trace(records, texts) if generator else [None] * len(texts)
+        found = (findings_in(auditor.reader(r).read(text)) for r, text in zip(records, texts, strict=True))
         audited[name] = [
-            Given(text, *auditor.verdict(record, text), tokens)
-            for record, text, tokens in zip(records, texts, traces, strict=True)
+            Given(text, *Verdict.of(text, findings), tokens, findings)
+            for text, findings, tokens in zip(texts, found, traces, strict=True)
         ]
     return audited
 
@@ -216,6 +221,6 @@ def _audits(
         for row, own in zip(scores, result.item_scores(), strict=True):
             row.update(own)
     return [
-        Audit(record.id, one.text, one.missing, one.unsupported, one.tokens if traced else None, row or None)
-        for record, one, row in zip(records, given, scores, strict=True)
+        Audit(r.id, g.text, g.missing, g.unsupported, g.tokens if traced else None, row or None, g.findings)
+        for r, g, row in zip(records, given, scores, strict=True)
     ]

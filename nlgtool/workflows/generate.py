@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from nlgtool.config import Hardware
-from nlgtool.data.outputs import Output
+from nlgtool.data.outputs import Kind, Output
 from nlgtool.data.readers import ReadOptions, format_of
 from nlgtool.data.selection import Selection
 from nlgtool.data.sheets import TABLE_SUFFIXES
@@ -17,7 +17,7 @@ from nlgtool.data.write_back import write_back, write_new_table
 from nlgtool.encoding.manifest import digest_of
 from nlgtool.errors import UserError
 from nlgtool.files import STANDARD_STREAM, PathLike, check_output, json_line, open_stream, suffix_of
-from nlgtool.folders import is_folder_of_ours
+from nlgtool.folders import FORMAT_VERSION, is_folder_of_ours
 from nlgtool.observer import Observer
 from nlgtool.workflows.generator import BatchWriter, Generator, Input, Written, load
 from nlgtool.workflows.inputs import Lines, Records, path_of
@@ -30,6 +30,7 @@ _REMEMBERED_TEXTS = 1000
 class GenerationSummary:
     records: int = 0
     flagged: int = 0
+    kinds: Counter[Kind] = field(default_factory=Counter)  # How many texts have each kind of finding.
     missing: int = 0
     unsupported: int = 0
     truncated: int = 0
@@ -46,6 +47,7 @@ class GenerationSummary:
     def add(self, output: Output) -> None:
         self.records += 1
         self.flagged += output.flagged
+        self.kinds.update({finding.kind for finding in output.findings})
         self.missing += bool(output.missing)
         self.unsupported += bool(output.unsupported)
         self.truncated += output.truncated
@@ -92,7 +94,7 @@ def generate(
     if is_streamed:
         _stream(write(selection.of(generator.items(input, read, observer))), out, summary)
         return summary
-    choices = (require, optional, options | {"batch_size": None}, generator.runtime.bf16)
+    choices = (require, optional, options | {"batch_size": None}, generator.runtime.bf16, FORMAT_VERSION)
     with open_journal(out, digest_of(choices, sorted(Path(model).glob("[!.]*"))), resume) as journal:
         table = _table_to_fill(source, out, read, generator)
         if table == STANDARD_STREAM:

@@ -12,6 +12,7 @@ from nlgtool.data.outputs import Output, TokenTrace
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.record import MAX_TEXT_CHARACTERS, Record, field_name
 from nlgtool.decoding.continuation import Continuer, Prompt
+from nlgtool.decoding.item import Item
 from nlgtool.decoding.trace import trace_given
 from nlgtool.decoding.writer import Writer
 from nlgtool.errors import UserError, unknown
@@ -19,6 +20,7 @@ from nlgtool.files import STANDARD_STREAM, PathLike, input_is_waiting
 from nlgtool.models.folder import StoredModel
 from nlgtool.models.language_model import LanguageModel
 from nlgtool.observer import Observer
+from nlgtool.parallel import chunked
 from nlgtool.presets import resolve
 from nlgtool.runtime.allocator import no_cycle_collection
 from nlgtool.runtime.device import Runtime
@@ -107,16 +109,14 @@ class Generator:
         """What the model makes of each token of given texts, with the chance that training would keep it."""
         if isinstance(self.writer, Continuer):
             raise UserError("a language model scores running text, with --input.")
-        pairs = list(zip(records_from(records, self.manifest.columns), texts, strict=True))
-        network, training = self.writer.network, self.manifest.settings.training
+        pairs = zip(records_from(records, self.manifest.columns), texts, strict=True)
+        writer, traces = self.writer, []
         with self.runtime.active():
-            return [
-                tokens
-                for start in range(0, len(pairs), _TEXTS_PER_BATCH)
-                for tokens in trace_given(
-                    network, self.codec, pairs[start : start + _TEXTS_PER_BATCH], training
-                )
-            ]
+            for batch in chunked(pairs, _TEXTS_PER_BATCH):
+                items = [Item.of(record, writer.auditor, self.codec) for record, _ in batch]
+                given = [text for _, text in batch]
+                traces += trace_given(writer.network, items, given, self.manifest.settings.training)
+        return traces
 
     def _settings(self, search: dict[str, Any], grounding: bool | None) -> Settings:
         for name in search:

@@ -21,6 +21,8 @@ from nlgtool.errors import UserError
 from nlgtool.files import read_lines, whole_file, write_json, write_json_lines
 from nlgtool.grounding.learn import learn_lexicon
 from nlgtool.grounding.lexicon import LEXICON_FILE
+from nlgtool.grounding.repair import REPAIRS_FILE
+from nlgtool.grounding.survey import Survey, survey
 from nlgtool.observer import Observer
 from nlgtool.text.taggers import Tagger
 from nlgtool.text.tagsets import BOUNDARY_NAME, Numbering
@@ -30,6 +32,7 @@ from nlgtool.workflows.inputs import Records, name_of, records_from
 
 _HELD_OUT_SHARE = 0.1
 _MAX_HELD_OUT = 500
+_LEAST_USABLE = 0.1
 _SUMMARISED_ROWS = 5_000_000
 
 
@@ -51,6 +54,8 @@ class DataSummary(msgspec.Struct, frozen=True):
     required: list[str]
     optional: list[str]
     repaired: int
+    survey: Survey
+    derived: list[str]  # The facts that follow from numbers, and on which the texts depend.
     tags: int = 0
 
 
@@ -64,6 +69,7 @@ def prepare_records(
     repair: bool,
     require: Sequence[str],
     optional: Sequence[str],
+    allow: Sequence[str],
 ) -> tuple[DataManifest, DataSummary]:
     _store(folder, sources, read, observer)
     train, valid = (Split(folder / f"{name}.jsonl", is_tagged=bool(tagger)) for name in ("train", "valid"))
@@ -72,7 +78,15 @@ def prepare_records(
     for split in (train, valid):
         if tagger:
             write_tags(tags_stem(split.path), split.records(), tagger, tokenizer, names, observer)
-    lexicon = learn_lexicon(train.sample()).with_required(require, optional)
+    lexicon = learn_lexicon(sample := train.sample(), allow).with_required(require, optional)
+    surveyed = survey(sample, lexicon)
+    if repair and surveyed.usable < _LEAST_USABLE:
+        raise UserError(
+            f"the columns account for too little to learn from: {surveyed.usable:.0%} of the texts have a "
+            "sentence that keeps to its record. Add columns for what the texts say, or permit a phrase with "
+            f"--allow. {surveyed.describe_left_out()} With --set repair=false, all is kept, true or not."
+        )
+    del sample
     write_json(folder / LEXICON_FILE, lexicon)
     recipe = Recipe(lexicon, manifest.text, repair, tuple(names) if tagger else ())
     corpus = build_corpus(folder, train, valid, recipe, observer)
@@ -80,8 +94,12 @@ def prepare_records(
         splits={"train": _summarise(train, corpus.train), "valid": _summarise(valid, corpus.valid)},
         vocabulary=len(corpus.codec.vocabulary),
         required=[name for name, field in lexicon.fields.items() if field.required],
-        optional=[name for name, field in lexicon.fields.items() if not field.required],
-        repaired=_count_lines(corpus.repairs),
+        optional=[
+            name for name, f in lexicon.fields.items() if not f.required and name not in lexicon.derived
+        ],
+        repaired=_count_lines(folder / REPAIRS_FILE),
+        survey=surveyed,
+        derived=list(lexicon.derived),
         tags=len(names) - 1,
     )
     encoded_from = fingerprint(folder, recipe)

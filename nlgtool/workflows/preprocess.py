@@ -31,6 +31,7 @@ def preprocess(
     tagger_model: PathLike | None = None,
     require: Sequence[str] = (),
     optional: Sequence[str] = (),
+    allow: Sequence[str] = (),
     overwrite: bool = False,
     observer: Observer | None = None,
     **settings: Any,
@@ -40,7 +41,7 @@ def preprocess(
     sources: dict[str, Any] = {"train": train, "valid": valid, "test": test}
     format = text_format(path_of(train), read)
     content: Content = "text" if format else "records"
-    if format and (require or optional or read.named_columns()):
+    if format and (require or optional or allow or read.named_columns()):
         raise UserError("running text has no fields or columns to choose.")
     chosen = _with_tagger(resolve(defaults(content), preset, None, settings, content), format, model)
     check_output(Path(out), paths_among(train, valid, test), overwrite)
@@ -61,7 +62,16 @@ def preprocess(
             manifest, summary = prepare_text(folder, sources, manifest, read, tagger, observer)
         else:
             manifest, summary = prepare_records(
-                folder, sources, manifest, read, tagger, observer, chosen.grounding.repair, require, optional
+                folder,
+                sources,
+                manifest,
+                read,
+                tagger,
+                observer,
+                chosen.grounding.repair,
+                require,
+                optional,
+                allow,
             )
         write_json(folder / MANIFEST, manifest)
     return summary

@@ -23,7 +23,9 @@ def write_report(
 ) -> None:
     texts = {
         e.system: [
-            ShownText(a.text, a.tokens or [], a.missing or [], a.unsupported or [], a.scores or {})
+            ShownText(
+                a.text, a.tokens or [], a.missing or [], a.unsupported or [], a.scores or {}, a.findings or []
+            )
             for a in e.audits
         ]
         for e in evaluations

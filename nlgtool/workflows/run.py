@@ -8,14 +8,16 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import torch
+from msgspec.structs import replace
 
 from nlgtool.config import Hardware, Settings, TrainingSettings, changed
 from nlgtool.encoding.codec import Codec
 from nlgtool.encoding.manifest import DataManifest, digest_of, seen_from
+from nlgtool.encoding.migration import read_lexicon
 from nlgtool.errors import UserError
 from nlgtool.files import check_output, partial_path, read_json_lines, write_json_lines
 from nlgtool.folders import CHECKPOINT_FILE, HISTORY_FILE, SCRATCH, read_manifest, whole_folder
-from nlgtool.grounding.lexicon import Lexicon, read_lexicon
+from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.models.building import Network
 from nlgtool.models.folder import ModelManifest, StoredModel
 from nlgtool.observer import Observer
@@ -56,6 +58,7 @@ class Job(NamedTuple):
     task: Task
     longest_text: int
     size: str  # Of the training set, in words.
+    verdict: Callable[[], str] | None = None  # On the trained network.
 
 
 def run_job(
@@ -92,7 +95,10 @@ def run_job(
         lexicon = read_lexicon(run.out) if earlier and _is_finished(run) else job.lexicon
         if team.leads:
             StoredModel(manifest, job.codec, lexicon, job.network).save(work)
-            write_json_lines(work / HISTORY_FILE, state.history)
+            write_json_lines(work / HISTORY_FILE, (replace(line, samples=[]) for line in state.history))
+    if team.leads and run.observer and job.verdict:
+        with runtime.active():
+            observer.note(job.verdict())
     team.gather(None)
     return state.history
 

@@ -1,8 +1,7 @@
 """A data folder of records to a generator."""
 
 import math
-import shutil
-from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,15 +10,15 @@ import msgspec
 import torch
 
 from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings
+from nlgtool.data.record import Record
 from nlgtool.decoding.writer import Writer
 from nlgtool.encoding.arrays import TAG, TOKEN
 from nlgtool.encoding.corpus import Corpus, Recipe, build_corpus
 from nlgtool.encoding.folder import DataFolder, fingerprint
-from nlgtool.encoding.joins import learn_joins
 from nlgtool.errors import UserError
 from nlgtool.files import PathLike
+from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.merge import merged
-from nlgtool.grounding.repair import REPAIRS_FILE
 from nlgtool.models.building import CORE_SHAPE, needs_checkpoint
 from nlgtool.models.checkpoints import DEFAULT_CHECKPOINT, open_checkpoint
 from nlgtool.models.folder import StoredModel
@@ -33,10 +32,11 @@ from nlgtool.training.checkpoint import Sample, Validation
 from nlgtool.training.likelihood import objective_for
 from nlgtool.training.schedule import batch_size_for
 from nlgtool.training.trainer import Task
+from nlgtool.workflows.closing import closing_verdict
 from nlgtool.workflows.run import Bench, Job, Run, check_tokens, run_job
 from nlgtool.workflows.start import SPELLING, Start, started_network
 
-_SAMPLES, _SAMPLED_FROM = 3, 1000
+_SAMPLES, _JUDGED, _SAMPLED_FROM = 3, 100, 1000
 _VALIDATION_PAIRS = 5000
 
 
@@ -91,20 +91,19 @@ def fit_generator(
 
     def set_up(bench: Bench) -> Job:
         corpus = _corpus(folder, recipe, settings, digest, bench)
-        joins = learn_joins(corpus.train.targets, len(corpus.codec.vocabulary))
-        corpus = replace(corpus, codec=msgspec.structs.replace(corpus.codec, usual_joins=joins))
-        shutil.copyfile(corpus.repairs, bench.folder / REPAIRS_FILE)
         if start:
             bench.observer.note(start.growth(corpus.codec, corpus.valid.targets.rows[:, TOKEN]))
         network = started_network("records", settings, corpus.codec, start, pretrained)
         assert isinstance(network, GeneratorNetwork)
         _count_tags(network, corpus)
         longest = int(corpus.train.targets.lengths.max())
-        writer = Writer(
-            network.to(bench.runtime.device), corpus.codec, recipe.lexicon, longest, bench.runtime
+        lexicon = recipe.lexicon if recipe.repair else _never_shortened(recipe.lexicon)
+        writer = Writer(network.to(bench.runtime.device), corpus.codec, lexicon, longest, bench.runtime)
+        valid = list(islice(folder.split("valid").records(), _SAMPLED_FROM))
+        task, size = _task(corpus, valid, settings, writer, bench), f"{len(corpus.train):,} pairs"
+        return Job(
+            network, corpus.codec, lexicon, task, longest, size, partial(_verdict, valid, settings, writer)
         )
-        task = _task(corpus, folder, settings, writer, bench)
-        return Job(network, corpus.codec, recipe.lexicon, task, longest, f"{len(corpus.train):,} pairs")
 
     return run_job(run, folder.path, settings, digest, set_up)
 
@@ -132,8 +131,20 @@ def _count_tags(network: GeneratorNetwork[Any], corpus: Corpus) -> None:
         network.core.tags.count(tokens.where(tokens < network.vocabulary_size, UNKNOWN), tags)
 
 
-def _task(corpus: Corpus, folder: DataFolder, settings: Settings, writer: Writer, bench: Bench) -> Task:
-    valid = list(islice(folder.split("valid").records(), _SAMPLED_FROM))
+def _never_shortened(lexicon: Lexicon) -> Lexicon:
+    """Only repair shows a model texts without the fields that every record has."""
+    fields = {name: msgspec.structs.replace(field, omissible=False) for name, field in lexicon.fields.items()}
+    return msgspec.structs.replace(lexicon, fields=fields)
+
+
+def _verdict(valid: list[Record], settings: Settings, writer: Writer) -> str:
+    judged = valid[:: math.ceil(len(valid) / _JUDGED)]
+    writer.network.eval()
+    outputs = writer.write(judged, settings.search, settings.grounding.constrain, traced=False, together=32)
+    return closing_verdict(judged, outputs)
+
+
+def _task(corpus: Corpus, valid: list[Record], settings: Settings, writer: Writer, bench: Bench) -> Task:
     shown = valid[:: math.ceil(len(valid) / _SAMPLES)]
 
     def samples() -> list[Sample]:

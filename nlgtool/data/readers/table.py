@@ -15,7 +15,7 @@ from nlgtool.data.record import Fact, Record, field_name, make_record
 from nlgtool.errors import UserError
 
 Entries = Iterator[tuple[Record, list[int]]]  # Each record, with the lines on which its rows start.
-ADDED_COLUMNS = ("generated_text", "confidence", "missing", "unsupported")
+ADDED_COLUMNS = ("generated_text", "confidence", "missing", "unsupported", "findings")
 
 _ACT = regex.compile(r"([^\[\]()]+)\((.*)\)", regex.DOTALL)
 _SLOT = regex.compile(r"\s*([^\[\],]+)\[(.*?)\]\s*(?:[,;](?=[^\[\],]+\[)|[,;]?\s*$)", regex.DOTALL)

@@ -1,0 +1,104 @@
+"""Learning what each column holds, how the texts write its values, and where they put them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+
+from nlgtool.data.record import Pair, Record, field_name
+from nlgtool.grounding.lexicon import Field, Lexicon, value_key
+from nlgtool.grounding.reading import Reading, surroundings
+from nlgtool.text.words import BREAK
+from nlgtool.thresholds import FEW_VALUES, HALF, NEARLY_ALL, RECURS, SLIPS, USUAL
+from nlgtool.values.kinds import kind_of, marks_no_value
+from nlgtool.values.learn import Sighting, learn_renderings, spans_of
+from nlgtool.values.rendering import ITEM_MARK
+
+_SIGHTINGS = 300  # Enough to learn a column's renderings from.
+_RENDERED_COLUMNS = 100  # The commonest. Infoboxes have thousands, and each takes a moment.
+
+
+def typed_fields(pairs: Sequence[Pair]) -> dict[str, Field]:
+    """Each field with its kinds of value and its renderings."""
+    cells: dict[str, list[tuple[str, Record, str]]] = defaultdict(list)
+    for record, text in pairs:
+        for name, value in _cells(record):
+            cells[name].append((value, record, text))
+    commonest = sorted(cells, key=lambda name: -len(cells[name]))[:_RENDERED_COLUMNS]
+    return {name: _typed(cells[name], name in commonest) for name in sorted(cells)}
+
+
+def _cells(record: Record) -> list[tuple[str, str]]:
+    """A row's several values under one key may be a list."""
+    if not record.is_row:
+        return [slot[:2] for slot in record.slots()]
+    groups = groupby(record.facts, key=lambda fact: fact.key)
+    return [(field_name(key), ITEM_MARK.join(fact.value for fact in facts)) for key, facts in groups]
+
+
+def _typed(cells: list[tuple[str, Record, str]], is_rendered: bool) -> Field:
+    found: dict[str, list[bool]] = defaultdict(list)
+    for value, _, text in cells:
+        if marks_no_value(value):
+            found[value].append(any(map(str.isalpha, value)) and bool(spans_of(value, text)))
+    real_values = sorted(value for value, stated in found.items() if sum(stated) > HALF * len(stated))
+    cells = [cell for cell in cells if cell[0] and (cell[0] not in found or cell[0] in real_values)]
+    sample = cells[:: len(cells) // _SIGHTINGS + 1]
+    counts = Counter(kind_of(value) for value, _, _ in sample)
+    kinds = sorted(kind for kind, count in counts.items() if count >= max(RECURS, 2 * SLIPS * len(sample)))
+    renderings = learn_renderings([_sighting(*cell) for cell in sample]) if is_rendered else []
+    return Field(kinds=kinds, real_values=real_values, renderings=renderings)
+
+
+def _sighting(value: str, record: Record, text: str) -> Sighting:
+    others = {slot.value for slot in record.slots()} - {value, "", *value.split(ITEM_MARK)}
+    return Sighting(value, text, [span for other in others for span in spans_of(other, text)])
+
+
+def learn_habits(readings: Sequence[Reading], lexicon: Lexicon) -> None:
+    """From the mentions that only one slot could fill."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    totals: Counter[str] = Counter()
+    for reading in (reading for reading in readings if reading.reader.is_row):
+        reader = reading.reader
+        own = [f" {word}" for word in reader.value_words - {BREAK}]
+        for start, end, slot, verbatim in reading.mentions:
+            if verbatim and len(reader.own_phrases[reading.words[start:end]]) == 1:
+                around = surroundings(reading, start, end)
+                counts[reader.slots[slot].field].update(
+                    t for t in around if t[0] not in "+-" or t[2:] not in own
+                )
+                totals[reader.slots[slot].field] += 1
+    for name, total in totals.items():
+        usual = (entry for entry in sorted(counts[name].items()) if entry[1] >= max(USUAL, SLIPS * total))
+        lexicon.fields[name].habits = {thing: round(count / total, 2) for thing, count in usual}
+
+
+def profile_fields(readings: Sequence[Reading], lexicon: Lexicon) -> None:
+    """Whether each holds names, categories or flags, and which of its values are usual."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    verbatim: dict[str, Counter[str]] = defaultdict(Counter)
+    holders: Counter[str] = Counter()
+    for reading in readings:
+        holders.update({slot.field for slot in reading.reader.slots})
+        for index, (name, value, _) in enumerate(reading.reader.slots):
+            counts[name][value_key(value)] += 1
+            verbatim[name][value_key(value)] += index in reading.stated
+    for name in counts:
+        lexicon.fields[name].held = round(holders[name] / len(readings), 3)
+        _profile(lexicon.fields[name], counts[name], verbatim[name], readings[0].reader.is_row)
+
+
+def _profile(field: Field, counts: Counter[str], verbatim: Counter[str], is_column: bool) -> None:
+    usual, total = [value for value, count in counts.most_common() if count >= USUAL], counts.total()
+    # "Unknown" or an empty slot is a value of its own kind, even in a field of names.
+    reworded = {value for value in usual if verbatim[value] < (1 - NEARLY_ALL) * counts[value]}
+    others = sum(count for value, count in counts.items() if value not in reworded)
+    field.names = len(counts) > FEW_VALUES and verbatim.total() >= NEARLY_ALL * others > HALF * total
+    field.closed = (
+        sum(counts[value] for value in usual[:FEW_VALUES]) >= NEARLY_ALL * total and not field.names
+    )
+    field.flag = field.closed and len(usual) < USUAL and verbatim.total() < 4 * SLIPS * total
+    if field.names and is_column:  # There a rare value that texts do not write is only another name.
+        reworded = {value for value in reworded if counts[value] >= SLIPS * total}
+    field.phrases = {value: [] for value in usual if value in reworded or not field.names}
+    field.reworded = sorted(reworded)

@@ -1,0 +1,90 @@
+"""From a record's cells to its facts, and from each value to the forms in which a text may write it."""
+
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from itertools import groupby
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from nlgtool.data.record import Fact, Record, field_name
+from nlgtool.grounding.lexicon import Field, Lexicon
+from nlgtool.values.kinds import marks_no_value
+from nlgtool.values.lists import Listing, items_of
+from nlgtool.values.names import Inflected, Part
+from nlgtool.values.numbers import Number, quantity_of
+from nlgtool.values.rendering import ITEM_MARK, Rendering, Typed
+
+_UNSEEN = Field()
+
+
+class Form(NamedTuple):
+    text: str
+    rendering: int  # Its place among the field's.
+    states: bool = True  # A surname may stand for a name, but does not state it where texts give it whole.
+    is_sure: bool = True
+
+
+def interpreted(record: Record, lexicon: Lexicon) -> Record:
+    """Without absent values, with each list as one value, and with the facts that follow from its numbers."""
+    facts = [fact for fact in record.facts if not _is_absent(fact, lexicon)]
+    if record.is_row:
+        facts = list(_with_lists_joined(facts, lexicon))
+        amounts = amounts_in(facts, lexicon) if lexicon.derived else {}
+        values = ((name, derived.value(amounts)) for name, derived in lexicon.derived.items())
+        facts += [Fact(name, value) for name, value in values if value]
+    return record if tuple(facts) == record.facts else replace(record, facts=tuple(facts))
+
+
+def _is_absent(fact: Fact, lexicon: Lexicon) -> bool:
+    if not marks_no_value(fact.value):
+        return False
+    field = lexicon.fields.get(field_name(fact.key), _UNSEEN)
+    is_a_code = fact.value.isalpha() and len(fact.value) == 2 and "code" in field.kinds  # NA is Namibia.
+    return not is_a_code and fact.value not in field.real_values
+
+
+def _with_lists_joined(facts: list[Fact], lexicon: Lexicon) -> Iterator[Fact]:
+    for key, group in groupby(facts, key=lambda fact: fact.key):
+        items = list(group)
+        if len(items) > 1 and lexicon.fields.get(field_name(key), _UNSEEN).is_list:
+            yield Fact(key, ITEM_MARK.join(item.value for item in items))
+        else:
+            yield from items
+
+
+def amounts_in(facts: list[Fact], lexicon: Lexicon) -> dict[str, Decimal]:
+    amounts = {}
+    for key, value, _ in facts:
+        renderings = lexicon.fields.get(field_name(key), _UNSEEN).renderings
+        point = next((one.cell_point for one in renderings if isinstance(one, Number)), None)
+        if quantity := quantity_of(value, point):
+            amounts[field_name(key)] = quantity.amount
+    return amounts
+
+
+def forms_of(value: str, field: Field, escapes: Mapping[int, str]) -> list[Form]:
+    """One for each rendering that gives something new. Where one does not apply, another stands in."""
+    typed = Typed().write(value).translate(escapes)
+    if not field.renderings or not value:
+        return [Form(typed, 0)]
+    written = [_written(rendering, value, escapes) for rendering in field.renderings]
+    whole = [text for text, one in zip(written, field.renderings, strict=True) if not isinstance(one, Part)]
+    stand_in = next(filter(None, whole), None)
+    forms: list[Form] = []
+    for place, (text, rendering) in enumerate(zip(written, field.renderings, strict=True)):
+        is_part = isinstance(rendering, Part)
+        if not text:
+            is_sure = is_part or (bool(stand_in) and not isinstance(rendering, Inflected))
+            forms.append(Form(stand_in or typed, place, is_sure=is_sure))
+        elif all(text != form.text for form in forms):
+            is_one_word = isinstance(rendering, Part) and rendering.which in ("first word", "last word")
+            forms.append(Form(text, place, states=not (is_one_word and place)))
+    return forms
+
+
+def _written(rendering: Rendering, value: str, escapes: Mapping[int, str]) -> str | None:
+    if isinstance(rendering, Listing):  # What it puts between the items may be markup itself.
+        return rendering.joined([item.translate(escapes) for item in items_of(value, rendering.cell_mark)])
+    text = rendering.write(value)
+    return text and text.translate(escapes)

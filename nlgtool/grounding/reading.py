@@ -1,0 +1,348 @@
+"""Reading a text against its record: which words state which value, and which nothing accounts for."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import regex
+
+from nlgtool.data.record import SUBJECT, Pair, Record
+from nlgtool.grounding.facts import Form, forms_of, interpreted
+from nlgtool.grounding.lexicon import Category, Field, Lexicon, as_phrases
+from nlgtool.grounding.matching import Match, Matcher
+from nlgtool.text.words import (
+    BREAK,
+    Span,
+    Words,
+    contains,
+    is_number,
+    normalise,
+    phrase_of,
+    word_spans,
+    words_of,
+    written_words,
+)
+from nlgtool.thresholds import HALF, SLIPS
+from nlgtool.values.markup import masked
+
+_SENTENCE_ENDS = frozenset(".!?。！？\n")
+_SAME_STATEMENT = (
+    2  # Two different phrases for one fact with at most this many words between are one mention.
+)
+_STEM, _LONGEST_ENDING = 4, 3  # In letters.
+
+
+class Mention(NamedTuple):
+    """Words `start` to `end` stand for this slot."""
+
+    start: int
+    end: int
+    slot: int
+    verbatim: bool
+
+
+class Claim(NamedTuple):
+    """Words that the record does not support: a known value that it lacks, or else a stray word."""
+
+    start: int
+    end: int
+    meaning: tuple[Category, ...] = ()
+
+
+@dataclass
+class Reading:
+    """Places count words, unless they are called spans."""
+
+    reader: "Reader"
+    text: str
+    plain: str  # With blanks for its markup.
+    words: Words
+    matches: list[Match]
+    mentions: list[Mention]
+    claims: list[Claim]
+    stated: set[int]
+    repeated: list[Mention]  # Those after a slot's first.
+    loose: list[int]  # The words that are in no match.
+
+    @cached_property
+    def written(self) -> list[str]:
+        return written_words(self.plain)
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        return word_spans(self.plain)
+
+    @property
+    def unsaid(self) -> list[int]:
+        return [slot for slot in self.reader.required if slot not in self.stated]
+
+    def span(self, start: int, end: int) -> Span:
+        return self.spans[start][0], self.spans[end - 1][1]
+
+    def has_inner_capital(self, place: int) -> bool:
+        written = self.written
+        return written[place][0].isupper() and place > 0 and written[place - 1] not in (*_SENTENCE_ENDS, ":")
+
+    @cached_property
+    def sentences(self) -> list[range]:
+        inside = {place for match in self.matches for place in range(match.start, match.end)}
+        ends = [place + 1 for place in range(len(self.words)) if place not in inside and self._ends(place)]
+        return [range(*pair) for pair in pairwise(sorted({0, *ends, len(self.words)}))]
+
+    def _ends(self, place: int) -> bool:
+        if self.written[place] != ".":
+            return self.written[place] in _SENTENCE_ENDS
+        start, end = self.spans[place]
+        goes_on = "".join(self.written[place + 1 : place + 2])[:1].islower()
+        return self.plain[start - 1 : start].isspace() or not (goes_on or self.plain[end : end + 1].isalnum())
+
+
+class Auditor:
+    """A lexicon, compiled for reading."""
+
+    def __init__(self, lexicon: Lexicon):
+        self.lexicon = lexicon
+        self.matcher = Matcher(lexicon)
+        self.escapes = str.maketrans(lexicon.escapes)
+        self.common_words = frozenset(word for phrase in as_phrases(lexicon.common_words) for word in phrase)
+        self.wording = {(BREAK,), *as_phrases(lexicon.wording or ())}
+        self.capitals = {normalise(word) for word in lexicon.wording or () if word[:1].isupper()}
+        self.implied_words = {
+            normalise(word): words_of(" ".join(implied)) for word, implied in lexicon.implied_words.items()
+        }
+        self.essential = [
+            name for name, f in lexicon.fields.items() if min(f.held, f.stated) >= 1 - SLIPS / 5
+        ]
+        self.steering = {
+            name
+            for name, field in lexicon.fields.items()
+            if field.flag and field.stated == 1 and not any(field.phrases.values())
+        }
+        self.unseen_field = Field(required=lexicon.complete)
+
+    def reader(self, record: Record) -> "Reader":
+        return Reader(self, interpreted(record, self.lexicon))
+
+    def readers(self, pairs: Sequence[Pair]) -> list["Reader"]:
+        """One for each pair, shared among the texts of one record."""
+        records = {id(record): record for record, _ in pairs}
+        readers = {key: self.reader(record) for key, record in records.items()}
+        return [readers[id(record)] for record, _ in pairs]
+
+    def read_all(self, pairs: Sequence[Pair], in_part: bool = True) -> list[Reading]:
+        readers = zip(self.readers(pairs), pairs, strict=True)
+        return [reader.read(text, in_part) for reader, (_, text) in readers]
+
+
+class Reader:
+    """Reads any number of texts against one interpreted record."""
+
+    def __init__(self, auditor: Auditor, record: Record):
+        self.auditor, self.record, self.is_row = auditor, record, record.is_row
+        self.slots = record.slots()
+        self.fields = [auditor.lexicon.fields.get(slot.field, auditor.unseen_field) for slot in self.slots]
+        self.forms: list[list[Form]] = []
+        self.phrases = [phrase_of(slot.value) for slot in self.slots]
+        self.categories: dict[Category, list[int]] = {}
+        self.required: list[int] = []
+        self.own_phrases: dict[Words, list[int]] = {}
+        self._mere_parts: set[tuple[int, Words]] = set()
+        for index, (slot, field) in enumerate(zip(self.slots, self.fields, strict=True)):
+            category = (slot.field, field.key_for(slot.value))
+            self.categories.setdefault(category, []).append(index)
+            self.forms.append(forms_of(slot.value, field, auditor.escapes))
+            if not (field.flag and (category[1] in field.phrases or slot.field in auditor.lexicon.derived)):
+                self._add_phrases(index)
+            can_be_found = slot.value and category[1] not in field.reworded
+            if field.required and (can_be_found or auditor.matcher.phrases_for.get(category)):
+                self.required.append(index)
+        self.value_words = set[str]().union(*self.own_phrases)
+        keys = (key_words(fact.key) for fact in record.facts if fact.key not in auditor.lexicon.derived)
+        self.words = self.value_words.union(key_words(record.act), *keys)
+        self.words.update(*(auditor.implied_words.get(word, ()) for word in tuple(self.words)))
+        self._by_first_word: dict[str, list[tuple[Words, tuple[int, ...]]]] = {}
+        for phrase in sorted(self.own_phrases, key=len, reverse=True):
+            self._by_first_word.setdefault(phrase[0], []).append((phrase, tuple(self.own_phrases[phrase])))
+
+    def _add_phrases(self, slot: int) -> None:
+        states = {self.phrases[slot]: True}
+        for form in self.forms[slot]:
+            states.setdefault(phrase_of(self.plain(form.text)), form.states)
+        for phrase in filter(None, states):
+            self.own_phrases.setdefault(phrase, []).append(slot)
+            if not states[phrase]:
+                self._mere_parts.add((slot, phrase))
+
+    def plain(self, text: str) -> str:
+        if not self.auditor.escapes:
+            return text
+        return masked(text, [form.text for forms in self.forms for form in forms] if "=" in text else ())
+
+    def read(self, text: str, in_part: bool = True) -> Reading:
+        """With `in_part`, most of a value's words state it too."""
+        words = words_of(plain := self.plain(text))
+        matches = list(self.auditor.matcher.matches(words, self._by_first_word))
+        reading = Reading(self, text, plain, words, matches, [], [], set(), [], [])
+        names = (match for match in matches if match.own and self.fields[match.own[0]].names)
+        in_names = {place for name in names for place in range(name.start, name.end)}
+        supported, taken = [], set[int]()
+        for match in matches:
+            if not match.own and not in_names.isdisjoint(range(match.start, match.end)):
+                continue
+            if slots := self._slots_for(match):
+                supported.append((match, slots))
+            elif match.meaning:
+                if self._is_part_of_a_value(words[match.start : match.end]):
+                    continue
+                reading.claims.append(Claim(match.start, match.end, match.meaning))
+            taken.update(range(match.start, match.end))
+        reading.loose = [place for place in range(len(words)) if place not in taken]
+        self._assign(reading, supported)
+        if in_part and len(reading.stated) < len(self.slots):
+            self._find_parts(reading)
+        reading.claims += (Claim(place, place + 1) for place in reading.loose if self._strays(reading, place))
+        reading.claims.sort()
+        reading.mentions.sort()
+        return reading
+
+    def _slots_for(self, match: Match) -> Sequence[int]:
+        if not match.meaning:
+            return match.own
+        meant = [slot for category in match.meaning for slot in self.categories.get(category, ())]
+        return list(dict.fromkeys((*meant, *match.own)))
+
+    def _is_part_of_a_value(self, phrase: Words) -> bool:
+        """Part of a name does not count: "Silver Star" does not say that a thing is silver."""
+        return phrase[0] in self.words and any(
+            contains(value, phrase) and (slot.field == SUBJECT or not field.names) and not field.flag
+            for value, field, slot in zip(self.phrases, self.fields, self.slots, strict=True)
+        )
+
+    def _assign(self, reading: Reading, supported: list[tuple[Match, Sequence[int]]]) -> None:
+        """Give each match one of the slots that it may state, settling the unambiguous ones first."""
+        words, used = reading.words, dict[int, Match]()
+        for match, slots in sorted(supported, key=lambda entry: len(entry[1]) > 1):
+            phrase = words[match.start : match.end]
+            slot = slots[0] if len(slots) == 1 else self._likeliest(reading, match, slots, used)
+            mention = Mention(match.start, match.end, slot, slot in match.own)
+            if (earlier := used.get(slot)) and (
+                words[earlier.start : earlier.end] == phrase or _gap(earlier, match) > _SAME_STATEMENT
+            ):
+                reading.repeated.append(mention)
+            used[slot] = match
+            reading.mentions.append(mention)
+            also = (other for other in slots if other == slot or self._can_share(other))
+            reading.stated.update(other for other in also if (other, phrase) not in self._mere_parts)
+
+    def _likeliest(self, reading: Reading, match: Match, slots: Sequence[int], used: dict[int, Match]) -> int:
+        unused = [slot for slot in slots if slot not in used]
+        if match.meaning or not self.is_row:
+            return unused[0] if unused else min(slots, key=lambda slot: _gap(used[slot], match))
+        around = surroundings(reading, match.start, match.end)
+
+        def fit(slot: int) -> float:
+            field = self.fields[slot]
+            is_wanted = slot in unused or field.most_mentions > 1
+            odds = [field.habits.get(thing, 0) + SLIPS / 5 for thing in around]
+            return math.prod(odds) * (1 if slot in unused else HALF if is_wanted else SLIPS**3)
+
+        return max(slots, key=fit)
+
+    def _can_share(self, slot: int) -> bool:
+        """One name may fill two fields, but one "red" is not both lid and handle, nor one 3 two numbers."""
+        return not self._is_category(slot) and not (self.is_row and self.fields[slot].is_numeric)
+
+    def _is_category(self, slot: int) -> bool:
+        """A triple's object is a thing, however few values its predicate has."""
+        return self.fields[slot].closed and not self.record.facts[self.slots[slot].fact].subject
+
+    def _find_parts(self, reading: Reading) -> None:
+        """Values of which half or more of the telling words stand somewhere, as in a shortened name."""
+        places: dict[str, list[int]] = defaultdict(list)
+        for place in reading.loose if self.auditor.lexicon.complete else range(len(reading.words)):
+            places[self._uninflected(reading.words[place])].append(place)
+        for slot in set(range(len(self.slots))) - reading.stated:
+            field, telling = self.fields[slot], set(self.phrases[slot]) - self.auditor.common_words - {BREAK}
+            if not self.phrases[slot] and self.slots[slot].value and self.forms[slot][0].text in reading.text:
+                reading.stated.add(slot)
+            found = [word for word in telling if word in places]
+            if not found or field.flag or (field.is_list and len(found) < len(telling)):
+                continue
+            if self.is_row and field.kinds == ["date"] and len(found) < len(telling):
+                continue
+            share = len(found) / len(telling)
+            if share > HALF or (share == HALF and not field.names and not self._is_category(slot)):
+                reading.stated.add(slot)
+                reading.mentions += (
+                    Mention(at, at + 1, slot, False) for word in found for at in places[word]
+                )
+
+    def _uninflected(self, word: str) -> str:
+        """The record's word that this one is a form of, such as "raisin" for "raisins"; or else itself."""
+        if word not in self.words:
+            for own in self._stems.get(word[:_STEM], ()):
+                if word.startswith(own[:-1]) and len(word) <= len(own) + _LONGEST_ENDING:
+                    return own
+        return word
+
+    @cached_property
+    def _stems(self) -> dict[str, list[str]]:
+        stems: dict[str, list[str]] = {}
+        described = (own for own, f in zip(self.phrases, self.fields, strict=True) if not (f.names or f.flag))
+        for word in (word for phrase in described for word in phrase if len(word) > _STEM and word.isalpha()):
+            stems.setdefault(word[:_STEM], []).append(word)
+        return stems
+
+    def _strays(self, reading: Reading, place: int) -> bool:
+        auditor, word = self.auditor, reading.words[place]
+        if word in self.words or word == BREAK:
+            return False
+        if is_number(word):
+            around = (reading.words[max(0, place - 1) : place + 1], reading.words[place : place + 2], (word,))
+            return auditor.wording.isdisjoint(around)
+        if reading.has_inner_capital(place):
+            is_wording = word in auditor.capitals
+        else:
+            is_wording = (word,) in auditor.wording or auditor.lexicon.wording is None
+        return not is_wording and self._uninflected(word) not in self.words
+
+
+def surroundings(reading: Reading, start: int, end: int) -> list[str]:
+    """The words on each side of a stretch, and the field that was mentioned last before it."""
+    places = {"-2": start - 2, "-1": start - 1, "+1": end, "+2": end + 1}
+    near = [f"{side} {reading.words[at]}" for side, at in places.items() if 0 <= at < len(reading.words)]
+    before = max((mention for mention in reading.mentions if mention.end <= start), default=None)
+    return [*near, f"after {reading.reader.slots[before.slot].field}" if before else "first"]
+
+
+def mention_counts(reading: Reading) -> Counter[int]:
+    """For each slot that is mentioned more than once, how often."""
+    counts = Counter(mention.slot for mention in reading.repeated)
+    return counts + Counter(counts.keys())
+
+
+def joined_claims(claims: Sequence[Claim]) -> Iterator[Claim]:
+    """With neighbours as one."""
+    last = None
+    for claim in claims:
+        if last and claim.start <= last.end:
+            last = Claim(last.start, max(last.end, claim.end), last.meaning or claim.meaning)
+            continue
+        if last:
+            yield last
+        last = claim
+    if last:
+        yield last
+
+
+def _gap(first: Match, second: Match) -> int:
+    return max(second.start - first.end, first.start - second.end)
+
+
+@lru_cache(maxsize=1 << 14)
+def key_words(key: str) -> Words:
+    return phrase_of(regex.sub(r"(?<=\p{Ll})(?=\p{Lu})", " ", key))

@@ -1,0 +1,208 @@
+"""Learning what any text may say whatever its record: words that frame facts, and boilerplate.
+
+Nothing is wording until the pairs show it. A word must recur across unrelated records and mostly stand
+close to a fact. What is a value elsewhere, or stands in a value's place, never counts.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
+
+from nlgtool.grounding.lexicon import Category, Field, Lexicon
+from nlgtool.grounding.reading import Reader, Reading
+from nlgtool.text.words import BREAK, Words, is_number, words_of
+from nlgtool.thresholds import HALF, NEARLY_ALL, REACH, RECURS, SLIPS, USUAL
+from nlgtool.values.markup import ENTITY, TAG
+
+_VALUE = "<value>"
+_COMPARED = 200  # Of a word's records, to see whether they are related.
+Users = dict[int, Reader]  # Records, by their identity.
+
+
+def learn_wording(readings: Sequence[Reading], lexicon: Lexicon) -> None:
+    records = len({id(one.reader) for one in readings})
+    enough = min(RECURS, 1 + records // (RECURS * USUAL))  # A handful of rows has to be taken at its word.
+    tally, values = _Tally(), _OpenValues(readings)
+    for reading in readings:
+        tally.add(reading, values.foreign_places(reading))
+    many = max(enough, SLIPS * HALF * records)
+    words, constants = tally.framing_words(enough, many), tally.constants(enough, many)
+    # A plain word may be capitalised too, unless that mostly makes it part of a name.
+    capitals = {word for word in words if tally.capitalised[word] > tally.in_foreign_names[word]}
+    capitals.update(word for run in constants if not is_number(run[-1]) for word in run if word.isalpha())
+    numbers = {" ".join(run) for run in constants if any(map(is_number, run))}
+    lexicon.wording = sorted(words | numbers | {word[0].title() + word[1:] for word in capitals})
+    lexicon.ignored_phrases = sorted({*lexicon.ignored_phrases, *_boilerplate(readings, lexicon)})
+    lexicon.markup = _markup(readings, many) if lexicon.escapes else []
+
+
+class _OpenValues:
+    """The values of open fields that texts write mostly, or at least tellingly, for their own records."""
+
+    def __init__(self, readings: Sequence[Reading]):
+        held: Counter[Words] = Counter()
+        for reader in (reading.reader for reading in readings):
+            held.update(
+                own for own, slots in reader.own_phrases.items() if not reader.fields[slots[0]].closed
+            )
+        self._index(held)
+        used, own = Counter[Words](), Counter[Words]()
+        for reading in readings:
+            found = {phrase for _, phrase in self._found(reading.words)}
+            used.update(found)
+            own.update(found & reading.reader.own_phrases.keys())
+        chance = {phrase: held[phrase] / len(readings) for phrase in own}
+        self._index(p for p in own if own[p] >= max(2 * SLIPS, min(2 * chance[p], NEARLY_ALL)) * used[p])
+
+    def _index(self, phrases: Iterable[Words]) -> None:
+        self._phrases, self._lengths = set(phrases), defaultdict[str, set[int]](set)
+        for phrase in self._phrases:
+            self._lengths[phrase[0]].add(len(phrase))
+
+    def _found(self, words: Words) -> Iterator[tuple[int, Words]]:
+        for start, word in enumerate(words):
+            for length in self._lengths.get(word, ()):
+                if (phrase := words[start : start + length]) in self._phrases:
+                    yield start, phrase
+
+    def foreign_places(self, reading: Reading) -> set[int]:
+        found = ((at, p) for at, p in self._found(reading.words) if p not in reading.reader.own_phrases)
+        return {start + step for start, p in found if not is_number(p[0]) or p[1:] for step in range(len(p))}
+
+
+class _Tally:
+    """How the texts use the words that their records do not give."""
+
+    def __init__(self) -> None:
+        self.uses, self.framing, self.lower_case = Counter[str](), Counter[str](), Counter[str]()
+        self.capitalised, self.in_foreign_names = Counter[str](), Counter[str]()
+        self.users: dict[str, Users] = defaultdict(dict)
+        self.gaps: dict[Words, Users] = defaultdict(dict)  # Whole stretches between a sentence's facts.
+        self.neighbours: dict[str, Users] = defaultdict(dict)  # Words that touch a fact.
+        self.named: dict[Words, Users] = defaultdict(dict)
+        self.frames: dict[tuple[str, str], Counter[Words]] = defaultdict(Counter)  # Names between two words.
+
+    def add(self, reading: Reading, foreign: set[int]) -> None:
+        reader, words = reading.reader, reading.words
+        stating = [one[:2] for one in reading.mentions] + [one[:2] for one in reading.claims if one.meaning]
+        facts = {place for start, end in stating for place in range(start, end)}
+        loose = set(reading.loose) - facts
+        self.in_foreign_names.update(words[place] for place in foreign & loose)
+        free = {at for at in loose - foreign if words[at] not in reader.value_words and words[at] != BREAK}
+        named = {place for place in free if is_number(words[place]) or reading.has_inner_capital(place)}
+        self.capitalised.update(words[place] for place in named)
+        for sentence in reading.sentences:
+            own_facts = facts.intersection(sentence)
+            near = {place + step for place in own_facts for step in range(-REACH, REACH + 1)}
+            for place in (free - named).intersection(sentence):
+                self.uses[words[place]] += 1
+                self.lower_case[words[place]] += not reading.written[place][0].isupper()
+                if place in near or not reader.is_row:
+                    self.framing[words[place]] += 1
+                    self.users[words[place]][id(reader)] = reader
+                if not own_facts.isdisjoint((place - 1, place + 1)):
+                    self.neighbours[words[place]][id(reader)] = reader
+            if own_facts or not reader.is_row:
+                self._add_frames(reading, sentence, facts | (foreign & loose), named)
+                for is_fact, run in groupby(sentence, key=facts.__contains__):
+                    if not is_fact:
+                        self.gaps[tuple(words[at] for at in run if at in free)][id(reader)] = reader
+
+    def _add_frames(self, reading: Reading, sentence: range, values: set[int], named: set[int]) -> None:
+        words = reading.words
+
+        def sort_of(place: int) -> object:
+            return _VALUE if place in values else is_number(words[place]) if place in named else str(place)
+
+        runs = [(sort, tuple(words[at] for at in run)) for sort, run in groupby(sentence, key=sort_of)]
+        names = [BREAK, *(_VALUE if sort == _VALUE else run[-1] for sort, run in runs), BREAK]
+        for index, (sort, run) in enumerate(runs):
+            if sort == _VALUE or isinstance(sort, bool):
+                self.frames[names[index], names[index + 2]][(_VALUE,) if sort == _VALUE else run] += 1
+                self.named[run][id(reading.reader)] = reading.reader
+
+    def framing_words(self, enough: int, many: float) -> set[str]:
+        # A rare word leans towards the corpus as a whole.
+        weight, overall = 2 * USUAL, self.framing.total() / max(1, self.uses.total())
+        framing = {
+            w for w, n in self.uses.items() if self.framing[w] + weight * overall >= HALF * (n + weight)
+        }
+        words = {word for word in framing if _are_unrelated(self.users[word], enough)}
+        words.update(word for word, users in self.neighbours.items() if _are_unrelated(users, 2 * many))
+        gaps = (gap for gap, users in self.gaps.items() if _are_unrelated(users, many))
+        # A word that opens sentences, and has its capital elsewhere too, is a name.
+        plain = (word for word in self.uses if self.lower_case[word] or not self.capitalised[word])
+        return words.union(*gaps).intersection(plain)
+
+    def constants(self, enough: int, many: float) -> set[Words]:
+        """Names and numbers that mostly have their place to themselves, as the 5 of "out of 5" has.
+
+        A number comes with the word beside it, since it is wording only there.
+        """
+        uses, steady = Counter[Words](), defaultdict[Words, Counter[tuple[str, str]]](Counter)
+        for frame, fillers in self.frames.items():
+            uses.update(fillers)
+            run, count = fillers.most_common(1)[0]
+            if count >= enough and count > HALF * fillers.total() and run != (_VALUE,):
+                steady[run][frame] = count
+        constants = set[Words]()
+        for run, frames in steady.items():
+            if frames.total() > HALF * uses[run] and _are_unrelated(self.named[run], many):
+                constants.update(_framed(run, *frame) for frame in frames)
+        return constants
+
+
+def _framed(run: Words, before: str, after: str) -> Words:
+    if not is_number(run[0]):
+        return run
+    if len(run) > 1 or before not in (BREAK, _VALUE):
+        return run if len(run) > 1 else (before, *run)
+    return run if after in (BREAK, _VALUE) else (*run, after)
+
+
+def _are_unrelated(users: Users, enough: float) -> bool:
+    """Whether these are enough records, if those that share one maker or product count once."""
+    if len(users) < enough:
+        return False
+    readers = list(islice(users.values(), _COMPARED))
+    shared = Counter(
+        category
+        for reader in readers
+        for category, (slot, *_) in reader.categories.items()
+        if reader.is_row and _relates(reader.fields[slot], category[1])
+    )
+    related = max(shared.values(), default=1) - 1
+    return related < NEARLY_ALL * len(readers) and len(users) * (1 - related / len(readers)) >= enough
+
+
+def _relates(field: Field, value: str) -> bool:
+    """A category, a number or a value that is put in words may bring wording of its own."""
+    return not (field.closed or field.is_numeric or value in field.reworded)
+
+
+def _boilerplate(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[str]:
+    """Sentences without facts that nearly every text has, or every text of one value or without one field."""
+    users: dict[Words, list[set[Category]]] = defaultdict(list)
+    holders: Counter[Category] = Counter()
+    usual = [name for name, field in lexicon.fields.items() if field.held >= SLIPS]
+    for reading in readings:
+        held = {slot.field for slot in reading.reader.slots}
+        groups = {("", ""), *((name, str(name in held)) for name in usual)}
+        groups.update(one for one in reading.reader.categories if lexicon.fields[one[0]].closed)
+        holders.update(groups)
+        for sentence in reading.sentences:
+            if not any(mention.start in sentence for mention in reading.mentions):
+                users[tuple(reading.words[sentence.start : sentence.stop])].append(groups)
+    for words, found in users.items():
+        counts = Counter(group for groups in found for group in groups) if len(found) >= USUAL else {}
+        telling = [n for group, n in counts.items() if n >= max(USUAL, NEARLY_ALL * holders[group])]
+        if sum(telling) >= NEARLY_ALL * len(found) and (phrase := " ".join(words).strip(f" {BREAK}")):
+            yield phrase
+
+
+def _markup(readings: Sequence[Reading], enough: float) -> list[str]:
+    counts: Counter[str] = Counter()
+    for reading in readings:
+        tags = " ".join(match[0] for pattern in (TAG, ENTITY) for match in pattern.finditer(reading.text))
+        counts.update(set(words_of(tags)) - reading.reader.value_words - {BREAK})
+    return sorted(word for word, count in counts.items() if count >= enough)

@@ -1,0 +1,220 @@
+"""Dates and times. A pattern is read off the texts, and the names in it come from Babel's locales."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import date
+from functools import cache, lru_cache
+from itertools import product
+from typing import Any, Literal, NamedTuple
+
+import regex
+from msgspec.structs import replace
+
+from nlgtool.thresholds import USUAL
+from nlgtool.values.rendering import Case, Examples, Rendering, in_case
+
+Names = tuple[str, ...]
+_TIME = regex.compile(r"(?i)T?(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:\.0+)?)?\s*(?:([ap])\.?m\.?|Z)?$")
+_NUMERIC = regex.compile(r"(\d{4}|\d\d?)[-./年] ?(\d\d?)(?:[-./月] ?(\d{4}|\d\d?))?[.日月]?")
+_ENGLISH = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_PERIODS = (("am", "pm"), ("AM", "PM"), ("a.m.", "p.m."))
+_ORDINAL = regex.compile(r"\p{Latin}{1,3}\b")
+_TRIED = 60  # Dates, for each language.
+_LONGEST_GAP = len(" г. в ") + 1
+# Each part of a pattern, with what it tells. Of two that look alike, the first is preferred.
+_PARTS = {"month": "m", "weekday": "w", "period": "p", "y": "y", "yy": "y", "d": "d", "dd": "d", "m": "m"}
+_PARTS |= {"mm": "m", "H": "h", "HH": "h", "h": "h", "hh": "h", "MM": "minute", "SS": "second"}
+
+
+class Moment(NamedTuple):
+    year: int | None = None
+    month: int | None = None
+    day: int | None = None
+    hour: int | None = None
+    minute: int = 0
+    second: int = 0
+
+
+@lru_cache(maxsize=1 << 12)
+def moment_of(value: str, order: str = "day first", months: Names = ()) -> Moment | None:
+    if len(value) > 40 or (len(value) < 4 and ":" not in value):
+        return None
+    clock: tuple[int, ...] = ()
+    if time := _TIME.search(value):
+        hour = int(time[1]) % 12 + 12 * (time[4].lower() == "p") if time[4] else int(time[1])
+        clock, value = (hour, int(time[2]), int(time[3] or 0)), value[: time.start()].rstrip(" ,")
+        if hour > 24 or clock[1] > 59:
+            return None
+    if not value:
+        return Moment(None, None, None, *clock)
+    try:
+        year, month, day = _calendar(value, order, months)
+        date(year, month, 1 if day is None else day)
+    except ValueError:
+        return None
+    return Moment(year, month, day, *clock)
+
+
+def _calendar(value: str, order: str, months: Names) -> tuple[int, int, int | None]:
+    if numeric := _NUMERIC.fullmatch(value):
+        first, second, third = numeric.groups()
+        if len(first) == 4:
+            return int(first), int(second), int(third) if third else None
+        day, month = (first, second) if order == "day first" else (second, first)
+        # Two digits are a year from 1969 to 2068, as in POSIX.
+        year = int(third or "") if len(third or "") != 2 else 1969 + (int(third) - 69) % 100
+        return year, int(month), int(day)
+    words = regex.findall(r"\p{L}{3,}", value.casefold())
+    (named,) = {
+        number
+        for names, word in product((months, _ENGLISH), words)
+        for number, name in enumerate(names, 1)
+        if name.casefold().startswith(word) or (names is _ENGLISH and word[:3] == name)
+    }
+    *days, digits = sorted(regex.findall(r"\d+", value), key=len)
+    if len(digits) != 4 or len(days) > 1 or len(words) > 2:
+        raise ValueError(value)
+    return int(digits), named, int(days[0]) if days else None
+
+
+class Date(Rendering, frozen=True):
+    pattern: str = ""  # Such as "{d} {month} {y}".
+    cell_order: Literal["day first", "month first"] = "day first"
+    months: Names = ()
+    weekdays: Names = ()
+    periods: Names = ()
+    ordinals: tuple[str | None, ...] = ()  # What follows each day of the month, where that is known.
+
+    def write(self, value: str) -> str | None:
+        if not (moment := moment_of(value, self.cell_order, self.months)):
+            return None
+        if moment.minute and "{MM}" not in self.pattern and "{h" in self.pattern.lower():
+            return None
+        parts = self.parts(moment)
+        try:
+            return regex.sub(r"\{(\w+)\}", lambda name: parts[name[1]], self.pattern)
+        except KeyError:
+            return None
+
+    def parts(self, moment: Moment) -> dict[str, str]:
+        year, month, day, hour, minute, second = moment
+        parts: dict[str, str] = {}
+        if year and month:
+            parts |= {"y": str(year), "yy": f"{year % 100:02}", "m": str(month), "mm": f"{month:02}"}
+            parts |= {"month": self.months[month - 1]} if self.months else {}
+        if year and month and day:
+            ending = self.ordinals[day - 1] if self.ordinals else ""
+            parts |= {"dd": f"{day:02}"} | ({} if ending is None else {"d": f"{day}{ending}"})
+            parts |= {"weekday": self.weekdays[date(year, month, day).weekday()]} if self.weekdays else {}
+        if hour is not None:
+            twelve = (hour - 1) % 12 + 1
+            parts |= {"H": str(hour), "HH": f"{hour:02}", "MM": f"{minute:02}", "SS": f"{second:02}"}
+            parts |= {"h": str(twelve), "hh": f"{twelve:02}"}
+            parts |= {"period": self.periods[hour % 24 // 12]} if self.periods else {}
+        return parts
+
+
+def date_renderings(examples: Examples) -> Iterator[Date]:
+    for order in ("day first", "month first"):
+        read = [(moment, text) for value, text in examples if (moment := moment_of(value, order))]
+        if not read or (order == "month first" and not any(regex.match(r"\d\d?\D", v) for v, _ in examples)):
+            continue
+        base, locale = _with_names(Date(cell_order=order), read)
+        for named in dict.fromkeys((base, _with_ordinals(base, read, locale))):
+            found = Counter(p for moment, text in read for p in dict.fromkeys(_patterns(named, moment, text)))
+            for pattern, _ in sorted(found.most_common(4 * USUAL), key=lambda entry: _preference(entry[0])):
+                unused = (name for name in ("month", "weekday", "period") if f"{{{name}}}" not in pattern)
+                yield replace(named, pattern=pattern, **{f"{name}s": () for name in unused})
+
+
+def _preference(pattern: str) -> list[int]:
+    return [list(_PARTS).index(name) for name in regex.findall(r"\{(\w+)\}", pattern)]
+
+
+def _patterns(named: Date, moment: Moment, text: str) -> Iterator[str]:
+    """Every run of the moment's parts that stand close together in the text."""
+    places = sorted(
+        (*match.span(), name)
+        for name, part in named.parts(moment).items()
+        for match in list(_standing(part).finditer(text))[:USUAL]
+    )
+
+    def runs(pattern: str, end: int, told: frozenset[str]) -> Iterator[str]:
+        has_twelve_hours = "{h" in pattern
+        if ("{y}" in pattern or "{month}" in pattern or len(told) > 1) and has_twelve_hours == ("p" in told):
+            yield pattern
+        for start, stop, name in places:
+            gap = text[end:start]
+            if (
+                0 <= start - end <= _LONGEST_GAP
+                and _PARTS[name] not in told
+                and not regex.search(r"[\d{}]", gap)
+            ):
+                yield from runs(f"{pattern}{gap}{{{name}}}", stop, told | {_PARTS[name]})
+
+    for _, end, name in places:
+        yield from runs(f"{{{name}}}", end, frozenset([_PARTS[name]]))
+
+
+@lru_cache(maxsize=1 << 12)
+def _standing(part: str) -> regex.Pattern[str]:
+    alike = r"\d" if part[0].isdecimal() else r"\p{LC}"
+    return regex.compile(rf"(?<!{alike}){regex.escape(part)}(?!{alike})")
+
+
+def _with_names(base: Date, read: list[tuple[Moment, str]]) -> tuple[Date, Any]:
+    """With the names that most texts use. The commonest languages are tried first, and win ties."""
+    best: dict[str, tuple[int, Names, Any]] = dict.fromkeys(("month", "weekday", "period"), (0, (), None))
+    goal = "month" if any(moment.month for moment, _ in read) else "period"
+    for language in _languages():
+        locale, choices = _names_in(language)
+        for part, names in choices:
+            named = replace(base, **{f"{part}s": names})
+            words = ((named.parts(moment).get(part), text) for moment, text in read[:_TRIED])
+            count = sum(bool(word and word in text and _standing(word).search(text)) for word, text in words)
+            best[part] = max(best[part], (count, names, locale), key=lambda entry: entry[0])
+        if best[goal][0] == len(read[:_TRIED]):
+            break
+    return replace(base, **{f"{part}s": names for part, (_, names, _) in best.items()}), best["month"][2]
+
+
+def _with_ordinals(base: Date, read: list[tuple[Moment, str]], locale: Any) -> Date:
+    endings: dict[str, Counter[str]] = defaultdict(Counter)
+    for moment, text in read if locale else ():
+        for match in regex.finditer(rf"(?<![\d:]){moment.day}(?![\d:])", text):
+            ending = _ORDINAL.match(text, match.end())
+            endings[locale.ordinal_form(moment.day)][ending[0] if ending else ""] += 1
+    usual = {form: counts.most_common(1)[0][0] for form, counts in endings.items()}
+    if not any(usual.values()):
+        return base
+    return replace(base, ordinals=tuple(usual.get(locale.ordinal_form(day)) for day in range(1, 32)))
+
+
+@cache
+def _languages() -> list[str]:
+    from babel.localedata import locale_identifiers
+
+    regions = Counter(name.partition("_")[0] for name in sorted(locale_identifiers()) if name != "root")
+    return [language for language, _ in regions.most_common()]
+
+
+@cache
+def _names_in(language: str) -> tuple[Any, list[tuple[str, Names]]]:
+    from babel import Locale
+
+    locale, choices = Locale(language), [("period", names) for names in _PERIODS]
+    for context, width in product(("format", "stand-alone"), ("wide", "abbreviated")):
+        months, days, periods = (t[context][width] for t in (locale.months, locale.days, locale.day_periods))
+        choices += [
+            ("month", tuple(months[number] for number in range(1, 13))),
+            ("weekday", tuple(days[number] for number in range(7))),
+        ]
+        if "am" in periods:
+            choices.append(("period", (periods["am"], periods["pm"])))
+    cases: tuple[Case, ...] = ("typed", "capital", "lower")
+    varied = (
+        (part, tuple(in_case(name, case).rstrip(stop) for name in names))
+        for (part, names), case, stop in product(choices, cases, ("", "."))
+        if not regex.search(r"\d", names[0])
+    )
+    return locale, list(dict.fromkeys(varied))

@@ -1,0 +1,120 @@
+"""Finding the renderings that explain one column's texts."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from nlgtool.text.words import Span, word_spans
+from nlgtool.thresholds import RECURS, SLIPS
+from nlgtool.values.dates import Date, date_renderings
+from nlgtool.values.lists import Listing, list_renderings
+from nlgtool.values.names import Inflected, Part, Prefixed, name_renderings
+from nlgtool.values.numbers import Number, number_renderings, quantity_of
+from nlgtool.values.rendering import CASES, Example, Rendering, Typed
+
+AnyRendering = Typed | Number | Date | Listing | Part | Prefixed | Inflected
+MOST_RENDERINGS = 6
+_BLANK = "\0"
+
+
+class Sighting(NamedTuple):
+    """A value with its text, and where that text has the record's other values."""
+
+    value: str
+    text: str
+    others: Sequence[Span]
+
+
+def learn_renderings(sightings: Sequence[Sighting]) -> list[AnyRendering]:
+    """Commonest first. Each is the one that explains most of what the earlier ones left."""
+    chosen: list[AnyRendering] = []
+    enough = max(RECURS, SLIPS * len(sightings))
+    while len(chosen) < MOST_RENDERINGS and len(sightings) >= enough:
+        places = {
+            rendering: found
+            for rendering in dict.fromkeys(_proposals([Example(*one[:2]) for one in sightings]))
+            if _count(found := _places(rendering, sightings)) >= enough
+            and _is_no_accident(rendering, sightings, found)
+        }
+        places = _outermost(places)
+        best = max(places, key=lambda rendering: _count(places[rendering]), default=None)
+        if best is None or _count(places[best]) < enough:
+            break
+        chosen.append(best)  # type: ignore[arg-type]
+        sightings = [
+            one._replace(text=_blanked(one.text, spans))
+            for one, spans in zip(sightings, places[best], strict=True)
+        ]
+    return [] if chosen == [Typed()] else chosen
+
+
+def _proposals(examples: list[Example]) -> Iterator[Rendering]:
+    """Of those that explain as much, the first is taken."""
+    yield from (Typed(case) for case in CASES)
+    numbers = [example for example in examples if quantity_of(example.value)]
+    if not all(spans_of(value, text) for value, text in numbers):
+        yield from number_renderings(numbers)
+    if others := [example for example in examples if not quantity_of(example.value)]:
+        yield from date_renderings(others)
+        yield from list_renderings(others)
+        yield from name_renderings(others)
+
+
+def _places(rendering: Rendering, sightings: Sequence[Sighting]) -> list[list[Span]]:
+    return [
+        [span for span in spans_of(form, text) if not any(a <= span[0] and span[1] <= b for a, b in others)]
+        if (form := rendering.write(value))
+        else []
+        for value, text, others in sightings
+    ]
+
+
+def _is_no_accident(rendering: Rendering, sightings: Sequence[Sighting], found: list[list[Span]]) -> bool:
+    """A rounded 4.6 is in every text that says "out of 5", and so in those of other records too."""
+    if isinstance(rendering, Typed):
+        return True
+    values = [one.value for one in sightings]
+    others = values[len(values) // 2 :] + values[: len(values) // 2]
+    swapped = [one._replace(value=other) for one, other in zip(sightings, others, strict=True)]
+    forms = {rendering.write(value) for value, spans in zip(values, found, strict=True) if spans}
+    return len(forms) > 1 and _count(_places(rendering, swapped)) < (1 - 1 / RECURS) * _count(found)
+
+
+def _outermost(places: dict[Rendering, list[list[Span]]]) -> dict[Rendering, list[list[Span]]]:
+    """Without the spans inside longer ones, as a surname is inside a full name."""
+    by_text = [set[Span]().union(*spans) for spans in zip(*places.values(), strict=True)]
+    outer = [
+        {(a, b) for a, b in spans if not any(c <= a and b <= d and (a, b) != (c, d) for c, d in spans)}
+        for spans in by_text
+    ]
+    return {
+        rendering: [
+            [span for span in spans if span in kept] for spans, kept in zip(found, outer, strict=True)
+        ]
+        for rendering, found in places.items()
+    }
+
+
+def spans_of(form: str, text: str) -> list[Span]:
+    """Where the text has exactly this, and not as a part of a word or number."""
+    spans, start = [], text.find(form)
+    while start >= 0:
+        if _inside_words(text).isdisjoint((start, start + len(form))):
+            spans.append((start, start + len(form)))
+        start = text.find(form, start + 1)
+    return spans
+
+
+@lru_cache(maxsize=1 << 11)
+def _inside_words(text: str) -> frozenset[int]:
+    return frozenset(place for start, end in word_spans(text) for place in range(start + 1, end))
+
+
+def _count(found: list[list[Span]]) -> int:
+    return sum(map(bool, found))
+
+
+def _blanked(text: str, spans: list[Span]) -> str:
+    for start, end in spans:
+        text = text[:start] + _BLANK * (end - start) + text[end:]
+    return text

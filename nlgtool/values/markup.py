@@ -1,0 +1,65 @@
+"""HTML and Markdown in texts: reading past them, escaping values for them, and checking that they close."""
+
+from collections.abc import Iterable
+
+import regex
+
+TAG = regex.compile(r"<(/?)([a-zA-Z][\w-]*)(?:\s[^<>]*)?/?>")
+ENTITY = regex.compile(r"&(?:[a-zA-Z]\w*|#\w+);")
+_TAG_OR_ENTITY = regex.compile(f"{TAG.pattern}|{ENTITY.pattern}")
+_INLINE = frozenset("a abbr b code em font i mark s small span strong sub sup u".split())  # noqa: SIM905
+_VOID = frozenset("area br col embed hr img input link meta source track wbr".split())  # noqa: SIM905
+_CLOSERS = dict(zip("([{（「『【«", ")]}）」』】»", strict=True)) | {"**": "**", "`": "`", '"': '"'}
+_MARK = regex.compile(rf"{TAG.pattern}|\*\*|[`\"()\[\]{{}}（）「」『』【】«»]")
+_QUOTES = {'"': ("&quot;", "&#34;"), "'": ("&#39;", "&#x27;", "&apos;")}
+
+
+def escapes_in(texts: list[str]) -> dict[str, str]:
+    """What a value's characters must become in such texts. Nothing, unless most of them are HTML."""
+    if 2 * sum(bool(TAG.search(text)) for text in texts) <= len(texts):
+        return {}
+    whole, escapes = "\n".join(texts), {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+    for quote, entities in _QUOTES.items():
+        # A value may be put into an attribute, which a bare quote would end.
+        is_delimiter = regex.search(rf"<\w[^<>]*={quote}", whole)
+        if entity := next((e for e in entities if e in whole), entities[0] if is_delimiter else None):
+            escapes[quote] = entity
+    return escapes
+
+
+def masked(text: str, kept: Iterable[str] = ()) -> str:
+    """With blanks for tags and entities, and a line end for a block's tag. Attributes keep what is `kept`."""
+
+    def blank(match: regex.Match[str]) -> str:
+        is_block = match[2] and match[2].lower() not in _INLINE
+        blanks = ("\n" if is_block else " ").ljust(len(match[0]))
+        for part in kept if "=" in match[0] else ():
+            for quote in "\"'":
+                if (start := match[0].find(f"{quote}{part}{quote}") + 1) > 0:
+                    blanks = blanks[:start] + part + blanks[start + len(part) :]
+        return blanks
+
+    return _TAG_OR_ENTITY.sub(blank, text) if "<" in text or "&" in text else text
+
+
+def unbalanced(text: str) -> tuple[int, int] | None:
+    """The first tag, bracket or quotation mark that has no partner."""
+    waiting: list[tuple[str, tuple[int, int]]] = []
+    for match in _MARK.finditer(text):
+        name = (match[2] or "").lower()
+        mark = f"<{match[1]}{name}" if name else match[0]
+        if name in _VOID or match[0].endswith("/>"):
+            continue
+        if waiting and waiting[-1][0] == mark:
+            waiting.pop()
+        elif mark in _CLOSERS or (name and not match[1]):
+            waiting.append((_CLOSERS.get(mark, f"</{name}"), match.span()))
+        else:
+            return match.span()
+    return waiting[0][1] if waiting else None
+
+
+def without_empty_elements(text: str) -> str:
+    while (shorter := regex.sub(r"<(?!t[dh]\b)(\w+)[^<>]*>\s*</\1>\n?", "", text)) != text:
+        text = shorter
+    return regex.sub(r" +(?=</(?:p|li|div|td)>)", "", text)
