@@ -88,8 +88,9 @@ class SlotTokens:
             forms = zip(source.entries[slot].forms, reader.forms[slot], strict=False)
             symbols = [item.encoded.ids[piece] for piece, form in forms if form.states]
             category = reader.slots[slot].field, reader.fields[slot].key_for(reader.slots[slot].value)
-            words = self._telling(reader.phrases[slot]) + self._paraphrases.get(category, [])
-            yield symbols + copied.get(slot, []) + words
+            is_spelled = not source.entries[slot].replaces
+            words = copied.get(slot, []) + self._telling(reader.phrases[slot]) if is_spelled else []
+            yield symbols + words + self._paraphrases.get(category, [])
 
     def _ids(self, words: set[str]) -> list[int]:
         return [token for word in words for token in self._ids_of.get(word, ())]

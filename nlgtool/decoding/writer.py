@@ -1,7 +1,6 @@
-"""Records in, checked texts out."""
+"""Records in, checked texts out. A record whose every text has a fault gets one more, wider search."""
 
 import math
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -23,13 +22,13 @@ from nlgtool.grounding.findings import confidence, findings_in
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.reading import Auditor
 from nlgtool.models.interface import GeneratorNetwork
+from nlgtool.parallel import chunked
 from nlgtool.runtime.device import Runtime
 from nlgtool.text.vocabulary import END
 
 _PADDED_TOKENS = 25_000
-_WIDER_BEAM = int(os.environ.get("WB", 20))
-_URGE = float(os.environ.get("U2", 2))
-_U1 = float(os.environ.get("U1", 0))
+_WIDER_BEAM = 20
+_URGE = 2.0  # In the wider search, what each field that is still unsaid costs, in log probability.
 
 
 class Writer:
@@ -72,17 +71,14 @@ class Writer:
     def _outputs(
         self, items: list[Item], settings: SearchSettings, grounded: bool, traced: bool
     ) -> list[Output]:
-        drafts = self._search(items, settings, grounded, _U1)
-        if (
-            grounded
-            and _WIDER_BEAM
-            and (faulty := [at for at, found in enumerate(drafts) if found[-1].severity])
-        ):
-            # Against a mean log probability, no amount of rambling would cost as much as an omission.
-            wider = replace(settings, sample=False, consensus=False, rerank=True)
-            wider = replace(wider, beam=max(settings.beam, _WIDER_BEAM), length_penalty=0.0)
-            retried = self._search([items[at] for at in faulty], wider, True, _URGE)
-            for at, found in zip(faulty, retried, strict=True):
+        drafts = self._search(items, settings, grounded, urge=0)
+        faulty = [at for at, found in enumerate(drafts) if grounded and found[-1].severity]
+        # Against a mean log probability, no amount of rambling would cost as much as an omission.
+        wider = replace(settings, beam=max(settings.beam, _WIDER_BEAM), length_penalty=0.0)
+        wider = replace(wider, sample=False, consensus=False, rerank=True)
+        for places in chunked(faulty, math.ceil(len(items) * settings.beam / wider.beam)):
+            retried = self._search([items[at] for at in places], wider, grounded, _URGE)
+            for at, found in zip(places, retried, strict=True):
                 drafts[at] = least_faulty(drafts[at] + found, settings.n_best)
         rows: Sequence[Row | None] = [None] * len(items)
         if traced or settings.threshold:

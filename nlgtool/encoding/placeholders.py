@@ -104,7 +104,7 @@ def learn_placeholders(
     reworded = {name: sorted({*field.reworded, *before.get(name, ())}) for name, field in fields}
     return Placeholders(
         enabled=True,
-        opaque=tuple(name for name, f in fields if f.names or f.closed or f.is_numeric or f.renderings),
+        opaque=tuple(name for name, f in fields if f.names or f.closed or f.is_typed or f.renderings),
         flags=tuple(name for name, field in fields if field.flag),
         spellings=_spellings(records, lexicon, earlier),
         shows_units=not settings.hide_values,

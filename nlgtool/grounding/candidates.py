@@ -61,13 +61,18 @@ def _hides_a_value(evidence: Evidence, cue: Cue, seeds: Meanings) -> bool:
 def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[Cue]:
     counts = evidence.counts(flags)
     fields = list(lexicon.fields.values())
+    if not counts.explains.nnz:
+        return
     ngram, category, explained = counts.explains.row, counts.explains.col, counts.explains.data
     field = evidence.field_of[category]
-    share = explained / counts.uses[ngram]
+    is_overstated = np.array([name in evidence.overstated for name in lexicon.fields])
+    totals = np.where(is_overstated, counts.with_field, len(evidence.pairs))
+    telling = np.where(is_overstated[field], counts.uses_with_field[ngram, field], counts.uses[ngram])
+    share = explained / telling
     # A phrase may state several values of a closed field ("big"), if each is well above chance.
     several = np.array([f.closed and not f.flag for f in fields])[field]
-    surely = lower_bound(explained, counts.uses[ngram])
-    above_chance = (share >= 0.2) & (surely >= 2 * counts.unexplained[category] / len(evidence.pairs))
+    surely = lower_bound(explained, telling)
+    above_chance = (share >= 0.2) & (surely >= 2 * counts.unexplained[category] / totals[field])
     kept = (np.array([f.flag for f in fields])[field] == flags) & (explained >= RECURS)
     kept &= (share >= HALF) | (several & above_chance)
     if not kept.any():
@@ -78,8 +83,8 @@ def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[
     )
     ngram, field = ngram[first], field[first]
     hits, chance = np.bincount(group, explained), np.bincount(group, counts.unexplained[category])
-    uses, among = counts.uses[ngram], counts.uses_with_field[ngram, field]
-    lift = _lift(hits, uses, chance / len(evidence.pairs))
+    uses, among = telling[kept][first], counts.uses_with_field[ngram, field]
+    lift = _lift(hits, uses, chance / totals[field])
     # Texts may state a field whether or not records hold it, and then only its value tells.
     among_holders = _lift(hits, among, chance / counts.with_field[field])
     lift = np.maximum(lift, among_holders - 0.15) if flags else lift

@@ -24,7 +24,14 @@ def typed_fields(pairs: Sequence[Pair]) -> dict[str, Field]:
         for name, value in _cells(record):
             cells[name].append((value, record, text))
     commonest = sorted(cells, key=lambda name: -len(cells[name]))[:_RENDERED_COLUMNS]
-    return {name: _typed(cells[name], name in commonest) for name in sorted(cells)}
+    fields = {name: _typed(cells[name], name in commonest) for name in sorted(cells)}
+    # A field with few different dates cannot show a pattern, but writers have one for all their dates.
+    dated = [name for name, field in fields.items() if field.kinds == ["date"]]
+    few = [name for name in dated if len({value for value, _, _ in cells[name]}) < FEW_VALUES]
+    shared = _typed([cell for name in dated for cell in cells[name]], True).renderings if few else []
+    for name in few:
+        fields[name].renderings = fields[name].renderings or shared
+    return fields
 
 
 def _cells(record: Record) -> list[tuple[str, str]]:
@@ -45,7 +52,9 @@ def _typed(cells: list[tuple[str, Record, str]], is_rendered: bool) -> Field:
     sample = cells[:: len(cells) // _SIGHTINGS + 1]
     counts = Counter(kind_of(value) for value, _, _ in sample)
     kinds = sorted(kind for kind, count in counts.items() if count >= max(RECURS, 2 * SLIPS * len(sample)))
-    renderings = learn_renderings([_sighting(*cell) for cell in sample]) if is_rendered else []
+    # Among triples, one thing is the value of many fields, so no field can have a form of its own for it.
+    is_column = all(record.is_row for _, record, _ in sample)
+    renderings = learn_renderings([_sighting(*cell) for cell in sample], is_column) if is_rendered else []
     return Field(kinds=kinds, real_values=real_values, renderings=renderings)
 
 

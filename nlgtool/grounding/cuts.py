@@ -13,7 +13,7 @@ from nlgtool.grounding.derived import cues_in
 from nlgtool.grounding.reading import Claim, Reading
 from nlgtool.text.tokens import Token, Tokenizer, symbol
 from nlgtool.text.words import BREAK, Span
-from nlgtool.thresholds import NEARLY_ALL, REACH, SLIPS
+from nlgtool.thresholds import HALF, REACH, SLIPS
 from nlgtool.values.markup import TAG, unbalanced, without_empty_elements
 
 _FURTHEST = 2 * REACH + 1  # Tokens that a cut may take on each side of what has to go.
@@ -37,17 +37,19 @@ class _Sentence(NamedTuple):
 class Cutter:
     def __init__(self, readings: Sequence[Reading]):
         self._counts: Counter[tuple[str, ...]] = Counter()
-        mentioned: Counter[str] = Counter()
+        held, claimed = Counter[str](), Counter[str]()
         for reading in readings:
-            claimed = {claim.meaning[0][0] for claim in reading.claims if claim.meaning}
-            mentioned.update(claimed.union(reading.reader.slots[slot].field for slot in reading.stated))
+            held.update(fields := {slot.field for slot in reading.reader.slots})
+            claimed.update({claim.meaning[0][0] for claim in reading.claims if claim.meaning} - fields)
             for sentence in reading.sentences:
                 pieces = [token.piece for token in _tokens(reading, sentence, ()).tokens]
                 self._counts.update(pairwise(pieces))
                 self._counts.update(zip(pieces, pieces[1:], pieces[2:], strict=False))
         # A known value that the record lacks is better added to the record, unless a model would then
         # never see how to leave its field out.
-        self._everywhere = {name for name, count in mentioned.items() if count >= NEARLY_ALL * len(readings)}
+        self._everywhere = {
+            name for name, count in claimed.items() if count > HALF * (len(readings) - held[name])
+        }
 
     def supported(self, reading: Reading) -> Cut:
         """A sentence goes whole if it states no fact, or if cuts leave it more stray words than facts."""
@@ -60,7 +62,7 @@ class Cutter:
         wanted.update(place for _, _, place in cues_in(reading))
         for sentence in reading.sentences:
             facts, own = len(wanted.intersection(sentence)), [c for c in unwanted if c.start in sentence]
-            cuts = list(self._cuts(reading, sentence, own)) if own and (facts or reader.record.act) else []
+            cuts = list(self._cuts(reading, sentence, own)) if own and facts else []
             strays = sum(not _is_within(reading.spans[c.start], cuts) for c in own if not c.meaning)
             has_words = any(reading.words[place] != BREAK for place in sentence)
             is_hopeless = has_words and not reader.record.act and (not facts or strays > facts)
@@ -86,6 +88,8 @@ class Cutter:
         return _without(reading, spans).text if own and is_gone else None
 
     def _is_cut(self, claim: Claim, reading: Reading, dropped: set[str]) -> bool:
+        if reading.reader.record.act:  # An act may be put in any words.
+            return False
         if not claim.meaning or not reading.reader.auditor.lexicon.fields[name := claim.meaning[0][0]].closed:
             return True
         return name in self._everywhere and name not in dropped

@@ -50,6 +50,10 @@ class Evidence:
         fields = [{field_ids[slot.field] for slot in reader.slots} for reader in self.readers]
         self._has_field = _incidence(fields, len(field_ids))
 
+        self._field_ids = field_ids
+        # Texts state these whether or not records hold them, so only the holders' texts are evidence.
+        self.overstated: set[str] = set()
+
         size = len(self._words)
         self._match_length = np.zeros(size, np.int64)
         self._needed, self._in_name, self._after_flag = (np.zeros(size, bool) for _ in range(3))
@@ -90,9 +94,22 @@ class Evidence:
         index = self.category_ids[category]
         return np.asarray(self._held.indices[self._held.indptr[index] : self._held.indptr[index + 1]])
 
+    def have_field(self, name: str) -> Array:
+        """For each pair, whether its record holds the field."""
+        return np.asarray(self._has_field[:, [self._field_ids[name]]].toarray()[:, 0] > 0)
+
+    def wrong_places(self, reading: Reading) -> set[int]:
+        """Where the text claims a value that its record gives reason to doubt."""
+        unknown = self.overstated.difference(slot.field for slot in reading.reader.slots)
+        return {
+            claim.start for claim in reading.claims if claim.meaning and claim.meaning[0][0] not in unknown
+        }
+
     def held_share(self, ngram: Words, category: Category) -> float:
         """Of the pairs whose text has the n-gram, the share whose record has the value."""
-        return float(np.isin(self.pairs_with(ngram), self.holders(category)).mean())
+        users = self.pairs_with(ngram)
+        users = users[self.have_field(category[0])[users]] if category[0] in self.overstated else users
+        return float(np.isin(users, self.holders(category)).sum() / max(1, len(users)))
 
     def reread(self, lexicon: Lexicon, pairs: Iterable[int]) -> None:
         """Read these pairs again, since the lexicon has changed."""

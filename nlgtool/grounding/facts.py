@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from nlgtool.data.record import Fact, Record, field_name
 from nlgtool.grounding.lexicon import Field, Lexicon
-from nlgtool.values.kinds import marks_no_value
+from nlgtool.values.dates import Date
+from nlgtool.values.kinds import kind_of, marks_no_value
 from nlgtool.values.lists import Listing, items_of
 from nlgtool.values.names import Inflected, Part
 from nlgtool.values.numbers import Number, quantity_of
@@ -73,14 +74,21 @@ def forms_of(value: str, field: Field, escapes: Mapping[int, str]) -> list[Form]
     stand_in = next(filter(None, whole), None)
     forms: list[Form] = []
     for place, (text, rendering) in enumerate(zip(written, field.renderings, strict=True)):
-        is_part = isinstance(rendering, Part)
         if not text:
-            is_sure = is_part or (bool(stand_in) and not isinstance(rendering, Inflected))
-            forms.append(Form(stand_in or typed, place, is_sure=is_sure))
+            # Words are safe as typed, unless they should have changed their ending.
+            is_sure = isinstance(rendering, Part) or bool(stand_in) or kind_of(value) == "text"
+            forms.append(
+                Form(stand_in or typed, place, is_sure=is_sure and not isinstance(rendering, Inflected))
+            )
         elif all(text != form.text for form in forms):
-            is_one_word = isinstance(rendering, Part) and rendering.which in ("first word", "last word")
-            forms.append(Form(text, place, states=not (is_one_word and place)))
+            forms.append(Form(text, place, states=not (place and _is_a_fragment(rendering))))
     return forms
+
+
+def _is_a_fragment(rendering: Rendering) -> bool:
+    if isinstance(rendering, Date):
+        return rendering.pattern == "{y}"
+    return isinstance(rendering, Part) and rendering.which in ("first word", "last word")
 
 
 def _written(rendering: Rendering, value: str, escapes: Mapping[int, str]) -> str | None:

@@ -162,10 +162,9 @@ def _odd_values(reading: Reading) -> Iterator[Finding]:
     reader = reading.reader
     for start, end, slot, verbatim in reading.mentions:
         field, value = reader.fields[slot], reader.slots[slot].value
-        is_typed = field.is_numeric or field.kinds == ["date"]
-        is_new = reader.is_row and is_typed and field.key_for(value) not in field.phrases
+        is_new = reader.is_row and field.is_typed and field.key_for(value) not in field.phrases
         is_odd = is_new and kind_of(value) not in field.kinds
-        if verbatim and (is_odd or not all(form.is_sure for form in reader.forms[slot])):
+        if verbatim and (is_odd or (reader.is_row and not all(form.is_sure for form in reader.forms[slot]))):
             reason = f"no training pair shows how to write such a {(key := _key(reader, slot))}"
             yield Finding("unsure", *reading.span(start, end), key, reason)
 

@@ -73,6 +73,10 @@ class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         return bool(self.kinds) and NUMERIC.issuperset(self.kinds)
 
     @property
+    def is_typed(self) -> bool:
+        return self.is_numeric or self.kinds == ["date"]
+
+    @property
     def is_list(self) -> bool:
         return any(isinstance(rendering, Listing) for rendering in self.renderings)
 

@@ -6,7 +6,7 @@ value, and a longer phrase overrides one inside it ("light blue" over "light").
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 import numpy as np
@@ -30,8 +30,10 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
     evidence = Evidence(pairs, lexicon)
     if not evidence.categories or not evidence.ngrams:
         return
+    flag_names = _flag_names(evidence, lexicon)
+    evidence.overstated = set(_overstated(evidence, lexicon, flag_names))
     seeds = _own_phrases(evidence, lexicon)
-    meanings = _flag_names(evidence, lexicon) | seeds
+    meanings = flag_names | seeds
     _write(meanings, lexicon)
     evidence.reread(lexicon, range(len(pairs)))
     for number in range(_MAX_ROUNDS):
@@ -66,6 +68,20 @@ def _lend_to_third_values(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
                 field.phrases[value] = lent
 
 
+def _overstated(evidence: Evidence, lexicon: Lexicon, flag_names: Meanings) -> Iterator[str]:
+    """Closed fields whose values stand nearly as often in the texts of records that lack them."""
+    for name, field in lexicon.fields.items():
+        if field.closed and len(field.phrases) > 1 and field.held < 1:
+            named = [phrase for phrase, meaning in flag_names.items() if meaning[0][0] == name]
+            used, held = np.zeros(len(evidence.pairs), bool), evidence.have_field(name)
+            for phrase in named if field.flag else as_phrases(field.phrases):
+                for pair in evidence.pairs_with(phrase).tolist() * (not all(map(is_number, phrase))):
+                    # It may be there as a part of a name.
+                    used[pair] |= held[pair] or not evidence.readers[pair].value_words.issuperset(phrase)
+            if not held.all() and used[~held].mean() > (1 - _LEAST_RECALL) * used[held].mean() > 0:
+                yield name
+
+
 def _own_phrases(evidence: Evidence, lexicon: Lexicon) -> Meanings:
     """Values that texts often use as they stand. One that two fields share goes to the field it fits best."""
     total = len(evidence.pairs)
@@ -75,7 +91,8 @@ def _own_phrases(evidence: Evidence, lexicon: Lexicon) -> Meanings:
         holders, users = evidence.holders((name, value)), evidence.pairs_with(phrase)
         both = len(np.intersect1d(holders, users, assume_unique=True))
         recall = both / max(1, len(holders))
-        otherwise = (len(users) - both) / max(1, total - len(holders))
+        is_evidence = evidence.have_field(name) if name in evidence.overstated else np.ones(total, bool)
+        otherwise = (is_evidence[users].sum() - both) / max(1, is_evidence.sum() - len(holders))
         telling = not field.flag and not all(map(is_number, phrase)) and len(holders) < total
         if telling and recall >= max(0.2 if field.closed else 0.5, 2 * otherwise):
             best[phrase] = max(best.get(phrase, (0, ("", ""))), (both, (name, value)))
@@ -126,9 +143,12 @@ def _other_senses(evidence: Evidence, seeds: Meanings) -> set[Words]:
     """Where a value is also an everyday word, the two-word phrases in which it is only that."""
     uses: dict[Words, list[tuple[set[Words], bool]]] = defaultdict(list)
     for reading in evidence.readings.values():
-        wrong = {claim.start for claim in reading.claims}
+        wrong = evidence.wrong_places(reading)
         for start, end, *_ in reading.matches:
-            if (phrase := reading.words[start:end]) in seeds:
+            beside = (place for place in (start - 1, end) if 0 <= place < len(reading.words))
+            if (phrase := reading.words[start:end]) in seeds and not any(
+                map(reading.has_inner_capital, beside)
+            ):
                 around = {reading.words[max(0, start - 1) : end], reading.words[start : end + 1]} - {phrase}
                 uses[phrase].append(({words for words in around if BREAK not in words}, start in wrong))
     senses: set[Words] = set()
@@ -150,7 +170,7 @@ def _unreliable(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> set
     uses: Counter[str] = Counter()
     uses_near: dict[str, Counter[str]] = defaultdict(Counter)
     for reading in evidence.readings.values():
-        wrong = {claim.start for claim in reading.claims if claim.meaning}
+        wrong = evidence.wrong_places(reading)
         uses.update(reading.words)
         for start, end, _, meaning, _ in reading.matches:
             odds = _CONSTANT_ODDS if meaning and meaning[0][0] in constants else 1

@@ -150,7 +150,7 @@ class Reader:
         self.categories: dict[Category, list[int]] = {}
         self.required: list[int] = []
         self.own_phrases: dict[Words, list[int]] = {}
-        self._mere_parts: set[tuple[int, Words]] = set()
+        self.fragments: set[tuple[int, Words]] = set()
         for index, (slot, field) in enumerate(zip(self.slots, self.fields, strict=True)):
             category = (slot.field, field.key_for(slot.value))
             self.categories.setdefault(category, []).append(index)
@@ -160,6 +160,7 @@ class Reader:
             can_be_found = slot.value and category[1] not in field.reworded
             if field.required and (can_be_found or auditor.matcher.phrases_for.get(category)):
                 self.required.append(index)
+        self._codes = {(slot,) for slot, forms in enumerate(self.forms) if all(map(_is_a_code, forms))}
         self.value_words = set[str]().union(*self.own_phrases)
         keys = (key_words(fact.key) for fact in record.facts if fact.key not in auditor.lexicon.derived)
         self.words = self.value_words.union(key_words(record.act), *keys)
@@ -175,7 +176,7 @@ class Reader:
         for phrase in filter(None, states):
             self.own_phrases.setdefault(phrase, []).append(slot)
             if not states[phrase]:
-                self._mere_parts.add((slot, phrase))
+                self.fragments.add((slot, phrase))
 
     def plain(self, text: str) -> str:
         if not self.auditor.escapes:
@@ -187,6 +188,10 @@ class Reader:
         words = words_of(plain := self.plain(text))
         matches = list(self.auditor.matcher.matches(words, self._by_first_word))
         reading = Reading(self, text, plain, words, matches, [], [], set(), [], [])
+        if self._codes and text != text.lower():  # The state IN is not the word "in".
+            matches[:] = [
+                m for m in matches if m.own[:1] not in self._codes or reading.written[m.start].isupper()
+            ]
         names = (match for match in matches if match.own and self.fields[match.own[0]].names)
         in_names = {place for name in names for place in range(name.start, name.end)}
         supported, taken = [], set[int]()
@@ -204,8 +209,13 @@ class Reader:
         self._assign(reading, supported)
         if in_part and len(reading.stated) < len(self.slots):
             self._find_parts(reading)
-        reading.claims += (Claim(place, place + 1) for place in reading.loose if self._strays(reading, place))
-        reading.claims.sort()
+        strays = [place for place in reading.loose if self._strays(reading, place)]
+        # Beside an unknown name, a known value with a capital is a part of that name.
+        unknown = {place for place in strays if reading.has_inner_capital(place)} if reading.claims else set()
+        for index, (start, end, _) in enumerate(reading.claims):
+            if not unknown.isdisjoint((start - 1, end)) and reading.has_inner_capital(start):
+                reading.claims[index] = Claim(start, end)
+        reading.claims = sorted(reading.claims + [Claim(place, place + 1) for place in strays])
         reading.mentions.sort()
         return reading
 
@@ -236,12 +246,15 @@ class Reader:
             used[slot] = match
             reading.mentions.append(mention)
             also = (other for other in slots if other == slot or self._can_share(other))
-            reading.stated.update(other for other in also if (other, phrase) not in self._mere_parts)
+            reading.stated.update(other for other in also if (other, phrase) not in self.fragments)
 
     def _likeliest(self, reading: Reading, match: Match, slots: Sequence[int], used: dict[int, Match]) -> int:
         unused = [slot for slot in slots if slot not in used]
         if match.meaning or not self.is_row:
-            return unused[0] if unused else min(slots, key=lambda slot: _gap(used[slot], match))
+            nearest = min(used.keys() & slots, key=lambda slot: _gap(used[slot], match), default=slots[0])
+            # "not used for business" may be two phrases, but is one statement.
+            goes_on = nearest in used and not match.own and _gap(used[nearest], match) <= _SAME_STATEMENT
+            return unused[0] if unused and not (goes_on and self.fields[nearest].flag) else nearest
         around = surroundings(reading, match.start, match.end)
 
         def fit(slot: int) -> float:
@@ -337,6 +350,10 @@ def joined_claims(claims: Sequence[Claim]) -> Iterator[Claim]:
         last = claim
     if last:
         yield last
+
+
+def _is_a_code(form: Form) -> bool:
+    return len(form.text) < _STEM and form.text.isupper() and form.text.isalpha()
 
 
 def _gap(first: Match, second: Match) -> int:

@@ -40,19 +40,24 @@ class _OpenValues:
     """The values of open fields that texts write mostly, or at least tellingly, for their own records."""
 
     def __init__(self, readings: Sequence[Reading]):
-        held: Counter[Words] = Counter()
+        held, whole = Counter[Words](), set[Words]()
         for reader in (reading.reader for reading in readings):
-            held.update(
-                own for own, slots in reader.own_phrases.items() if not reader.fields[slots[0]].closed
-            )
+            for phrase, (slot, *_) in reader.own_phrases.items():
+                if not reader.fields[slot].closed:
+                    held[phrase] += 1
+                    whole.update([phrase] * ((slot, phrase) not in reader.fragments))
         self._index(held)
         used, own = Counter[Words](), Counter[Words]()
         for reading in readings:
             found = {phrase for _, phrase in self._found(reading.words)}
             used.update(found)
             own.update(found & reading.reader.own_phrases.keys())
-        chance = {phrase: held[phrase] / len(readings) for phrase in own}
-        self._index(p for p in own if own[p] >= max(2 * SLIPS, min(2 * chance[p], NEARLY_ALL)) * used[p])
+
+        def is_telling(phrase: Words) -> bool:
+            above_chance = min(2 * held[phrase] / len(readings), NEARLY_ALL)
+            return own[phrase] >= max(2 * SLIPS if phrase in whole else HALF, above_chance) * used[phrase]
+
+        self._index(filter(is_telling, own))
 
     def _index(self, phrases: Iterable[Words]) -> None:
         self._phrases, self._lengths = set(phrases), defaultdict[str, set[int]](set)

@@ -145,6 +145,8 @@ def _patterns(named: Date, moment: Moment, text: str) -> Iterator[str]:
             yield pattern
         for start, stop, name in places:
             gap = text[end:start]
+            if pattern.endswith("d}") and gap.rstrip(" ,") and _ORDINAL.match(gap) and gap != "T":
+                continue  # That ending is this day's alone.
             if (
                 0 <= start - end <= _LONGEST_GAP
                 and _PARTS[name] not in told

@@ -25,14 +25,17 @@ class Sighting(NamedTuple):
     others: Sequence[Span]
 
 
-def learn_renderings(sightings: Sequence[Sighting]) -> list[AnyRendering]:
-    """Commonest first. Each is the one that explains most of what the earlier ones left."""
+def learn_renderings(sightings: Sequence[Sighting], of_words: bool) -> list[AnyRendering]:
+    """Commonest first. Each is the one that explains most of what the earlier ones left.
+
+    Unless `of_words`, only numbers and dates have other forms.
+    """
     chosen: list[AnyRendering] = []
     enough = max(RECURS, SLIPS * len(sightings))
     while len(chosen) < MOST_RENDERINGS and len(sightings) >= enough:
         places = {
             rendering: found
-            for rendering in dict.fromkeys(_proposals([Example(*one[:2]) for one in sightings]))
+            for rendering in dict.fromkeys(_proposals([Example(*one[:2]) for one in sightings], of_words))
             if _count(found := _places(rendering, sightings)) >= enough
             and _is_no_accident(rendering, sightings, found)
         }
@@ -48,14 +51,15 @@ def learn_renderings(sightings: Sequence[Sighting]) -> list[AnyRendering]:
     return [] if chosen == [Typed()] else chosen
 
 
-def _proposals(examples: list[Example]) -> Iterator[Rendering]:
+def _proposals(examples: list[Example], of_words: bool) -> Iterator[Rendering]:
     """Of those that explain as much, the first is taken."""
-    yield from (Typed(case) for case in CASES)
+    yield from (Typed(case) for case in CASES if of_words or case == "typed")
     numbers = [example for example in examples if quantity_of(example.value)]
     if not all(spans_of(value, text) for value, text in numbers):
         yield from number_renderings(numbers)
     if others := [example for example in examples if not quantity_of(example.value)]:
         yield from date_renderings(others)
+    if others and of_words:
         yield from list_renderings(others)
         yield from name_renderings(others)
 
@@ -77,7 +81,7 @@ def _is_no_accident(rendering: Rendering, sightings: Sequence[Sighting], found: 
     others = values[len(values) // 2 :] + values[: len(values) // 2]
     swapped = [one._replace(value=other) for one, other in zip(sightings, others, strict=True)]
     forms = {rendering.write(value) for value, spans in zip(values, found, strict=True) if spans}
-    return len(forms) > 1 and _count(_places(rendering, swapped)) < (1 - 1 / RECURS) * _count(found)
+    return len(forms) >= RECURS and _count(_places(rendering, swapped)) < (1 - 1 / RECURS) * _count(found)
 
 
 def _outermost(places: dict[Rendering, list[list[Span]]]) -> dict[Rendering, list[list[Span]]]:
