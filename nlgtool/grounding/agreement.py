@@ -10,7 +10,7 @@ from nlgtool.grounding.lexicon import Agreement, Category, Field, Lexicon
 from nlgtool.grounding.reading import Mention, Reading
 from nlgtool.text.words import BREAK
 from nlgtool.thresholds import EVIDENCE, HALF, NEARLY_ALL, REACH, RECURS, SLIPS, USUAL
-from nlgtool.values.edges import OF_NUMBERS, OF_WORDS, WHOLE, Chooser, best_trial
+from nlgtool.values.edges import OF_NUMBERS, OF_WORDS, WHOLE, Chooser, Labelled, Trial, best_trial
 
 _OFFSETS = [offset for distance in range(1, REACH + 1) for offset in (-distance, distance)]
 _MOST_USES = 600  # For each field and offset.
@@ -88,14 +88,23 @@ def _deciding_edge(field: Field, uses: list[_Use]) -> str | None:
     distinct = list(dict.fromkeys(examples))
     if len(distinct) > (1 + 2 * SLIPS) * len({value for value, _ in distinct}):
         return None
-    attempts = [(list(OF_NUMBERS), examples)] if field.is_numeric else [(list(OF_WORDS), distinct)]
-    for edges, seen in [*attempts, *[([WHOLE], examples)] * field.closed]:
-        trial, counts = best_trial(edges, seen), Counter(word for _, word in seen)
-        gain = sum(right * math.log(len(seen) / counts[word]) for word, right in trial.right.items())
-        finds_each = all(trial.right[word] >= HALF * count for word, count in counts.items())
-        if gain >= EVIDENCE and finds_each and trial.wrong <= SLIPS * len(seen):
+    if field.is_numeric:
+        trial = best_trial(OF_NUMBERS, examples)
+        if _is_telling(trial, examples):
             return trial.edge
-    return None
+    elif _is_telling(trial := best_trial(OF_WORDS, distinct), distinct):
+        return trial.edge
+    if len(examples) < USUAL * len(distinct) or not _is_telling(best_trial([WHOLE], examples), examples):
+        return None
+    # Too few values to prove a trait, but one that never errs on them may serve for new ones.
+    return trial.edge if not (field.is_numeric or trial.wrong) and trial.right.total() >= USUAL else WHOLE
+
+
+def _is_telling(trial: Trial, examples: Labelled) -> bool:
+    counts = Counter(word for _, word in examples)
+    gain = sum(right * math.log(len(examples) / counts[word]) for word, right in trial.right.items())
+    finds_each = all(trial.right[word] >= HALF * count for word, count in counts.items())
+    return gain >= EVIDENCE and finds_each and trial.wrong <= SLIPS * len(examples)
 
 
 def _is_another_fields_choice(uses: list[_Use]) -> bool:

@@ -74,7 +74,7 @@ def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[
     surely = lower_bound(explained, telling)
     above_chance = (share >= 0.2) & (surely >= 2 * counts.unexplained[category] / totals[field])
     kept = (np.array([f.flag for f in fields])[field] == flags) & (explained >= RECURS)
-    kept &= (share >= HALF) | (several & above_chance)
+    kept &= ((share > HALF) if flags else (share >= HALF)) | (several & above_chance)
     if not kept.any():
         return
     ngram, category, explained, field = ngram[kept], category[kept], explained[kept], field[kept]

@@ -21,7 +21,7 @@ _LEAST_LIKELY_JOIN = 0.4 * SLIPS
 _COST_OF_A_TOKEN = 0.8  # What a join is worth for each sound token that it loses.
 _TOKENIZER = Tokenizer()
 _EDGE = symbol("edge")
-_COMMAS, _STOPS = frozenset(",;、，；"), frozenset((*".!?。！？", _EDGE))
+_COMMAS, _STOPS = frozenset(",;、，；،؛"), frozenset((*".!?。！？।॥؟۔።", _EDGE))
 
 
 class Cut(NamedTuple):
@@ -133,7 +133,12 @@ def _clause(tokens: Sequence[Token], gap: list[int], inside: list[int]) -> list[
     ]
     if not before or not after:
         return []
-    return [(before[-1], after[0] + (tokens[after[0]].piece == ")"))]
+    start, end = before[-1], after[0]
+    # After a bare name, the two commas enclose it, and without a second the clause has the verb.
+    follows_a_name = not any(token.piece.isalpha() for token in tokens[:start])
+    if follows_a_name and tokens[end].piece in _STOPS:
+        return []
+    return [(start, end + (follows_a_name or tokens[end].piece == ")"))]
 
 
 def _last_link(reading: Reading, sentence: range, unwanted: Sequence[Claim]) -> list[Span]:
@@ -149,7 +154,8 @@ def _last_link(reading: Reading, sentence: range, unwanted: Sequence[Claim]) -> 
 
 def _is_closed(text: str, span: Span) -> bool:
     lost = text[span[0] : span[1]]
-    return not unbalanced(lost) and lost.count("<") == lost.count(">")
+    splits_a_mark = any(at > 0 and text[at - 1 : at + 1] in ("**", "__") for at in span)
+    return not (unbalanced(lost) or splits_a_mark) and lost.count("<") == lost.count(">")
 
 
 def _whole(reading: Reading, sentence: range) -> Span:

@@ -6,11 +6,18 @@ from nlgtool.grounding.evidence import Evidence, Meanings, lower_bound
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.matching import words_before
 from nlgtool.text.words import Words, is_number
+from nlgtool.thresholds import HALF
+
+
+def _is_two_sided(evidence: Evidence, name: str) -> bool:
+    """Whether two values make up most of the field, as yes and no do."""
+    counts = [len(evidence.holders(category)) for category in evidence.categories if category[0] == name]
+    return len(counts) > 1 and sum(counts[2:]) < min(counts[:2]) * HALF
 
 
 def add_negators(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> list[Words]:
     """For each flag, the word before its phrases that most surely means the other value."""
-    flags = {name for name, field in lexicon.fields.items() if field.flag and len(field.phrases) > 1}
+    flags = {name for name, field in lexicon.fields.items() if field.flag and _is_two_sided(evidence, name)}
     seen: dict[str, Counter[str]] = defaultdict(Counter)
     wrong: dict[str, Counter[str]] = defaultdict(Counter)
     adjacent: Counter[str] = Counter()

@@ -29,7 +29,7 @@ from nlgtool.text.words import (
 from nlgtool.thresholds import HALF, SLIPS
 from nlgtool.values.markup import masked
 
-_SENTENCE_ENDS = frozenset(".!?。！？\n")
+_SENTENCE_ENDS = frozenset(".!?。！？।॥؟۔።\n")
 _SAME_STATEMENT = (
     2  # Two different phrases for one fact with at most this many words between are one mention.
 )

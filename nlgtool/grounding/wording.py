@@ -12,7 +12,6 @@ from nlgtool.grounding.lexicon import Category, Field, Lexicon
 from nlgtool.grounding.reading import Reader, Reading
 from nlgtool.text.words import BREAK, Words, is_number, words_of
 from nlgtool.thresholds import HALF, NEARLY_ALL, REACH, RECURS, SLIPS, USUAL
-from nlgtool.values.markup import ENTITY, TAG
 
 _VALUE = "<value>"
 _COMPARED = 200  # Of a word's records, to see whether they are related.
@@ -208,6 +207,8 @@ def _boilerplate(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[str]
 def _markup(readings: Sequence[Reading], enough: float) -> list[str]:
     counts: Counter[str] = Counter()
     for reading in readings:
-        tags = " ".join(match[0] for pattern in (TAG, ENTITY) for match in pattern.finditer(reading.text))
-        counts.update(set(words_of(tags)) - reading.reader.value_words - {BREAK})
+        hidden = (
+            raw if raw != shown else " " for raw, shown in zip(reading.text, reading.plain, strict=True)
+        )
+        counts.update(set(words_of("".join(hidden))) - {BREAK})
     return sorted(word for word, count in counts.items() if count >= enough)

@@ -13,7 +13,7 @@ Words = tuple[str, ...]
 Span = tuple[int, int]
 
 BREAK = "."  # Any punctuation that ends a phrase.
-_BREAKS = ".,;:!?()。、，；：！？（）\n"
+_BREAKS = ".,;:!?()。、，；：！？（）।॥،؛؟۔።\n"
 # A dash is a minus sign unless it joins its number to a word or another number, as in "B-52" or "5°C-9°C".
 _SIGN = rf"(?<![[\p{{L}}\p{{N}})\]%°\-–]--{UNSPACED}]|\d\p{{L}})[-−–]"
 _WORD = regex.compile(

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import regex
 from msgspec.structs import replace
 
-from nlgtool.thresholds import USUAL
+from nlgtool.thresholds import HALF, USUAL
 from nlgtool.values.rendering import Case, Examples, Rendering, in_case
 
 Names = tuple[str, ...]
@@ -172,9 +172,11 @@ def _with_names(base: Date, read: list[tuple[Moment, str]]) -> tuple[Date, Any]:
         locale, choices = _names_in(language)
         for part, names in choices:
             named = replace(base, **{f"{part}s": names})
-            words = ((named.parts(moment).get(part), text) for moment, text in read[:_TRIED])
-            count = sum(bool(word and word in text and _standing(word).search(text)) for word, text in words)
-            best[part] = max(best[part], (count, names, locale), key=lambda entry: entry[0])
+            words = [(named.parts(moment).get(part), text) for moment, text in read[:_TRIED]]
+            found = [word for word, text in words if word and word in text and _standing(word).search(text)]
+            # A name or two may be there by chance, as Sunday's 日 ends every Chinese date.
+            if len(found) > best[part][0] and len(set(found)) > HALF * len({word for word, _ in words}):
+                best[part] = len(found), names, locale
         if best[goal][0] == len(read[:_TRIED]):
             break
     return replace(base, **{f"{part}s": names for part, (_, names, _) in best.items()}), best["month"][2]

@@ -75,13 +75,14 @@ def _places(rendering: Rendering, sightings: Sequence[Sighting]) -> list[list[Sp
 
 def _is_no_accident(rendering: Rendering, sightings: Sequence[Sighting], found: list[list[Span]]) -> bool:
     """A rounded 4.6 is in every text that says "out of 5", and so in those of other records too."""
-    if isinstance(rendering, Typed):
+    if rendering == Typed():
         return True
     values = [one.value for one in sightings]
     others = values[len(values) // 2 :] + values[: len(values) // 2]
     swapped = [one._replace(value=other) for one, other in zip(sightings, others, strict=True)]
     forms = {rendering.write(value) for value, spans in zip(values, found, strict=True) if spans}
-    return len(forms) >= RECURS and _count(_places(rendering, swapped)) < (1 - 1 / RECURS) * _count(found)
+    is_varied = len(forms) >= RECURS or isinstance(rendering, Typed)
+    return is_varied and _count(_places(rendering, swapped)) < (1 - 1 / RECURS) * _count(found)
 
 
 def _outermost(places: dict[Rendering, list[list[Span]]]) -> dict[Rendering, list[list[Span]]]:

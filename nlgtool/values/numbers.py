@@ -138,7 +138,8 @@ def _formats(value: str, text: str) -> Iterator[Number]:
                     point = marks[-1] if places else "." if group in ",'’" else ","
                     zero = chr(ord(numeral[0]) - unicodedata.decimal(numeral[0]))
                     rounds = shown != amount
-                    yield Number(cell_point, point, group, 4, 3, places, rounds, scale=scale, zero=zero)
+                    size = 2 if group and regex.search(r"\D\d\d\D", numeral) else 3
+                    yield Number(cell_point, point, group, 4, size, places, rounds, scale=scale, zero=zero)
 
 
 @lru_cache(maxsize=1 << 11)
