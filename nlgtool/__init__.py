@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nlgtool.config import Hardware as Hardware
+    from nlgtool.data.outputs import Audited as Audited
     from nlgtool.data.outputs import Finding as Finding
     from nlgtool.data.outputs import Output as Output
     from nlgtool.data.readers import ReadOptions as ReadOptions
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from nlgtool.errors import UserError as UserError
     from nlgtool.observer import Observer as Observer
     from nlgtool.runtime.allocator import tune_process as tune_process
+    from nlgtool.workflows.audit import audit as audit
     from nlgtool.workflows.demo import demo as demo
     from nlgtool.workflows.evaluate import evaluate as evaluate
     from nlgtool.workflows.finetune import finetune as finetune
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 __version__ = "0.4.0"
 
 _HOMES = {
+    "Audited": "data.outputs",
     "Fact": "data.record",
     "Finding": "data.outputs",
     "Generator": "workflows.generator",
@@ -43,6 +46,7 @@ _HOMES = {
     "ReadOptions": "data.readers",
     "Record": "data.record",
     "UserError": "errors",
+    "audit": "workflows.audit",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
     "export_ratings": "workflows.ratings",

@@ -23,6 +23,7 @@ Beam = Annotated[int, Meta(ge=1, le=200)]
 
 DEFAULT_DATA = Path("data")
 DEFAULT_MODEL = Path("model")
+DEFAULT_JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
 
 
 class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

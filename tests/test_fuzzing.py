@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nlgtool import Fact, Output, ReadOptions, Record, UserError, read_records
+from nlgtool import Fact, ReadOptions, Record, UserError, read_records
 from nlgtool.config import TextSettings
 from nlgtool.data.other_outputs import read_outputs
 from nlgtool.data.selection import Selection
@@ -127,5 +127,6 @@ def test_a_damaged_file_gives_records_or_a_message_that_names_it(tmp_path, name)
 
 def fill(path):
     if path.suffix in (".csv", ".xlsx"):
-        outputs = (Output.of(number, "=new", 1, []) for number in count(1))
-        write_back(path, ReadOptions(streaming=True), path.with_stem("out"), outputs, Selection(False, 1, 1))
+        rows, out = ((number, ["=new"]) for number in count(1)), path.with_stem("out")
+        with out.open("wb") as stream:
+            write_back(path, ReadOptions(streaming=True), out, stream, ["new"], rows, Selection(False, 1, 1))

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 import nlgtool
 from nlgtool import Fact, Record
+from nlgtool.data.outputs import Verdict
 from nlgtool.data.synthetic import lodgings
-from nlgtool.grounding.findings import findings_in, verdict
+from nlgtool.grounding.findings import findings_in
 from nlgtool.grounding.learn import learn_lexicon
 from nlgtool.grounding.lexicon import Field, Lexicon
 from nlgtool.grounding.reading import Auditor
@@ -19,6 +20,10 @@ from nlgtool.grounding.recombine import recombined
 from nlgtool.grounding.repair import Repairer
 
 OPENING = "Alda House is an inn in Corlun."
+
+
+def verdict(auditor, record, text):
+    return Verdict.of(text, findings_in(auditor.reader(record).read(text)))
 
 
 def training_pairs(records, lexicon):

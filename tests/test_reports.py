@@ -172,3 +172,26 @@ def test_a_formula_stays_text_and_a_bad_answer_is_named(tmp_path):
     sheet.write_text(f"{','.join(header)}\n{row[0]},,,yes,2,fluent\n")
     with pytest.raises(UserError, match="line 2: coverage is '2'"):
         nlgtool.score_ratings(tmp_path / "c")
+
+
+def test_the_review_page_opens_with_the_riskiest_and_shows_the_value(browser, tmp_path):
+    records = [{"name": name, "height_cm": 80} for name in ("Low", "Mid", ATTACK)]
+    texts = ["Low is 80 cm tall.", "Mid is 90 cm tall.", f"{ATTACK} is 80 inches tall, or 7 cm."]
+    list(nlgtool.audit(records, texts, judge=None, report=tmp_path / "r.html"))
+    page = opened(browser, tmp_path / "r.html")
+    assert page.inner_text("h1") == "2 of 3 texts need a look" and page.evaluate("window.attacked") is None
+    assert page.locator("#flagged .text").all_inner_texts() == [texts[2], texts[1]]
+    mark = page.locator("#flagged mark").last
+    assert mark.inner_text() == "90 cm"
+    mark.hover()
+    assert "height_cm: 80" in mark.inner_text()
+
+
+def test_generate_writes_a_review_of_only_the_new_texts(model, tmp_path):
+    rows = [
+        {"name": "Ab", "kind": "inn", "town": "Corlun", "text": "Mine."},
+        {"name": "Cd", "town": "Corlun"},
+    ]
+    options = {"only_empty": True, "report": tmp_path / "r.html", "hardware": FP32}
+    nlgtool.generate(model, rows, tmp_path / "out.jsonl", **options)
+    assert "1 of 1 texts need a look" in (tmp_path / "r.html").read_text("utf-8")

@@ -7,6 +7,7 @@ import typer
 
 import nlgtool
 from nlgtool.cli import (
+    audit,
     demo,
     evaluate,
     finetune,
@@ -36,6 +37,7 @@ for command in (
     train_nlg.train_nlg,
     finetune.finetune,
     generate.generate,
+    audit.audit,
     evaluate.evaluate,
     sweep.sweep,
     lexicon.lexicon,

@@ -7,7 +7,7 @@ import nlgtool
 from nlgtool.cli import options as shared
 from nlgtool.cli.options import option
 from nlgtool.cli.showing import watch
-from nlgtool.config import DEFAULT_MODEL
+from nlgtool.config import DEFAULT_JUDGE, DEFAULT_MODEL
 from nlgtool.data.outputs import SYMPTOMS
 
 if TYPE_CHECKING:
@@ -26,9 +26,11 @@ def generate(
         Path | None, option(None, "A .jsonl, .csv, .tsv or .xlsx file. Without it, standard output.")
     ] = None,
     trace: Annotated[bool, option(None, "Add what the model made of each token.", "--trace")] = False,
-    strict: Annotated[
-        bool, option(None, "Write everything, then exit 1 if an output is flagged.", "--strict")
-    ] = False,
+    strict: shared.Strict = False,
+    report: shared.Review = None,
+    judge: Annotated[
+        str | None, option(None, f"Also audit each text, with an entailment model such as {DEFAULT_JUDGE}.")
+    ] = None,
     only_empty: Annotated[
         bool, option(None, "Leave out the records that have a text.", "--only-empty")
     ] = False,
@@ -66,6 +68,8 @@ def generate(
         read=reading.options(split),
         only_empty=only_empty,
         shard=shard,
+        judge=judge,
+        report=report,
         hardware=machine.hardware,
         resume=resume,
         overwrite=overwrite,

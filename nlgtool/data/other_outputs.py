@@ -12,7 +12,7 @@ from nlgtool.data.outputs import Given
 from nlgtool.data.readers.grid import read_grid
 from nlgtool.data.readers.jsonl import json_objects
 from nlgtool.data.readers.options import ReadOptions
-from nlgtool.data.readers.table import added_columns
+from nlgtool.data.readers.table import ADDED_COLUMNS, added_columns
 from nlgtool.data.record import MAX_TEXT_CHARACTERS, Record
 from nlgtool.data.sheets import TABLE_SUFFIXES, unguarded
 from nlgtool.errors import UserError
@@ -87,7 +87,7 @@ def _table_entries(
     text, id = grid.column(column) if column else grid.find(*_OUTPUT_COLUMNS), grid.find(*id_names)
     if text is None:
         raise UserError(f"{path}: name the column of outputs with --output-column")
-    rows, confidence = list(grid.rows), added_columns(grid.header).get("confidence")
+    rows, confidence = list(grid.rows), added_columns(grid.header, ADDED_COLUMNS).get("confidence")
     for line, cells in rows:
         if confidence is not None and not cells[text] and not cells[confidence]:
             raise UserError(f"{path}, line {line}: no text was generated. Generate without --only-empty.")

@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from nlgtool.thresholds import HALF
+
 Kind = Literal[
     "unsupported",
     "contradicted",
@@ -21,7 +23,7 @@ Kind = Literal[
 # What the texts with each kind of finding do.
 SYMPTOMS: dict[Kind, str] = {
     "unsupported": "state something that the record lacks",
-    "contradicted": "say the opposite of what the record's numbers show",
+    "contradicted": "contradict the record",
     "unaccounted": "use words that neither the record nor the usual wording accounts for",
     "disagrees": "have a word that does not agree with its value",
     "repeated": "state a value too often",
@@ -109,6 +111,26 @@ class Output(msgspec.Struct, frozen=True, omit_defaults=True):
         more |= {"truncated": "truncated" in kinds, "garbled": "garbled" in kinds}
         more["lacking"] = _fields(findings, "lacking")
         return cls(id, text, confidence, findings, bool(findings), *Verdict.of(text, findings), **more)
+
+    def with_findings(self, more: Sequence[Finding]) -> "Output":
+        places = {(one.start, one.end, one.field) for one in self.findings}
+        if not (new := [one for one in more if (one.start, one.end, one.field) not in places]):
+            return self
+        kept = {"candidates": self.candidates, "tokens": self.tokens}
+        return self.of(self.id, self.text, min(self.confidence, HALF), self.findings + new, **kept)
+
+
+class Audited(msgspec.Struct, frozen=True):
+    """Anyone's text, checked. `checks` names those that ran on it."""
+
+    id: str | int
+    text: str
+    risk: float
+    findings: list[Finding]
+    flagged: bool
+    missing: list[str]
+    unsupported: list[str]
+    checks: list[str]
 
 
 def truncation(text: str) -> Finding:

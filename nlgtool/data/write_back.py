@@ -6,10 +6,10 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from nlgtool.data.outputs import Output
+from nlgtool.data.outputs import Audited, Output
 from nlgtool.data.readers.grid import RawRow, raw_rows, read_grid
 from nlgtool.data.readers.options import ReadOptions
-from nlgtool.data.readers.table import ADDED_COLUMNS, added_columns, table_entries
+from nlgtool.data.readers.table import added_columns, table_entries
 from nlgtool.data.readers.workbook import open_workbook
 from nlgtool.data.record import field_name
 from nlgtool.data.selection import Selection
@@ -25,28 +25,38 @@ class _Filled(NamedTuple):
     new: dict[int, Cell] | None
 
 
-def write_new_table(path: Path, outputs: Iterable[Output]) -> None:
-    rows = ([str(output.id), *_cells(output)] for output in outputs)
-    with path.open("wb") as stream:
-        write_table(stream, path, chain([["id", *ADDED_COLUMNS]], rows))
+Rows = Iterator[tuple[str | int, list[Cell]]]  # For each record, its id and its new cells.
+
+
+def write_new_table(path: Path, stream: IO[bytes], names: Sequence[str], rows: Rows) -> None:
+    write_table(stream, path, chain([["id", *names]], ([str(id), *cells] for id, cells in rows)))
 
 
 def write_back(
-    source: Path, read: ReadOptions, path: Path, outputs: Iterator[Output], selection: Selection
+    source: Path,
+    read: ReadOptions,
+    path: Path,
+    stream: IO[bytes],
+    names: Sequence[str],
+    new: Rows,
+    selection: Selection,
 ) -> None:
-    """Each record of the shard keeps its rows, and each selected one takes the next output."""
-    rows, kind = _filled_rows(source, read, outputs, selection), suffix_of(path)
+    """Each record of the shard keeps its rows, and each selected one takes the next cells."""
+    rows, kind = _filled_rows(source, read, names, new, selection), suffix_of(path)
     separator = next((row.separator for row in raw_rows(source, read.encoding) if row.cells), "")
-    with path.open("wb") as stream:
-        if kind == suffix_of(source) == ".xlsx":
-            _into_workbook(source, rows, stream)
-        elif kind == suffix_of(source) or (separator and kind == (".tsv" if separator == "\t" else ".csv")):
-            _after_lines(source, read.encoding, rows, stream)
-        else:
-            write_table(stream, path, (_merged(row.cells, new) for row, new in rows if new is not None))
+    if kind == suffix_of(source) == ".xlsx":
+        _into_workbook(source, rows, stream)
+    elif kind == suffix_of(source) or (separator and kind == (".tsv" if separator == "\t" else ".csv")):
+        _after_lines(source, read.encoding, rows, stream)
+    else:
+        write_table(stream, path, (_merged(row.cells, cells) for row, cells in rows if cells is not None))
 
 
-def _cells(output: Output) -> list[Cell]:
+def audit_cells(result: Audited) -> list[Cell]:
+    return [result.risk, "; ".join(one.reason for one in result.findings), ", ".join(result.checks)]
+
+
+def output_cells(output: Output) -> list[Cell]:
     """Every flag but `unsupported` also shows under `missing`, so a filter on those two finds them all."""
     others = ["(reached the length limit)"] * output.truncated + ["(garbled)"] * output.garbled
     others += [f"(the record lacks {name})" for name in output.lacking]
@@ -56,10 +66,10 @@ def _cells(output: Output) -> list[Cell]:
 
 
 def _filled_rows(
-    source: Path, read: ReadOptions, outputs: Iterator[Output], selection: Selection
+    source: Path, read: ReadOptions, names: Sequence[str], rows: Rows, selection: Selection
 ) -> Iterator[_Filled]:
     grid = read_grid(source, read.encoding)
-    columns = _columns(grid.header)
+    columns = _columns(grid.header, names)
     blank: dict[int, Cell] = {column: "" for column in columns if column >= len(grid.header)}
 
     def by_line() -> Iterator[tuple[int, dict[int, Cell] | None]]:
@@ -67,9 +77,10 @@ def _filled_rows(
         for number, (record, lines) in enumerate(table_entries(grid, read), 1):
             new = blank if selection.holds(number) else None
             if selection.holds(number) and selection.wants(record):
-                if (output := next(outputs, None)) is None or output.id != record.id:
+                id, cells = next(rows, (None, []))
+                if id != record.id:
                     raise UserError(f"{source}: it changed while its texts were being written. Run again.")
-                new = dict(zip(columns, _cells(output), strict=True))
+                new = dict(zip(columns, cells, strict=True))
             yield from ((line, new) for line in lines)
 
     pending = by_line()
@@ -80,10 +91,10 @@ def _filled_rows(
             line, new = next(pending, (0, None))
 
 
-def _columns(header: Sequence[str]) -> dict[int, str]:
+def _columns(header: Sequence[str], names: Sequence[str]) -> dict[int, str]:
     """The place and name of each added column. Those of an earlier run are used again."""
-    earlier, taken, columns = added_columns(header), set(map(field_name, header)), dict[int, str]()
-    for name in ADDED_COLUMNS:
+    earlier, taken, columns = added_columns(header, names), set(map(field_name, header)), dict[int, str]()
+    for name in names:
         if name in earlier:
             columns[earlier[name]] = header[earlier[name]]
         else:

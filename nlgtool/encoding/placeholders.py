@@ -13,10 +13,11 @@ import regex
 
 from nlgtool.config import TextSettings
 from nlgtool.data.record import Record, Slot
-from nlgtool.grounding.lexicon import NO, YES, Lexicon, value_key
+from nlgtool.grounding.lexicon import NO, YES, Field, Lexicon, value_key
 from nlgtool.grounding.reading import Reader, Reading
 from nlgtool.text.tokens import Token, symbol
 from nlgtool.text.words import BREAK, Span, occurrences, phrase_of, word_spans, words_of
+from nlgtool.thresholds import NEARLY_ALL
 from nlgtool.values.rendering import Typed
 
 _QUANTITY = regex.compile(r"[\d.,]+ ?(\p{L}{1,6})")
@@ -104,13 +105,18 @@ def learn_placeholders(
     reworded = {name: sorted({*field.reworded, *before.get(name, ())}) for name, field in fields}
     return Placeholders(
         enabled=True,
-        opaque=tuple(name for name, f in fields if f.names or f.closed or f.is_typed or f.renderings),
+        opaque=tuple(name for name, f in fields if f.names or f.closed or f.is_typed or _is_rendered(f)),
         flags=tuple(name for name, field in fields if field.flag),
         spellings=_spellings(records, lexicon, earlier),
         shows_units=not settings.hide_values,
         reworded={name: values for name, values in reworded.items() if values},
         hides_values=settings.hide_values,
     )
+
+
+def _is_rendered(field: Field) -> bool:
+    """Otherwise the model needs to read its values, to copy parts of them."""
+    return bool(field.renderings) and field.stated >= NEARLY_ALL
 
 
 def _spellings(

@@ -52,7 +52,7 @@ class Cutter:
         }
 
     def supported(self, reading: Reading) -> Cut:
-        """A sentence goes whole if it states no fact, or if cuts leave it more stray words than facts."""
+        """A sentence goes whole if it has no fact, or, unless it has them all, more strays than facts."""
         reader, spans = reading.reader, list[Span]()
         dropped = {reader.slots[slot].field for slot in reading.unsaid}
         unwanted = [claim for claim in reading.claims if self._is_cut(claim, reading, dropped)]
@@ -65,7 +65,7 @@ class Cutter:
             cuts = list(self._cuts(reading, sentence, own)) if own and facts else []
             strays = sum(not _is_within(reading.spans[c.start], cuts) for c in own if not c.meaning)
             has_words = any(reading.words[place] != BREAK for place in sentence)
-            is_hopeless = has_words and not reader.record.act and (not facts or strays > facts)
+            is_hopeless = has_words and not reader.record.act and (not facts or strays > facts < len(wanted))
             spans += [_whole(reading, sentence)] if is_hopeless else cuts
         return _without(reading, spans)
 

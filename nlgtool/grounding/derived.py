@@ -48,12 +48,17 @@ def _numeric_fields(lexicon: Lexicon) -> list[str]:
     return sorted(names, key=lambda name: -lexicon.fields[name].held)[:FEW_VALUES]
 
 
+def _like_pairs(lexicon: Lexicon) -> list[tuple[str, str]]:
+    pairs = combinations(_numeric_fields(lexicon), 2)
+    return [(one, other) for one, other in pairs if lexicon.fields[one].kinds == lexicon.fields[other].kinds]
+
+
 def learn_differences(readings: Sequence[Reading], lexicon: Lexicon) -> None:
     """Those that explain most of the numbers which their texts have and their records lack."""
     rows = [one for one in readings if one.reader.is_row]
     amounts = [amounts_in(list(one.reader.record.facts), lexicon) for one in rows]
     strays = [{one.words[c.start] for c in one.claims if is_number(one.words[c.start])} for one in rows]
-    for operands in combinations(_numeric_fields(lexicon), 2):
+    for operands in _like_pairs(lexicon):
         derived = Derived("difference", operands)
         values = [normalise(derived.value(own) or BREAK) for own in amounts]
         hits = sum(value in own for value, own in zip(values, strays, strict=True))
@@ -71,7 +76,7 @@ def learn_comparisons(readings: Sequence[Reading], lexicon: Lexicon) -> None:
     amounts = [amounts_in(list(one.reader.record.facts), lexicon) for one in rows]
     columns = {name: np.array([float(own.get(name, "nan")) for own in amounts]) for name in names}
     explained_C = _explained_by_values(rows, uses_CP)
-    differences = {pair: columns[pair[0]] - columns[pair[1]] for pair in combinations(names, 2)}
+    differences = {pair: columns[pair[0]] - columns[pair[1]] for pair in _like_pairs(lexicon)}
     sizes = {pair: abs(own) for pair, own in differences.items()} | {(n,): columns[n] for n in names}
     orders = [Derived("order", pair) for pair in differences]
     # Orders come first, since a limit near zero would explain the same cues less well.
@@ -121,8 +126,13 @@ def _sides(derived: Derived, amounts: Sequence[Any]) -> dict[str, Array]:
 def _gains(derived: Derived, amounts: Sequence[Any], uses_CP: Array) -> dict[str, Array]:
     """For each value, the leaning of the cues that keep to it."""
     needed_C = (1 - SLIPS * HALF) * uses_CP.sum(1)
-    sides = _sides(derived, amounts).items()
-    return {value: _leaning(uses_CP, side_P) * (uses_CP @ side_P >= needed_C) for value, side_P in sides}
+    sides = _sides(derived, amounts)
+    # Only among the pairs that have the numbers, or merely having them would count.
+    held_P = np.any([np.zeros(len(amounts), bool), *sides.values()], 0)
+    return {
+        value: _leaning(uses_CP[:, held_P], side_P[held_P]) * (uses_CP @ side_P >= needed_C)
+        for value, side_P in sides.items()
+    }
 
 
 def _news(by_value: dict[str, Array], explained_C: Array) -> Array:
@@ -148,7 +158,7 @@ def _limit(operands: tuple[str, ...], sizes_P: Array, uses_CP: Array, explained_
     lowest_C = np.where(uses_CP > 0, np.nan_to_num(sizes_P, nan=-np.inf), np.inf).min(1)
     highest_C = np.where(uses_CP > 0, np.nan_to_num(sizes_P, nan=ordered[-1]), -np.inf).max(1)
     below_2C = np.stack([ordered.searchsorted(lowest_C), ordered[:-1].searchsorted(highest_C, "right")])
-    shares_2C = np.stack([len(ordered) - 1 - below_2C[0], below_2C[1]]).clip(1) / len(sizes_P)
+    shares_2C = np.stack([len(ordered) - 1 - below_2C[0], below_2C[1]]).clip(1) / max(1, len(ordered) - 1)
     news_2C = -uses_CP.sum(1) * np.log(shares_2C) - explained_C
     news_2C[(below_2C == 0) | (below_2C >= len(ordered) - 1)] = -np.inf
     limit = float(ordered[below_2C.flat[news_2C.argmax()]])

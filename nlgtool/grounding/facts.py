@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from nlgtool.data.record import Fact, Record, field_name
 from nlgtool.grounding.lexicon import Field, Lexicon
-from nlgtool.values.dates import Date
 from nlgtool.values.kinds import kind_of, marks_no_value
+from nlgtool.values.learn import is_a_fragment
 from nlgtool.values.lists import Listing, items_of
 from nlgtool.values.names import Inflected, Part
 from nlgtool.values.numbers import Number, quantity_of
@@ -76,19 +76,13 @@ def forms_of(value: str, field: Field, escapes: Mapping[int, str]) -> list[Form]
     for place, (text, rendering) in enumerate(zip(written, field.renderings, strict=True)):
         if not text:
             # Words are safe as typed, unless they should have changed their ending.
-            is_sure = isinstance(rendering, Part) or bool(stand_in) or kind_of(value) == "text"
+            is_sure = place > 0 or isinstance(rendering, Part) or bool(stand_in) or kind_of(value) == "text"
             forms.append(
                 Form(stand_in or typed, place, is_sure=is_sure and not isinstance(rendering, Inflected))
             )
         elif all(text != form.text for form in forms):
-            forms.append(Form(text, place, states=not (place and _is_a_fragment(rendering))))
+            forms.append(Form(text, place, states=not (place and is_a_fragment(rendering))))
     return forms
-
-
-def _is_a_fragment(rendering: Rendering) -> bool:
-    if isinstance(rendering, Date):
-        return rendering.pattern == "{y}"
-    return isinstance(rendering, Part) and rendering.which in ("first word", "last word")
 
 
 def _written(rendering: Rendering, value: str, escapes: Mapping[int, str]) -> str | None:

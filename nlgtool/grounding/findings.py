@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from nlgtool.data.outputs import Finding, Kind, Verdict
-from nlgtool.data.record import SUBJECT, Record
+from nlgtool.data.outputs import Finding, Kind
+from nlgtool.data.record import SUBJECT
 from nlgtool.grounding.agreement import agreeing_words
 from nlgtool.grounding.derived import cues_in
-from nlgtool.grounding.reading import Auditor, Reader, Reading, joined_claims, mention_counts
+from nlgtool.grounding.reading import Reader, Reading, joined_claims, mention_counts
 from nlgtool.text.words import BREAK, Span, is_number
 from nlgtool.thresholds import HALF, RECURS
 from nlgtool.values.kinds import kind_of
@@ -29,8 +29,11 @@ def findings_in(reading: Reading) -> list[Finding]:
     return list(dict.fromkeys(finding for check in checks for finding in check(reading)))
 
 
-def verdict(auditor: Auditor, record: Record, text: str) -> Verdict:
-    return Verdict.of(text, findings_in(auditor.reader(record).read(text)))
+def factual_findings(reading: Reading) -> list[Finding]:
+    """Those that hold for any writer. The others hold a text to the wording of the training texts."""
+    known_values = (finding for finding in _claims(reading) if finding.field)
+    contradictions = (finding for finding in _contradictions(reading) if finding.kind == "contradicted")
+    return list(dict.fromkeys((*_omissions(reading), *known_values, *contradictions)))
 
 
 def support(findings: Sequence[Finding], span: Span) -> float:
@@ -159,12 +162,15 @@ def _loops(reading: Reading) -> bool:
 
 
 def _odd_values(reading: Reading) -> Iterator[Finding]:
+    """Only in a table. Triples and infoboxes have values of every kind under one name."""
     reader = reading.reader
+    if not reader.is_row or not reader.auditor.lexicon.complete:
+        return
     for start, end, slot, verbatim in reading.mentions:
         field, value = reader.fields[slot], reader.slots[slot].value
-        is_new = reader.is_row and field.is_typed and field.key_for(value) not in field.phrases
+        is_new = field.is_typed and field.key_for(value) not in field.phrases
         is_odd = is_new and kind_of(value) not in field.kinds
-        if verbatim and (is_odd or (reader.is_row and not all(form.is_sure for form in reader.forms[slot]))):
+        if verbatim and (is_odd or not all(form.is_sure for form in reader.forms[slot])):
             reason = f"no training pair shows how to write such a {(key := _key(reader, slot))}"
             yield Finding("unsure", *reading.span(start, end), key, reason)
 

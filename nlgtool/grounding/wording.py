@@ -54,7 +54,8 @@ class _OpenValues:
 
         def is_telling(phrase: Words) -> bool:
             above_chance = min(2 * held[phrase] / len(readings), NEARLY_ALL)
-            return own[phrase] >= max(2 * SLIPS if phrase in whole else HALF, above_chance) * used[phrase]
+            least = HALF if phrase not in whole else 2 * SLIPS if own[phrase] == 1 else 0
+            return own[phrase] >= max(least, above_chance) * used[phrase]
 
         self._index(filter(is_telling, own))
 

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nlgtool.encoding.codec import CHECKPOINT_ID, COPY_ID, Codec
-from nlgtool.errors import UserError, needing
+from nlgtool.errors import UserError
 from nlgtool.runtime.kernels import Dropout
 from nlgtool.runtime.products import Linear
 from nlgtool.text.checkpoint_tokens import Checkpoint
@@ -22,7 +22,7 @@ _FASTER: dict[type, type] = {nn.Linear: Linear, nn.Dropout: Dropout}
 
 
 def open_checkpoint(name: str) -> Checkpoint:
-    with _loading(name) as transformers:
+    with loading(name) as transformers:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         tokens = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     start = getattr(config, "decoder_start_token_id", None)
@@ -44,7 +44,7 @@ def builder(checkpoint: Checkpoint, name: str | None) -> Builder:
     def build(kind: str, **changes: Any) -> Any:
         # The attention is named here, since a configuration could name one that is downloaded code.
         options = {"attn_implementation": "eager", "dtype": torch.float32, "trust_remote_code": False}
-        with _loading(name or checkpoint.name) as transformers:
+        with loading(name or checkpoint.name) as transformers:
             stored = {key: value for key, value in checkpoint.config.items() if "implementation" not in key}
             config = transformers.AutoConfig.for_model(**stored | changes)
             auto = getattr(transformers, kind)
@@ -61,9 +61,9 @@ def builder(checkpoint: Checkpoint, name: str | None) -> Builder:
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[Any]:
-    with needing("pretrained"):
-        import transformers
+def loading(name: str) -> Iterator[Any]:
+    import transformers
+
     logging = transformers.utils.logging
     verbosity, has_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()  # It lists the heads that we leave out.

@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 
-from nlgtool.errors import needing
 from nlgtool.text.tokens import GLUE, is_symbol
 from nlgtool.text.vocabulary import SPECIALS
 
@@ -25,8 +24,8 @@ class Checkpoint(msgspec.Struct, frozen=True):
 
 class CheckpointTokens:
     def __init__(self, checkpoint: Checkpoint):
-        with needing("pretrained"):
-            from tokenizers import Tokenizer
+        from tokenizers import Tokenizer
+
         self._tokenizer, self._specials = Tokenizer.from_str(checkpoint.tokenizer), checkpoint.specials
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()

@@ -15,9 +15,9 @@ Span = tuple[int, int]
 BREAK = "."  # Any punctuation that ends a phrase.
 _BREAKS = ".,;:!?()。、，；：！？（）।॥،؛؟۔።\n"
 # A dash is a minus sign unless it joins its number to a word or another number, as in "B-52" or "5°C-9°C".
-_SIGN = rf"(?<![[\p{{L}}\p{{N}})\]%°\-–]--{UNSPACED}]|\d\p{{L}})[-−–]"
+SIGN = rf"(?<![[\p{{L}}\p{{N}})\]%°\-–]--{UNSPACED}]|\d\p{{L}})[-−–]"
 _WORD = regex.compile(
-    rf"{LETTERS}|(?:{_SIGN})?{NUMBER}|{UNSPACED}\p{{M}}*|[\p{{Sc}}\p{{So}}\p{{No}}%{_BREAKS}]", regex.V1
+    rf"{LETTERS}|(?:{SIGN})?{NUMBER}|{UNSPACED}\p{{M}}*|[\p{{Sc}}\p{{So}}\p{{No}}%{_BREAKS}]", regex.V1
 )
 _THOUSANDS = regex.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _ACCENT = regex.compile(r"[\u0300-\u036f]")

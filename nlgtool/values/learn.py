@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from nlgtool.text.words import Span, word_spans
-from nlgtool.thresholds import RECURS, SLIPS
+from nlgtool.thresholds import HALF, RECURS, SLIPS
 from nlgtool.values.dates import Date, date_renderings
 from nlgtool.values.lists import Listing, list_renderings
 from nlgtool.values.names import Inflected, Part, Prefixed, name_renderings
@@ -36,12 +36,12 @@ def learn_renderings(sightings: Sequence[Sighting], of_words: bool) -> list[AnyR
         places = {
             rendering: found
             for rendering in dict.fromkeys(_proposals([Example(*one[:2]) for one in sightings], of_words))
-            if _count(found := _places(rendering, sightings)) >= enough
+            if _count(found := _places(rendering, sightings)) >= _needed(rendering, enough, len(sightings))
             and _is_no_accident(rendering, sightings, found)
         }
         places = _outermost(places)
         best = max(places, key=lambda rendering: _count(places[rendering]), default=None)
-        if best is None or _count(places[best]) < enough:
+        if best is None or _count(places[best]) < _needed(best, enough, len(sightings)):
             break
         chosen.append(best)  # type: ignore[arg-type]
         sightings = [
@@ -49,6 +49,20 @@ def learn_renderings(sightings: Sequence[Sighting], of_words: bool) -> list[AnyR
             for one, spans in zip(sightings, places[best], strict=True)
         ]
     return [] if chosen == [Typed()] else chosen
+
+
+def is_a_fragment(rendering: Rendering) -> bool:
+    """Whether it leaves out so much that it only refers to the value."""
+    if isinstance(rendering, Date):
+        return rendering.pattern == "{y}"
+    return isinstance(rendering, Part) and rendering.which in ("first word", "last word")
+
+
+def _needed(rendering: Rendering, enough: float, sightings: int) -> float:
+    """Any value shares a word with some texts, so a part of a name has to be the rule."""
+    return (
+        max(enough, HALF * sightings) if isinstance(rendering, Part) and is_a_fragment(rendering) else enough
+    )
 
 
 def _proposals(examples: list[Example], of_words: bool) -> Iterator[Rendering]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import regex
 
+from nlgtool.thresholds import RECURS
 from nlgtool.values.numbers import quantity_of
 from nlgtool.values.rendering import CASES, ITEM_MARK, Case, Examples, Rendering, in_case
 
@@ -44,6 +45,8 @@ def list_renderings(examples: Examples) -> Iterator[Listing]:
     for mark in _CELL_MARKS:
         holders = (e for e in examples if mark in e.value or (mark == "," and ITEM_MARK in e.value))
         found = [_gaps(items_of(value, mark), text) for value, text in holders if not quantity_of(value)]
+        if sum(map(bool, found)) < max(2, len(found) / RECURS):
+            continue
         pairs = Counter(gaps[0] for gaps in found if len(gaps) == 1)
         longer = Counter((gaps[0], gaps[-1]) for gaps in found if len(gaps) > 1)
         styles = [style for style, _ in longer.most_common(2)] or [(", ", gap) for gap in pairs]

@@ -10,7 +10,7 @@ import numpy as np
 
 from nlgtool.config import Hardware
 from nlgtool.data.other_outputs import read_outputs
-from nlgtool.data.outputs import Finding, Given, Output, TokenTrace, Verdict
+from nlgtool.data.outputs import Finding, Given, Output, TokenTrace
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.record import Record
 from nlgtool.encoding.manifest import Prepared
@@ -192,11 +192,9 @@ def _audited(
     hardware: Hardware | None,
     traced: bool,
 ) -> dict[str, list[Given]]:
-    from nlgtool.encoding.migration import read_lexicon
-    from nlgtool.grounding.findings import findings_in
-    from nlgtool.grounding.reading import Auditor
+    from nlgtool.workflows.audit import checker_for
 
-    auditor = Auditor(read_lexicon(model).with_required(require, optional))
+    checker = checker_for(model, None, require, optional)
     generator, audited = None, {}
     if traced:
         from nlgtool.workflows.generator import load  # Only a trace needs torch.
@@ -205,10 +203,10 @@ def _audited(
     for name, given in systems.items():
         texts = [one.text for one in given]
         traces = generator.trace(records, texts) if generator else [None] * len(texts)
-        found = (findings_in(auditor.reader(r).read(text)) for r, text in zip(records, texts, strict=True))
+        results = checker.check(list(zip(records, texts, strict=True)))
         audited[name] = [
-            Given(text, *Verdict.of(text, findings), tokens, findings)
-            for text, findings, tokens in zip(texts, found, traces, strict=True)
+            Given(one.text, one.missing, one.unsupported, tokens, one.findings)
+            for one, tokens in zip(results, traces, strict=True)
         ]
     return audited
 

@@ -1,29 +1,35 @@
 """A model and a file of records to a file of texts."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from nlgtool.auditing.checker import Checker
 from nlgtool.config import Hardware
 from nlgtool.data.outputs import Kind, Output
 from nlgtool.data.readers import ReadOptions, format_of
+from nlgtool.data.readers.table import ADDED_COLUMNS
+from nlgtool.data.record import Record
 from nlgtool.data.selection import Selection
 from nlgtool.data.sheets import TABLE_SUFFIXES
-from nlgtool.data.write_back import write_back, write_new_table
+from nlgtool.data.write_back import output_cells, write_back, write_new_table
 from nlgtool.encoding.manifest import digest_of
 from nlgtool.errors import UserError
 from nlgtool.files import STANDARD_STREAM, PathLike, check_output, json_line, open_stream, suffix_of
 from nlgtool.folders import FORMAT_VERSION, is_folder_of_ours
 from nlgtool.observer import Observer
+from nlgtool.reports.review import Review
+from nlgtool.workflows.audit import checker_for
 from nlgtool.workflows.generator import BatchWriter, Generator, Input, Written, load
-from nlgtool.workflows.inputs import Lines, Records, path_of
+from nlgtool.workflows.inputs import Lines, Records, path_of, paths_among
 from nlgtool.workflows.journal import Journal, open_journal
 
 _REMEMBERED_TEXTS = 1000
+Found = Callable[[Input, Output], None]
 
 
 @dataclass
@@ -39,10 +45,6 @@ class GenerationSummary:
     lacking: Counter[str] = field(default_factory=Counter)
     total_confidence: float = 0.0
     first_texts: Counter[str] = field(default_factory=Counter)
-
-    def add_all(self, outputs: Iterable[Output]) -> None:
-        for output in outputs:
-            self.add(output)
 
     def add(self, output: Output) -> None:
         self.records += 1
@@ -74,6 +76,8 @@ def generate(
     shard: str | None = None,
     require: Sequence[str] = (),
     optional: Sequence[str] = (),
+    judge: PathLike | None = None,
+    report: PathLike | None = None,
     hardware: Hardware | None = None,
     resume: bool = False,
     overwrite: bool = False,
@@ -88,49 +92,87 @@ def generate(
     read, observer = read or ReadOptions(), observer or Observer()
     selection, summary = Selection.parse(only_empty, shard), GenerationSummary()
     _check(out, source, Path(model), overwrite, options)
+    if report:
+        check_output(Path(report), paths_among(input, model, out), overwrite)
     generator = load(model, require=require, optional=optional, hardware=hardware)
+    if (judge or report) and generator.manifest.content != "records":
+        raise UserError("--judge and --report check texts against records, and a language model has none.")
     is_streamed = out == STANDARD_STREAM or (out.exists() and not out.is_file())
     write = generator.batch_writer(is_piped=is_streamed and source == STANDARD_STREAM, **options)
+    if judge and judge != "none":
+        write = _judged(write, checker_for(Path(model), judge, require, optional, hardware=hardware))
+    review = Review()
+
+    def found(item: Input, output: Output) -> None:
+        summary.add(output)
+        if report and isinstance(item, Record):
+            review.add(item, output.text, 1 - output.confidence, output.findings)
+
     if is_streamed:
-        _stream(write(selection.of(generator.items(input, read, observer))), out, summary)
-        return summary
-    choices = (require, optional, options | {"batch_size": None}, generator.runtime.bf16, FORMAT_VERSION)
-    with open_journal(out, digest_of(choices, sorted(Path(model).glob("[!.]*"))), resume) as journal:
-        table = _table_to_fill(source, out, read, generator)
-        if table == STANDARD_STREAM:
-            input = table = journal.kept_input()
-        _fill(journal, selection.of(generator.items(input, read, observer)), write, summary, observer)
-        if table:
-            read = msgspec.structs.replace(read, streaming=True).after(generator.manifest.columns)
-            write_back(table, read, journal.draft(), journal.outputs, selection)
-        elif suffix_of(out) in TABLE_SUFFIXES:
-            write_new_table(journal.draft(), journal.outputs)
+        _stream(write(selection.of(generator.items(input, read, observer))), out, found)
+    else:
+        choices = (
+            require,
+            optional,
+            str(judge),
+            options | {"batch_size": None},
+            generator.runtime.bf16,
+            FORMAT_VERSION,
+        )
+        with open_journal(out, digest_of(choices, sorted(Path(model).glob("[!.]*"))), resume) as journal:
+            table = _table_to_fill(source, out, read, generator)
+            if table == STANDARD_STREAM:
+                input = table = journal.kept_input()
+            _fill(journal, selection.of(generator.items(input, read, observer)), write, found, observer)
+            if suffix_of(out) in TABLE_SUFFIXES:
+                rows = ((output.id, output_cells(output)) for output in journal.outputs)
+                read = msgspec.structs.replace(read, streaming=True).after(generator.manifest.columns)
+                with journal.draft().open("wb") as stream:
+                    if table:
+                        write_back(table, read, out, stream, ADDED_COLUMNS, rows, selection)
+                    else:
+                        write_new_table(out, stream, ADDED_COLUMNS, rows)
+    if report:
+        review.write(Path(report))
     return summary
 
 
-def _stream(batches: Iterable[Written], out: Path, summary: GenerationSummary) -> None:
+def _judged(write: BatchWriter, checker: Checker) -> BatchWriter:
+    """With the audit's findings added to the model's own."""
+
+    def judged(items: Iterable[Input]) -> Iterator[Written]:
+        for batch, outputs in write(items):
+            audited = checker.check([(record, one.text) for record, one in zip(batch, outputs, strict=True)])
+            yield batch, [one.with_findings(own.findings) for one, own in zip(outputs, audited, strict=True)]
+
+    return judged
+
+
+def _stream(batches: Iterable[Written], out: Path, found: Found) -> None:
     with open_stream(out) as stream:
-        for _, outputs in batches:
+        for batch, outputs in batches:
             stream.writelines(map(json_line, outputs))
             stream.flush()
-            summary.add_all(outputs)
+            for pair in zip(batch, outputs, strict=True):
+                found(*pair)
 
 
 def _fill(
     journal: Journal,
     items: Iterator[Input],
     write: BatchWriter,
-    summary: GenerationSummary,
+    found: Found,
     observer: Observer,
 ) -> None:
-    done, remaining = journal.after_those_done(items, summary.add)
+    done, remaining = journal.after_those_done(items, found)
     if done:
         observer.note(f"Going on after the {done:,} texts of an earlier run.")
     for batch, outputs in write(remaining):
         journal.append(batch, outputs)
-        summary.add_all(outputs)
-        observer.advanced("texts", summary.records, None)
-    observer.advanced("texts", summary.records, summary.records)
+        for pair in zip(batch, outputs, strict=True):
+            found(*pair)
+        observer.advanced("texts", done := done + len(batch), None)
+    observer.advanced("texts", done, done)
 
 
 def _check(out: Path, source: Path | None, model: Path, overwrite: bool, options: dict[str, Any]) -> None:

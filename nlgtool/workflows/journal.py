@@ -34,7 +34,7 @@ class Journal:
             yield from map(_DECODER.decode, lines)
 
     def after_those_done(
-        self, items: Iterator[T], found: Callable[[Output], None]
+        self, items: Iterator[T], found: Callable[[T, Output], None]
     ) -> tuple[int, Iterator[T]]:
         """Skip the leading items that have their outputs, and drop the outputs after those."""
         done, size, first = 0, 0, list[T]()
@@ -46,7 +46,7 @@ class Journal:
                 if checksums.read(_CHECKSUM_BYTES) != _checksum(item, line):
                     first = [item]
                     break
-                found(_DECODER.decode(line))
+                found(item, _DECODER.decode(line))
                 done, size = done + 1, size + len(line)
             lines.truncate(size)
             checksums.truncate(done * _CHECKSUM_BYTES)

@@ -16,6 +16,7 @@ from nlgtool.errors import UserError
 
 Entries = Iterator[tuple[Record, list[int]]]  # Each record, with the lines on which its rows start.
 ADDED_COLUMNS = ("generated_text", "confidence", "missing", "unsupported", "findings")
+AUDIT_COLUMNS = ("audit_risk", "audit_findings", "audit_checks")
 
 _ACT = regex.compile(r"([^\[\]()]+)\((.*)\)", regex.DOTALL)
 _SLOT = regex.compile(r"\s*([^\[\],]+)\[(.*?)\]\s*(?:[,;](?=[^\[\],]+\[)|[,;]?\s*$)", regex.DOTALL)
@@ -40,21 +41,22 @@ def table_entries(grid: Grid, options: ReadOptions) -> Entries:
     return _meaning_representations(grid, options) if is_e2e else _columns(grid, options)
 
 
-def added_columns(header: Sequence[str]) -> dict[str, int]:
-    """Where the columns stand that `generate` once added to this table, side by side. They are not fields."""
+def added_columns(header: Sequence[str], added: Sequence[str]) -> dict[str, int]:
+    """Where the columns stand that a command once added to this table, side by side. They are not fields."""
     names = [field_name(cell).removeprefix("generated ") for cell in header]
     found = dict[str, int]()
-    if (first := field_name(ADDED_COLUMNS[0])) in map(field_name, header):
-        found[ADDED_COLUMNS[0]] = list(map(field_name, header)).index(first)
-        for name in ADDED_COLUMNS[1:]:
-            if names[(column := max(found.values()) + 1) : column + 1] == [name]:
+    if (first := field_name(added[0])) in map(field_name, header):
+        found[added[0]] = list(map(field_name, header)).index(first)
+        for name in added[1:]:
+            if names[(column := max(found.values()) + 1) : column + 1] == [field_name(name)]:
                 found[name] = column
     return found
 
 
 def _columns(grid: Grid, options: ReadOptions) -> Entries:
     text, id = grid.find(options.text_column or "text"), grid.find(options.id_column or "id")
-    others = {text, id, *added_columns(grid.header).values()}
+    ours = (added_columns(grid.header, added).values() for added in (ADDED_COLUMNS, AUDIT_COLUMNS))
+    others = {text, id}.union(*ours)
     fields = [(index, key) for index, key in enumerate(grid.header) if key and index not in others]
     for count, (line, cells) in enumerate(grid.rows, 1):
         with located(grid.path, line):

@@ -1,0 +1,83 @@
+"""The audit against people's judgements of LLMs' and other systems' texts."""
+
+import json
+from collections.abc import Sequence
+from statistics import correlation
+from time import perf_counter
+from typing import Any
+
+import nlgtool
+from data_recipes.experiment import Experiment, run
+from nlgtool.files import read_lines
+from nlgtool.text.words import word_spans
+
+Row = dict[str, Any]
+
+
+def faithfulness(experiment: Experiment) -> None:
+    """Score the audit beside FactSpotter and GPT-4, whose judgements are in the files that --source holds."""
+    rows = {}
+    webnlg, quintd = (_load(experiment, name) for name in ("webnlg2020", "quintd"))
+    rows["FactSpotter"] = _correlations(webnlg, [row["factspotter"] for row in webnlg])
+    for name, judge in (("rules", {"judge": None}), ("rules and judge", {})):
+        results, speed = _audited(experiment, webnlg, require=["*"], **judge)
+        rows[name] = _correlations(webnlg, [-result.risk for result in results]) | {"texts a second": speed}
+    experiment.report("webnlg2020", rows)
+    rows = {}
+    for domain in sorted({row["domain"] for row in quintd}):
+        own = [row for row in quintd if row["domain"] == domain]
+        rows[f"{domain}: GPT-4"] = _agreement(own, [_errors(row["gpt4_spans"]) for row in own])
+        for name, judge in (("rules", {"judge": None}), ("rules and judge", {})):
+            results, speed = _audited(experiment, own, **judge)
+            spans = [[(one.start, one.end) for one in result.findings] for result in results]
+            rows[f"{domain}: {name}"] = _agreement(own, spans) | {"texts a second": speed}
+    experiment.report("quintd", rows)
+
+
+def _load(experiment: Experiment, name: str) -> list[Row]:
+    if not experiment.source:
+        raise nlgtool.UserError("give --source, a folder with webnlg2020.jsonl.gz and quintd.jsonl.gz.")
+    rows = map(json.loads, read_lines(experiment.source / f"{name}.jsonl.gz"))
+    return [row for row in rows if row["split"] == experiment.split]
+
+
+def _audited(
+    experiment: Experiment, rows: Sequence[Row], **options: Any
+) -> tuple[list[nlgtool.Audited], float]:
+    records, texts = [{"fields": row["fields"]} for row in rows], [row["text"] for row in rows]
+    pending, start = nlgtool.audit(records, texts, hardware=experiment.hardware, **options), perf_counter()
+    return list(pending), len(rows) / (perf_counter() - start)
+
+
+def _correlations(rows: Sequence[Row], scores: Sequence[float]) -> dict[str, float]:
+    return {
+        f"Pearson, {name}": correlation([row["ratings"][name] for row in rows], scores)
+        for name in ("Correctness", "DataCoverage")
+    }
+
+
+def _errors(spans: Sequence[Row]) -> list[tuple[int, int]]:
+    return [(span["start"], span["end"]) for span in spans if span["type"] in ("Incorrect", "Not checkable")]
+
+
+def _agreement(rows: Sequence[Row], marked: Sequence[Sequence[tuple[int, int]]]) -> dict[str, float]:
+    """Balanced accuracy over texts, and F1 over words."""
+
+    def words(number: int, spans: Sequence[tuple[int, int]]) -> set[tuple[int, int]]:
+        places = word_spans(rows[number]["text"])
+        return {(number, start) for start, end in places if any(a < end and start < b for a, b in spans)}
+
+    right = {
+        side: [bool(own) == side for row, own in zip(rows, marked, strict=True) if row["faulty"] == side]
+        for side in (False, True)
+    }
+    theirs = set[tuple[int, int]]().union(*(words(n, _errors(row["spans"])) for n, row in enumerate(rows)))
+    ours = set[tuple[int, int]]().union(*(words(n, own) for n, own in enumerate(marked)))
+    return {
+        "balanced accuracy": 50 * sum(sum(own) / len(own) for own in right.values()),
+        "word F1": 200 * len(ours & theirs) / (len(ours) + len(theirs)),
+    }
+
+
+if __name__ == "__main__":
+    run(faithfulness, "faithfulness", [])

@@ -1,0 +1,1 @@
+"""Checking texts that anyone wrote, in any wording, against their records."""
