@@ -5,7 +5,7 @@ def _words(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
-NEGATORS = _words("not no never without neither nor cannot non t")  # The last is what "isn't" ends in.
+NEGATORS = _words("not no never without neither nor cannot")
 AFFIRMING = _words("only just but and far than yet")  # After a negator, they undo it.
 HEDGES = _words("about around roughly approximately nearly almost some over under than")
 UPWARD = _words(

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import regex
@@ -13,7 +13,7 @@ from nlgtool.auditing.figures import Figure, Figures, stem
 from nlgtool.data.outputs import Finding
 from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, normalise
-from nlgtool.thresholds import HALF, REACH, SLIPS
+from nlgtool.thresholds import HALF, REACH, RECURS, SLIPS
 from nlgtool.values.dates import moment_of
 from nlgtool.values.kinds import NUMERIC, kind_of
 from nlgtool.values.numerals import Numeral, numerals_in
@@ -119,8 +119,12 @@ class Numbers:
             return self._finding(one, one.figures[0].slot, f"does not belong to {name}")
         if any(one in pair for pair in self.pairs) or not own.isdisjoint(near := self._neighbours(one)):
             return None
-        rival = next((f for f in self.figures.held if own and near and near[0] in f.labels), None)
-        return rival and self._finding(one, rival.slot, "has another number's role")
+        # A word that labels many numbers tells the role of none.
+        labelled = (figure for figure in self.figures.held if own and near and near[0] in figure.labels)
+        rivals = [figure.slot for figure in labelled if figure.unit == one.figures[0].unit]
+        return (
+            self._finding(one, rivals[0], "has another number's role") if 0 < len(rivals) < RECURS else None
+        )
 
     def _named_before(self, place: int) -> int | None:
         """The owner in whose brackets this word stands."""
@@ -178,7 +182,8 @@ class Numbers:
     def _reversed_pairs(self) -> Iterator[Finding]:
         """Two numbers of one owner come in the order of their columns."""
         for first, second in self.pairs:
-            ways = [(a.slot, b.slot) for a in first.figures for b in second.figures if a.slot != b.slot]
+            cells = ([f.slot for f in one.figures if f.is_whole_cell] for one in (first, second))
+            ways = [(a, b) for a, b in product(*cells) if a != b]
             owners = [{self.figures.owner(slot) for slot in way} for way in ways]
             if ways and all(
                 a > b and len(own) == 1 and None not in own for (a, b), own in zip(ways, owners, strict=True)

@@ -1,5 +1,6 @@
 """Rules for a text's words: names that the record lacks, and values that the text denies."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import date
 
@@ -76,20 +77,17 @@ def unfinished_lists(reading: Reading) -> Iterator[int]:
 def denials(reading: Reading) -> Iterator[Finding]:
     """A value after a negator. English only."""
     reader, reached = reading.reader, 0
+    # A nested list may hold names beside values, such as "camera" and "no", so its items prove nothing.
+    nested = Counter(slot.field for slot in reader.slots if "." in slot.field)
     for start, end, slot, verbatim in reading.mentions:
         key, value, _ = reader.record.facts[reader.slots[slot].fact]
         says_no_itself = value_key(value) in (*NO, *YES) or not NEGATORS.isdisjoint(
             words_of(f"{key} {value}")
         )
-        if (
-            verbatim
-            and not says_no_itself
-            and not reader.fields[slot].flag
-            and _is_negated(reading, start, reached)
-        ):
-            yield Finding(
-                "contradicted", *reading.span(start, end), key, f"the text denies that {key} is {value}"
-            )
+        is_plain = not (says_no_itself or reader.fields[slot].flag or nested[reader.slots[slot].field] > 1)
+        if verbatim and is_plain and _is_negated(reading, start, reached):
+            reason = f"the text denies that {key} is {value}"
+            yield Finding("contradicted", *reading.span(start, end), key, reason)
         reached = end
 
 
@@ -109,11 +107,10 @@ def wrong_answers(reading: Reading) -> Iterator[Finding]:
 
 
 def _is_negated(reading: Reading, start: int, reached: int) -> bool:
-    before = words_before(reading.words, start, reached)
-    for at, word in enumerate(before):
-        is_a_negator = word in NEGATORS and (
-            word != "t" or reading.words[start - len(before) + at - 1].endswith("n")
-        )
-        if is_a_negator and AFFIRMING.isdisjoint(before[at:]):
+    words = reading.words
+    for at in range(start - len(words_before(words, start, reached)), start):
+        is_contracted = words[at] == "t" and words[at - 1].endswith("n")
+        is_a_prefix = words[at] == "non" and at == start - 1
+        if (words[at] in NEGATORS or is_contracted or is_a_prefix) and AFFIRMING.isdisjoint(words[at:start]):
             return True
     return False

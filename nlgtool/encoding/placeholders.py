@@ -105,7 +105,9 @@ def learn_placeholders(
     reworded = {name: sorted({*field.reworded, *before.get(name, ())}) for name, field in fields}
     return Placeholders(
         enabled=True,
-        opaque=tuple(name for name, f in fields if f.names or f.closed or f.is_typed or _is_rendered(f)),
+        opaque=tuple(
+            name for name, f in fields if f.names or f.closed or f.is_typed or _is_rendered(f, lexicon)
+        ),
         flags=tuple(name for name, field in fields if field.flag),
         spellings=_spellings(records, lexicon, earlier),
         shows_units=not settings.hide_values,
@@ -114,9 +116,9 @@ def learn_placeholders(
     )
 
 
-def _is_rendered(field: Field) -> bool:
+def _is_rendered(field: Field, lexicon: Lexicon) -> bool:
     """Otherwise the model needs to read its values, to copy parts of them."""
-    return bool(field.renderings) and field.stated >= NEARLY_ALL
+    return bool(field.renderings) and (field.stated >= NEARLY_ALL or (field.required and lexicon.complete))
 
 
 def _spellings(

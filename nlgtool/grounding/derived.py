@@ -5,7 +5,7 @@ one of that fact's values far more than any value of the record itself explains.
 Shapes: C cues and P pairs.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any
@@ -19,6 +19,7 @@ from nlgtool.grounding.lexicon import Derived, Field, Lexicon
 from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, is_number, normalise
 from nlgtool.thresholds import EVIDENCE, FEW_VALUES, HALF, RECURS, SLIPS, USUAL
+from nlgtool.values.numbers import quantity_of
 
 Array = NDArray[Any]
 
@@ -48,9 +49,19 @@ def _numeric_fields(lexicon: Lexicon) -> list[str]:
     return sorted(names, key=lambda name: -lexicon.fields[name].held)[:FEW_VALUES]
 
 
-def _like_pairs(lexicon: Lexicon) -> list[tuple[str, str]]:
-    pairs = combinations(_numeric_fields(lexicon), 2)
-    return [(one, other) for one, other in pairs if lexicon.fields[one].kinds == lexicon.fields[other].kinds]
+def _units(reading: Reading) -> set[tuple[str, str]]:
+    quantities = ((slot.field, quantity_of(slot.value)) for slot in reading.reader.slots)
+    return {(name, quantity.unit) for name, quantity in quantities if quantity}
+
+
+def _like_pairs(rows: Sequence[Reading], lexicon: Lexicon) -> list[tuple[str, str]]:
+    """Of fields whose cells have the same units, or none."""
+    units: dict[str, set[str]] = defaultdict(set)
+    for (name, unit), count in Counter(entry for one in rows for entry in _units(one)).items():
+        units[name].update([unit] * (count >= RECURS))
+    return [
+        (one, other) for one, other in combinations(_numeric_fields(lexicon), 2) if units[one] == units[other]
+    ]
 
 
 def learn_differences(readings: Sequence[Reading], lexicon: Lexicon) -> None:
@@ -58,7 +69,7 @@ def learn_differences(readings: Sequence[Reading], lexicon: Lexicon) -> None:
     rows = [one for one in readings if one.reader.is_row]
     amounts = [amounts_in(list(one.reader.record.facts), lexicon) for one in rows]
     strays = [{one.words[c.start] for c in one.claims if is_number(one.words[c.start])} for one in rows]
-    for operands in _like_pairs(lexicon):
+    for operands in _like_pairs(rows, lexicon):
         derived = Derived("difference", operands)
         values = [normalise(derived.value(own) or BREAK) for own in amounts]
         hits = sum(value in own for value, own in zip(values, strays, strict=True))
@@ -76,7 +87,7 @@ def learn_comparisons(readings: Sequence[Reading], lexicon: Lexicon) -> None:
     amounts = [amounts_in(list(one.reader.record.facts), lexicon) for one in rows]
     columns = {name: np.array([float(own.get(name, "nan")) for own in amounts]) for name in names}
     explained_C = _explained_by_values(rows, uses_CP)
-    differences = {pair: columns[pair[0]] - columns[pair[1]] for pair in _like_pairs(lexicon)}
+    differences = {pair: columns[pair[0]] - columns[pair[1]] for pair in _like_pairs(rows, lexicon)}
     sizes = {pair: abs(own) for pair, own in differences.items()} | {(n,): columns[n] for n in names}
     orders = [Derived("order", pair) for pair in differences]
     # Orders come first, since a limit near zero would explain the same cues less well.
@@ -142,8 +153,11 @@ def _news(by_value: dict[str, Array], explained_C: Array) -> Array:
 
 
 def _explained_by_values(rows: Sequence[Reading], uses_CP: Array) -> Array:
-    """By a record's having or lacking one field or value."""
-    held = [{*one.reader.categories, *((slot.field, "") for slot in one.reader.slots)} for one in rows]
+    """By a record's having or lacking one field, value or unit."""
+    held = [
+        {*one.reader.categories, *((slot.field, "") for slot in one.reader.slots), *_units(one)}
+        for one in rows
+    ]
     explained_C = np.zeros(len(uses_CP))
     for thing, count in Counter(thing for own in held for thing in own).most_common(FEW_VALUES**2):
         if count >= USUAL:

@@ -11,7 +11,7 @@ from nlgtool.data.record import field_name
 from nlgtool.errors import unknown
 from nlgtool.text.words import BREAK, Words, phrase_of
 from nlgtool.values.edges import Chooser
-from nlgtool.values.kinds import NUMERIC, Kind
+from nlgtool.values.kinds import NUMERIC, ValueKind
 from nlgtool.values.learn import AnyRendering
 from nlgtool.values.lists import Listing
 
@@ -60,7 +60,7 @@ class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     phrases: dict[str, list[str]] = {}  # For each usual value, commonest first, the phrases that state it.
     reworded: list[str] = []  # The usual values that texts hardly ever write as they stand.
     negators: list[str] = []  # Words that turn a flag's phrase into one for its other value.
-    kinds: list[Kind] = []
+    kinds: list[ValueKind] = []
     real_values: list[str] = []  # They look like "N/A", but the texts state them.
     renderings: list[AnyRendering] = []  # Commonest first. With none, a value is written as typed.
     agreements: list[Agreement] = []

@@ -28,7 +28,7 @@ _LOOKED_AT = 100  # Sentences, for each choice of one.
 _ARTICLE_LETTERS = 2
 
 
-class Part(NamedTuple):
+class Statement(NamedTuple):
     """The words that state a fact, and those that lead up to them."""
 
     lead: str
@@ -37,7 +37,7 @@ class Part(NamedTuple):
 
 
 class Sentence(NamedTuple):
-    parts: tuple[Part, ...]
+    parts: tuple[Statement, ...]
     ending: str  # With the space after it.
     place: float  # From 0 for an opening to 1 for an ending.
 
@@ -83,7 +83,7 @@ def recombined(records: Sequence[Record], auditor: Auditor, count: int) -> Itera
         yield msgspec.structs.replace(record, id=f"recombined {number}")
 
 
-def _kind(part: Part) -> tuple[str, object]:
+def _kind(part: Statement) -> tuple[str, object]:
     """Texts with the same kinds of part are rivals."""
     is_literal = words_of(part.words) == words_of(part.fact.value)
     return part.fact.key, _shape(part)[0] if is_literal else part.fact.value
@@ -140,7 +140,7 @@ def _spliced(sentence: Sentence, group: Sequence[Sentence], used: set[str], rng:
     return sentence
 
 
-def _context(part: Part) -> tuple[str, ...]:
+def _context(part: Statement) -> tuple[str, ...]:
     return part.fact.key, *words_of(part.lead)[-1:]
 
 
@@ -150,10 +150,10 @@ def _swapped(
     """With other values of the same fields, so that a model cannot guess a value's field from the value."""
     facts = [part.fact for sentence in sentences for part in sentence.parts]
 
-    def swapped(part: Part) -> Part:
+    def swapped(part: Statement) -> Statement:
         if part.words != part.fact.value or facts.count(part.fact) > 1:
             return part
-        other = Part(
+        other = Statement(
             part.lead,
             value := rng.choice(values[part.fact.key] or [part.words]),
             part.fact._replace(value=value),
@@ -163,7 +163,7 @@ def _swapped(
     return [sentence._replace(parts=tuple(map(swapped, sentence.parts))) for sentence in sentences]
 
 
-def _shape(part: Part) -> tuple[bool, bool]:
+def _shape(part: Statement) -> tuple[bool, bool]:
     """Numbers and words take different phrasings, and an article may depend on the next letter."""
     follows_article = any(len(word) <= _ARTICLE_LETTERS for word in words_of(part.lead)[-1:])
     return any(map(str.isdecimal, part.words)), follows_article and part.words[0].lower() in "aeiou"
@@ -181,7 +181,7 @@ def _sentences(reader: Reader) -> Iterator[Sentence]:
         for place, (start, end) in enumerate(pairwise(cuts)):
             parts, reached = [], start
             for first, last, fact in (mention for mention in stated if start <= mention[0] < end):
-                parts.append(Part(text[reached:first], text[max(reached, first) : last], fact))
+                parts.append(Statement(text[reached:first], text[max(reached, first) : last], fact))
                 reached = max(reached, last)
             if parts:
                 ending = text[reached:end].rstrip() + " " * text[:end].rstrip()[-1].isascii()

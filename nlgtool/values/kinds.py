@@ -8,15 +8,15 @@ import regex
 from nlgtool.values.dates import moment_of
 from nlgtool.values.numbers import quantity_of
 
-Kind = Literal["number", "quantity", "date", "code", "text"]
-NUMERIC: frozenset[Kind] = frozenset(("number", "quantity"))
+ValueKind = Literal["number", "quantity", "date", "code", "text"]
+NUMERIC: frozenset[ValueKind] = frozenset(("number", "quantity"))
 _CODE = regex.compile(r"[A-Z]{2,3}")
 # What spreadsheets, databases and people put where there is no value.
 _NO_VALUE = regex.compile(r"(?i:n/a|n\.a\.?|null|#(?:n/a|[a-z/0]+[!?]))|NaN|nan|NaT|<NA>|\\N|NA|[-–—?]+")
 
 
 @lru_cache(maxsize=1 << 14)
-def kind_of(value: str) -> Kind:
+def kind_of(value: str) -> ValueKind:
     if quantity := quantity_of(value):
         return "quantity" if quantity.unit else "number"
     if any(map(str.isdecimal, value)) and (moment_of(value) or moment_of(value, "month first")):
