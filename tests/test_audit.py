@@ -33,6 +33,7 @@ FAULTS = {
     "role by column": (FLAT, "It has {}.", "3 bedrooms and 2 bathrooms", "2 bedrooms and 3 bathrooms"),
     "role in a cell": (FUND, "It is {}.", "40% bonds and 60% shares", "60% bonds and 40% shares"),
     "owner": (MATCH, "Next up is {}.", "Ayr (9-4)", "Ayr (6-7)"),
+    "subject": (MATCH, "In the end {}.", "Oban scored 5 and Ayr scored 2", "Oban scored 2 and Ayr scored 5"),
     "order": (MATCH, "Next up is {}.", "Oban (6-7)", "Oban (7-6)"),
     "difference": (TANK, "The level is down by {}.", "25 cm", "35 cm"),
     "direction": (TANK, "The level {} to 140 cm from 165 cm.", "dropped", "climbed"),
@@ -55,7 +56,7 @@ def audited(record, *texts, **options):
 def test_a_fault_is_found_and_its_correction_passes(kind):
     record, frame, *fillers = FAULTS[kind]
     right, wrong = audited(record, *map(frame.format, fillers))
-    assert right.findings == [] and wrong.flagged and wrong.risk > 0.5 > right.risk
+    assert right.findings == [] and wrong.flagged and wrong.risk > right.risk
 
 
 def test_only_the_checks_that_ran_are_named():

@@ -1,5 +1,6 @@
 """Texts and their records in, findings out: the rules, then the lexicon if there is one, then the judge."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -83,16 +84,16 @@ def _hear(judge: "Judge", checks: list[Asking]) -> None:
 
 
 def _audited(record: Record, hearing: Hearing, checks: list[str]) -> Audited:
-    """The risk is over a half only with a finding. The judge's doubts rank the texts on each side."""
-    text, findings = (
-        hearing.reading.text,
+    """The judge's doubt, the share of required values left out, and the false stretches each add risk."""
+    reading, findings = (
+        hearing.reading,
         sorted(set(hearing.findings), key=lambda one: (one.start, one.reason)),
     )
-    doubt = fmean(hearing.doubts or [0])
-    risk = HALF + HALF * fmean([doubt, 1 - HALF ** len(findings)]) if findings else HALF * doubt
-    return Audited(
-        record.id, text, round(risk, 4), findings, bool(findings), *Verdict.of(text, findings), checks
-    )
+    left_out = len(reading.unsaid) / max(1, len(reading.reader.required))
+    false = 1 - HALF ** sum(finding.kind != "missing" for finding in findings)
+    risk = 1 - math.prod(1 - HALF * share for share in (fmean(hearing.doubts or [0]), left_out, false))
+    verdict = Verdict.of(reading.text, findings)
+    return Audited(record.id, reading.text, round(risk, 4), findings, bool(findings), *verdict, checks)
 
 
 def _language_of(reading: Reading) -> str:

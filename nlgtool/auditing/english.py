@@ -22,5 +22,6 @@ FUNCTION_WORDS = _words(
     "as and or but also both of in on at to from by for with into s "
     "is are was were be been being has have had"
 )
+DATE_LINKS = _words("st nd rd th of er de .")  # Between a day and its month.
 # What a word of a column's name is in running text.
 SPELLED_OUT = {"min": ("low", "minimum", "lowest"), "max": ("high", "maximum", "highest")}

@@ -44,6 +44,7 @@ class Judge:
                     premises,
                     hypotheses,
                     padding=True,
+                    pad_to_multiple_of=8,  # Kernels are compiled and kept for each shape.
                     truncation=True,
                     max_length=_LONGEST,
                     return_tensors="pt",

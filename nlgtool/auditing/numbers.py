@@ -3,12 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache, cached_property
-from itertools import pairwise, product
+from itertools import dropwhile, islice, pairwise, product
 from typing import NamedTuple
 
 import regex
 
-from nlgtool.auditing.english import BELOW_ZERO, DOWNWARD, FUNCTION_WORDS, HEDGES, UPWARD
+from nlgtool.auditing.english import BELOW_ZERO, DATE_LINKS, DOWNWARD, FUNCTION_WORDS, HEDGES, UPWARD
 from nlgtool.auditing.figures import Figure, Figures, stem
 from nlgtool.data.outputs import Finding
 from nlgtool.grounding.reading import Reading
@@ -109,15 +109,17 @@ class Numbers:
         return self._finding(one, alike[0] if len(alike) == 1 else None, "is not in the record")
 
     def _misplaced(self, one: Stated) -> Finding | None:
-        """A number that is the record's, but stands by the name of another, or of its other owner."""
-        own, named = (
-            set[str]().union(*(figure.labels for figure in one.figures)),
-            self._named_before(one.first),
-        )
-        if named is not None and {None, named}.isdisjoint(self.figures.owner(f.slot) for f in one.figures):
-            name = self.reading.reader.slots[named].value
-            return self._finding(one, one.figures[0].slot, f"does not belong to {name}")
-        if any(one in pair for pair in self.pairs) or not own.isdisjoint(near := self._neighbours(one)):
+        """A number that is the record's, but stands by the name of another, or of another's owner."""
+        own, slots = set[str]().union(*(figure.labels for figure in one.figures)), self.reading.reader.slots
+        is_paired = any(one in pair for pair in self.pairs)
+        named = self._named_before(one.first)
+        named = self._named_subject(one.first) if named is None and not is_paired else named
+        owners = [self.figures.owner(figure.slot) for figure in one.figures] if named is not None else []
+        if named is not None and all(
+            at is not None and slots[at].value != slots[named].value for at in owners
+        ):
+            return self._finding(one, one.figures[0].slot, f"does not belong to {slots[named].value}")
+        if is_paired or not own.isdisjoint(near := self._neighbours(one)):
             return None
         # A word that labels many numbers tells the role of none.
         labelled = (figure for figure in self.figures.held if own and near and near[0] in figure.labels)
@@ -130,9 +132,16 @@ class Numbers:
         """The owner in whose brackets this word stands."""
         written = self.reading.written
         opening = next((at for at in range(place, -1, -1) if written[at] in ("(", ")")), 0)
-        named = next(
-            (m.slot for m in self.reading.mentions if m.end == opening and written[opening] == "("), None
-        )
+        return self._owner_ending_at(opening) if written[opening] == "(" else None
+
+    def _named_subject(self, place: int) -> int | None:
+        """The owner that one verb ties this word to, as in "Ayr scored 2"."""
+        link = self.reading.words[place - 1]
+        is_a_verb = self._language == "en" and (link.endswith("ed") or link in ("has", "had", "have"))
+        return self._owner_ending_at(place - 1) if is_a_verb and link not in UPWARD | DOWNWARD else None
+
+    def _owner_ending_at(self, place: int) -> int | None:
+        named = next((one.slot for one in self.reading.mentions if one.end == place), None)
         owners = (self.figures.owner(figure.slot) for figure in self.figures.cells)
         return named if named is not None and named in owners else None
 
@@ -155,7 +164,7 @@ class Numbers:
         words, moments = self.reading.words, [(m, slot) for m, slot in self.figures.moments if m.day]
         if not moments or one.numeral.unit or not 0 < one.numeral.amount <= 31:
             return None
-        after = [word for word in words[one.last + 1 : one.last + 1 + REACH] if len(word) > REACH - 1][:1]
+        after = islice(dropwhile(DATE_LINKS.__contains__, words[one.last + 1 :]), 1)
         beside = (*after, *words[max(0, one.first - 1) : one.first])
         month = next(filter(None, map(calendar_words(self._language)[0].get, beside)), None)
         if not month or any((m.month, m.day) == (month, one.numeral.amount) for m, _ in moments):
@@ -201,7 +210,7 @@ class Numbers:
             end = self._end_of_change(start, opening)
             if verb is not None and end and (end.amount > start.numeral.amount) != (words[verb] in UPWARD):
                 key = self.reading.reader.record.facts[self.reading.reader.slots[end.slot].fact].key
-                reason = f"{key} went from {start.numeral.amount:g} to {end.amount:g}"
+                reason = f"{key} went from {start.numeral.amount:,.10g} to {end.amount:,.10g}"
                 yield Finding("contradicted", *self.reading.spans[verb], key, reason)
 
     def _end_of_change(self, start: Stated, opening: int) -> Figure | None:

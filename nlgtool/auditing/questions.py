@@ -7,7 +7,7 @@ Each check is a generator that yields questions and is sent the answers, so that
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
-from itertools import islice, product
+from itertools import accumulate, islice, product
 from typing import NamedTuple
 
 import regex
@@ -28,6 +28,8 @@ class Answer(NamedTuple):
 
 Question = tuple[str, str]
 Asking = Generator[list[Question], list[Answer], None]
+_KEY_WORDS = 5  # Of a nested key, only the end tells.
+_PREMISE = 350  # Characters, after which no fact is added. Time grows with its length.
 _FACTS, _STRETCHES = 12, 4  # The most that go into a premise, and that are tried in one sentence.
 
 
@@ -58,7 +60,8 @@ class Hearing:
             # It may be another name for one of the record's values, as a country has several.
             alias = reading.plain[name.start : name.end]
             unstated = (slot for at, slot in enumerate(reading.reader.slots) if at not in reading.stated)
-            facts = [reading.reader.record.facts[slot.fact] for slot in islice(unstated, _STRETCHES)]
+            worded = (slot for slot in unstated if not any(map(str.isdecimal, slot.value)))
+            facts = [reading.reader.record.facts[slot.fact] for slot in islice(worded, _STRETCHES)]
             facts = facts * (answer.entailed < NEARLY_ALL)
             answers = yield [(_statement(fact), _statement(fact._replace(value=alias))) for fact in facts]
             if max(one.entailed for one in (answer, *answers)) >= NEARLY_ALL and name in self.findings:
@@ -109,8 +112,11 @@ class Hearing:
         for slot, phrase in zip(reader.slots, reader.phrases, strict=True):
             own = {*phrase, *key_words(reader.record.facts[slot.fact].key)} - {BREAK}
             shared[slot.fact] += len(own & words) / (1 + len(own))
-        chosen = sorted(sorted(range(len(shared)), key=lambda at: -shared[at])[:_FACTS])
-        return " ".join(_statement(reader.record.facts[at]) for at in chosen)
+        ranked = sorted(range(len(shared)), key=lambda at: -shared[at])[:_FACTS]
+        statements = {at: _statement(reader.record.facts[at]) for at in ranked}
+        lengths = accumulate(map(len, statements.values()), initial=0)
+        chosen = sorted(at for at, before in zip(ranked, lengths, strict=False) if before < _PREMISE)
+        return " ".join(dict.fromkeys(statements[at] for at in chosen))
 
     def _required_facts(self) -> Asking:
         """A fact that the rules missed may be there in other words, and one that they found be untied."""
@@ -126,9 +132,11 @@ class Hearing:
         self.findings[:] = [one for one in self.findings if one.kind != "missing" or one.field not in cleared]
         noted = {one.field for one in self.findings}
         for fact, answer in zip(facts, answers, strict=True):
-            if fact.subject and answer.entailed < SLIPS / 5 and fact.key not in noted:
-                reason = f"the text does not say that the {fact.key} of {fact.subject} is {fact.value}"
-                self.findings.append(Finding("missing", 0, 0, fact.key, reason))
+            if fact.subject and answer.contradicted >= NEARLY_ALL and fact.key not in noted:
+                reason = (
+                    f"the text goes against the fact that the {fact.key} of {fact.subject} is {fact.value}"
+                )
+                self.findings.append(Finding("contradicted", 0, 0, fact.key, reason))
 
     def _outcomes(self) -> Asking:
         """Where a text sets two owners' numbers against each other, it must not say that the lower won."""
@@ -156,7 +164,7 @@ class Hearing:
 
 
 def _statement(fact: Fact) -> str:
-    key = " ".join(word for word in key_words(fact.key) if word != BREAK)
+    key = " ".join(word for word in key_words(fact.key)[-_KEY_WORDS:] if word != BREAK)
     return f"The {key} of {fact.subject} is {fact.value}." if fact.subject else f"The {key} is {fact.value}."
 
 

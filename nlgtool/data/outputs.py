@@ -55,7 +55,7 @@ class Verdict(NamedTuple):
     @classmethod
     def of(cls, text: str, findings: Sequence[Finding]) -> "Verdict":
         false = (one for one in findings if one.kind in ("unsupported", "contradicted"))
-        return cls(_fields(findings, "missing"), [text[one.start : one.end] for one in false])
+        return cls(_fields(findings, "missing"), [text[one.start : one.end] for one in false if one.end])
 
 
 def _fields(findings: Sequence[Finding], kind: Kind) -> list[str]:

@@ -16,6 +16,7 @@ _LISTED = 2000  # Texts. Only so many are kept, so memory does not grow with the
 
 
 class _Entry(NamedTuple):
+    is_flagged: bool
     risk: float
     earliness: int
     record: Record
@@ -35,7 +36,7 @@ class Review:
         self.flagged += bool(findings)
         self.kinds.update(dict.fromkeys((finding.kind for finding in findings), 1))
         push = heapq.heappush if len(self._riskiest) < _LISTED else heapq.heappushpop
-        push(self._riskiest, _Entry(risk, -self.texts, record, text, findings))
+        push(self._riskiest, _Entry(bool(findings), risk, -self.texts, record, text, findings))
 
     def write(self, path: Path) -> None:
         from jinja2 import Environment
