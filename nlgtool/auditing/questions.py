@@ -64,7 +64,8 @@ class Hearing:
             facts = [reading.reader.record.facts[slot.fact] for slot in islice(worded, _STRETCHES)]
             facts = facts * (answer.entailed < NEARLY_ALL)
             answers = yield [(_statement(fact), _statement(fact._replace(value=alias))) for fact in facts]
-            if max(one.entailed for one in (answer, *answers)) >= NEARLY_ALL and name in self.findings:
+            is_an_alias = answer.entailed >= NEARLY_ALL or any(one.entailed > HALF for one in answers)
+            if is_an_alias and name in self.findings:
                 self.findings.remove(name)
         stretches = list(self._stretches(places))
         if answer.entailed > SLIPS or inside or not stretches:
