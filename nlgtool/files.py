@@ -135,7 +135,7 @@ def check_output(out: Path, inputs: Iterable[Path], overwrite: bool) -> None:
 
 @contextmanager
 def whole_file(out: Path) -> Iterator[IO[bytes]]:
-    """Write to `OUT.partial`, and rename it on success."""
+    """Write beside it under a name of this process's own, and rename that on success."""
     if out.is_dir():
         raise UserError(f"{out} is a folder, and the output is a file.")
     if out.exists() and not out.is_file():  # A pipe or device must be written to, never replaced.
@@ -143,7 +143,7 @@ def whole_file(out: Path) -> Iterator[IO[bytes]]:
             yield device
         return
     out = out.resolve()
-    partial = partial_path(out)
+    partial = partial_path(out.with_name(f"{out.name}.{os.getpid()}"))
     partial.parent.mkdir(parents=True, exist_ok=True)
     try:
         with partial.open("wb") as stream:

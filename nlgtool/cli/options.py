@@ -80,12 +80,15 @@ class Fields:
 class Reading:
     format: Annotated[
         str | None,
-        option("Reading", "jsonl, table, e2e, rnnlg, wikibio, webnlg, text or conllu.", "--format"),
+        option(
+            "Reading", "jsonl, json, parquet, table, e2e, rnnlg, wikibio, webnlg, text or conllu.", "--format"
+        ),
     ] = None
     text_column: Annotated[str | None, option("Reading", "The column of texts, if it is not 'text'.")] = None
     id_column: Annotated[str | None, option("Reading", "The column of ids, if it is not 'id'.")] = None
     drop_column: DropColumn = None
     encoding: Encoding = None
+    sheet: Annotated[str | None, option("Reading", "A workbook's sheet, if not the first with data.")] = None
 
     def options(self, split: str | None = None) -> "ReadOptions":
         from nlgtool.data.readers import ReadOptions

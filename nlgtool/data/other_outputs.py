@@ -12,13 +12,13 @@ from nlgtool.data.outputs import Given
 from nlgtool.data.readers.grid import read_grid
 from nlgtool.data.readers.jsonl import json_objects
 from nlgtool.data.readers.options import ReadOptions
-from nlgtool.data.readers.table import ADDED_COLUMNS, added_columns
+from nlgtool.data.readers.table import ADDED_COLUMNS, OURS, added_columns
 from nlgtool.data.record import MAX_TEXT_CHARACTERS, Record
 from nlgtool.data.sheets import TABLE_SUFFIXES, unguarded
 from nlgtool.errors import UserError
 from nlgtool.files import open_bytes, read_lines, suffix_of
 
-_OUTPUT_COLUMNS = ("generated_text", "output", "text")
+_OUTPUT_COLUMNS = (f"{OURS}generated_text", "generated_text", "output", "text")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
@@ -46,11 +46,18 @@ def read_outputs(
 
 def _matched(path: Path, records: Sequence[Record], entries: Sequence[_Entry]) -> list[Given]:
     wanted, given = [str(record.id) for record in records], [entry.id for entry in entries]
+    # A data frame turns a column of whole numbers into floats.
+    given = given if set(given) == set(wanted) else [id and id.removesuffix(".0") for id in given]
     numbers = [str(number) for number in range(1, len(records) + 1)]
     if repeated := [id for id, count in Counter(given).items() if count > 1 and id is not None]:
         raise UserError(f"{path}: the id '{repeated[0]}' is used twice")
-    if None in given or (set(given) != set(wanted) and numbers in (wanted, given)):
-        wanted, given = next(_shared_keys(records, entries), None) or (numbers, [*numbers])
+    # A record without an id has its number for one. Numbers that a file itself gives are text.
+    are_unnamed = numbers == given or [record.id for record in records] == list(map(int, numbers))
+    if None in given or (set(given) != set(wanted) and are_unnamed):
+        by_order = None in given or numbers == given or set(given).isdisjoint(numbers)
+        wanted, given = next(_shared_keys(records, entries), None) or (
+            (numbers, [*numbers]) if by_order else (wanted, given)
+        )
     by_id = {id: entry.given for id, entry in zip(given, entries, strict=True)}
     if unmatched := [id for id in wanted if id not in by_id]:
         raise UserError(f"{path}: no output has the id '{unmatched[0]}'")
@@ -83,7 +90,7 @@ def _encoding(path: Path, named: str | None) -> str | None:
 def _table_entries(
     path: Path, column: str | None, id_names: list[str], encoding: str | None, count: int
 ) -> list[_Entry]:
-    grid = read_grid(path, encoding)
+    grid = read_grid(path, ReadOptions(encoding=encoding))
     text, id = grid.column(column) if column else grid.find(*_OUTPUT_COLUMNS), grid.find(*id_names)
     if text is None:
         raise UserError(f"{path}: name the column of outputs with --output-column")

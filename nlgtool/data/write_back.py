@@ -9,11 +9,11 @@ from typing import IO, NamedTuple
 from nlgtool.data.outputs import Audited, Output
 from nlgtool.data.readers.grid import RawRow, raw_rows, read_grid
 from nlgtool.data.readers.options import ReadOptions
-from nlgtool.data.readers.table import added_columns, table_entries
-from nlgtool.data.readers.workbook import open_workbook
+from nlgtool.data.readers.table import ADDED_COLUMNS, OURS, added_columns, table_entries
+from nlgtool.data.readers.workbook import chosen_sheet, fragile_parts, open_workbook
 from nlgtool.data.record import field_name
 from nlgtool.data.selection import Selection
-from nlgtool.data.sheets import Cell, delimited, guarded, put, write_table
+from nlgtool.data.sheets import Cell, delimited, guarded, put, unguarded, write_table
 from nlgtool.errors import UserError
 from nlgtool.files import open_bytes, suffix_of
 
@@ -40,16 +40,21 @@ def write_back(
     names: Sequence[str],
     new: Rows,
     selection: Selection,
-) -> None:
-    """Each record of the shard keeps its rows, and each selected one takes the next cells."""
-    rows, kind = _filled_rows(source, read, names, new, selection), suffix_of(path)
-    separator = next((row.separator for row in raw_rows(source, read.encoding) if row.cells), "")
+) -> int:
+    """Each record of the shard keeps its rows, and each selected one takes the next cells.
+
+    It returns how many rows keep the text of an earlier run instead.
+    """
+    kept: list[int] = []
+    rows, kind = _filled_rows(source, read, names, new, selection, kept), suffix_of(path)
+    separator = next((row.separator for row in raw_rows(source, read) if row.cells), "")
     if kind == suffix_of(source) == ".xlsx":
-        _into_workbook(source, rows, stream)
+        _into_workbook(source, read.sheet, rows, stream)
     elif kind == suffix_of(source) or (separator and kind == (".tsv" if separator == "\t" else ".csv")):
         _after_lines(source, read.encoding, rows, stream)
     else:
         write_table(stream, path, (_merged(row.cells, cells) for row, cells in rows if cells is not None))
+    return len(kept)
 
 
 def audit_cells(result: Audited) -> list[Cell]:
@@ -66,9 +71,9 @@ def output_cells(output: Output) -> list[Cell]:
 
 
 def _filled_rows(
-    source: Path, read: ReadOptions, names: Sequence[str], rows: Rows, selection: Selection
+    source: Path, read: ReadOptions, names: Sequence[str], rows: Rows, selection: Selection, kept: list[int]
 ) -> Iterator[_Filled]:
-    grid = read_grid(source, read.encoding)
+    grid = read_grid(source, read)
     columns = _columns(grid.header, names)
     blank: dict[int, Cell] = {column: "" for column in columns if column >= len(grid.header)}
 
@@ -83,10 +88,17 @@ def _filled_rows(
                 new = dict(zip(columns, cells, strict=True))
             yield from ((line, new) for line in lines)
 
-    pending = by_line()
+    pending, text = by_line(), next(iter(columns))
     line, new = next(pending)
-    for row in raw_rows(source, read.encoding):
-        yield _Filled(row, new if row.line == line else {})
+    for row in raw_rows(source, read):
+        is_due = row.line == line
+        # An earlier run's text may have been corrected by hand since, so only an empty cell is filled.
+        earlier = (
+            "".join(row.cells[text : text + 1]).strip() if is_due and new and line != grid.header_line else ""
+        )
+        is_kept = earlier and names == ADDED_COLUMNS and new and unguarded(earlier) != new.get(text)
+        kept += [row.line] * bool(is_kept)
+        yield _Filled(row, new if is_due and not is_kept else {})
         if row.line == line:
             line, new = next(pending, (0, None))
 
@@ -98,8 +110,20 @@ def _columns(header: Sequence[str], names: Sequence[str]) -> dict[int, str]:
         if name in earlier:
             columns[earlier[name]] = header[earlier[name]]
         else:
-            columns[max(len(header) - 1, *columns, -1) + 1] = f"generated_{name}" if name in taken else name
+            columns[max(len(header) - 1, *columns, -1) + 1] = _free_name(name, taken)
     return columns
+
+
+def _free_name(name: str, taken: set[str]) -> str:
+    prefixes = ("", OURS) if name.startswith("generated_") else ("", "generated_", OURS)
+    return next((prefix + name for prefix in prefixes if field_name(prefix + name) not in taken), OURS + name)
+
+
+def check_writable(source: Path, out: Path) -> None:
+    if suffix_of(source) == suffix_of(out) == ".xlsx" and (parts := fragile_parts(source)):
+        raise UserError(
+            f"{source}: a copy would lose its {' and '.join(parts)}. Choose an --out that ends in .csv."
+        )
 
 
 def _merged(cells: Sequence[str], new: dict[int, Cell]) -> list[Cell]:
@@ -135,12 +159,12 @@ def _line_with(row: RawRow, new: dict[int, Cell]) -> str:
     return body + delimited(["", *cells[len(row.cells) :]], row.separator) + row.text[len(body) :]
 
 
-def _into_workbook(source: Path, rows: Iterable[_Filled], stream: IO[bytes]) -> None:
+def _into_workbook(source: Path, name: str | None, rows: Iterable[_Filled], stream: IO[bytes]) -> None:
     """Formulas, formats and other sheets are kept. The rows of other shards are emptied."""
     from openpyxl.cell import MergedCell
 
     book = open_workbook(source, keep_links=True, rich_text=True)
-    sheet = book.worksheets[0]
+    sheet = chosen_sheet(book, name, source)
     for row, new in rows:
         for column, cell in (dict.fromkeys(range(len(row.cells)), "") if new is None else new).items():
             if isinstance(target := sheet.cell(row.line, column + 1), MergedCell):

@@ -17,15 +17,15 @@ _LOWER_ASCII = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _UNSPACED = regex.compile(rf"{UNSPACED}\p{{M}}*|[\u3001-\u303f\uff01-\uff0f\uff1a-\uff20]")
 _SPACE_BETWEEN_UNSPACED = regex.compile(rf"(?<={UNSPACED}\p{{M}}*) (?={UNSPACED})")
 
-_ALNUM = r"[^\W_]"
+_ALNUM = r"[\p{L}\p{N}\p{M}]"  # A vowel sign or accent is a part of its word.
 _CLITIC = rf"(?:n't|'(?:s|re|ve|ll|d|m))(?!{_ALNUM})"
 _CAPTION_PATTERNS = [
-    re.compile(pattern)
+    regex.compile(pattern)
     for pattern in (
         _CLITIC,
         r"[+-]?(?:\d*(?:[.,:]\d+)+|\d+)",
         rf"(?:[dol]'(?={_ALNUM}{{2}}))?{_ALNUM}+(?:[-_/]{_ALNUM}+)*(?:\.(?=[,;:]))?",
-        rf"[^\W\d_]{_ALNUM}*(?:[.!?][^\W\d_]{_ALNUM}*)+",
+        rf"\p{{L}}{_ALNUM}*(?:[.!?]\p{{L}}{_ALNUM}*)+",
         r"[a-z0-9][a-z0-9.,]*(?:-[a-z0-9]+)+",
         r"-{2,}|[!?]{2,}",
         r".",
@@ -78,7 +78,7 @@ def caption_tokens(text: str) -> Words:
 def _caption_chunk(chunk: str) -> Words:
     chunk = re.sub(r"\bcannot\b", "can not", chunk.replace("&amp;", "&").lower().replace("’", "'"))
     tokens = []
-    for part in re.sub(rf"(?<={_ALNUM})(?={_CLITIC})", " ", chunk).split():
+    for part in regex.sub(rf"(?<={_ALNUM})(?={_CLITIC})", " ", chunk).split():
         position = 0
         while position < len(part):
             matches = (pattern.match(part, position) for pattern in _CAPTION_PATTERNS)

@@ -90,6 +90,9 @@ def _has_bf16(device: torch.device) -> bool:
         with torch.cuda.device(device):
             return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
-    return device.type == "cpu" and any(
-        capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16")
+    # Only oneDNN has fast bf16 products, and torch for Macs comes without it.
+    return (
+        device.type == "cpu"
+        and torch.backends.mkldnn.is_available()
+        and any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
     )

@@ -8,14 +8,14 @@ import regex
 
 # Each unit in its dimension's first.
 _SIZES: dict[str, dict[str, float]] = {
-    "length": {"meter": 1, "millimeter": 1e-3, "centimeter": 1e-2, "kilometer": 1e3, "inch": 0.0254}
+    "length": {"meter": 1.0, "millimeter": 1e-3, "centimeter": 1e-2, "kilometer": 1e3, "inch": 0.0254}
     | {"foot": 0.3048, "yard": 0.9144, "mile": 1609.344},
     "mass": {"gram": 1, "milligram": 1e-3, "kilogram": 1e3, "tonne": 1e6, "ounce": 28.3495, "pound": 453.592},
     "volume": {"liter": 1, "milliliter": 1e-3, "centiliter": 1e-2, "gallon": 3.78541},
     "area": {"square-meter": 1, "square-kilometer": 1e6, "hectare": 1e4, "square-foot": 0.092903},
     "speed": {"kilometer-per-hour": 1, "mile-per-hour": 1.609344, "meter-per-second": 3.6, "knot": 1.852},
-    "duration": {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
-    | {"month": 2629800, "year": 31557600},
+    "duration": {"second": 1.0, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
+    | {"month": 2629800.0, "year": 31557600},
     "digital": {"megabyte": 1, "kilobyte": 1e-3, "gigabyte": 1e3, "terabyte": 1e6},
     "frequency": {"hertz": 1, "megahertz": 1e6, "gigahertz": 1e9},
     "power": {"watt": 1, "kilowatt": 1e3, "horsepower": 745.7},

@@ -15,7 +15,7 @@ from nlgtool.data.readers.table import AUDIT_COLUMNS
 from nlgtool.data.record import Pair, Record, field_name
 from nlgtool.data.selection import Selection
 from nlgtool.data.sheets import TABLE_SUFFIXES
-from nlgtool.data.write_back import audit_cells, write_back, write_new_table
+from nlgtool.data.write_back import audit_cells, check_writable, write_back, write_new_table
 from nlgtool.encoding.manifest import Prepared
 from nlgtool.encoding.migration import read_lexicon
 from nlgtool.errors import UserError, unknown
@@ -63,8 +63,10 @@ def audit(
     target, page = path_of(out), path_of(report)
     for path in (path for path in (target, page) if path and path != STANDARD_STREAM):
         check_output(path, paths_among(input, outputs, model), overwrite)
+    if target and (source := path_of(input)) and source.is_file():
+        check_writable(source, target)
     checker = checker_for(folder, judge, require, optional, lang, hardware)
-    read = msgspec.structs.replace(read, streaming=outputs is None)
+    read = msgspec.structs.replace(read, streaming=outputs is None, lang=read.lang or lang)
     read = read.after(read_json(folder / MANIFEST, Prepared).columns) if folder else read
     records = _watched(records_from(input, read), checker if folder else None, require, observer)
     pairs = _pairs(records, outputs, output_column, read, name_of(input))

@@ -81,6 +81,7 @@ def evaluate(
     Several systems get intervals and paired tests, unless `resamples` is 0.
     """
     read = _checked_options(read or ReadOptions(), metrics, model, trace or bool(require or optional))
+    read = msgspec.structs.replace(read, lang=read.lang or lang)
     if resamples is not None and not 0 <= resamples <= _MAX_RESAMPLES:
         raise UserError(f"--resamples must be between 0 and {_MAX_RESAMPLES:,}.")
     if report:

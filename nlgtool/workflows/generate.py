@@ -16,7 +16,7 @@ from nlgtool.data.readers.table import ADDED_COLUMNS
 from nlgtool.data.record import Record
 from nlgtool.data.selection import Selection
 from nlgtool.data.sheets import TABLE_SUFFIXES
-from nlgtool.data.write_back import output_cells, write_back, write_new_table
+from nlgtool.data.write_back import check_writable, output_cells, write_back, write_new_table
 from nlgtool.encoding.manifest import digest_of
 from nlgtool.errors import UserError
 from nlgtool.files import STANDARD_STREAM, PathLike, check_output, json_line, open_stream, suffix_of
@@ -92,6 +92,8 @@ def generate(
     read, observer = read or ReadOptions(), observer or Observer()
     selection, summary = Selection.parse(only_empty, shard), GenerationSummary()
     _check(out, source, Path(model), overwrite, options)
+    if source and source.is_file():
+        check_writable(source, out)
     if report:
         check_output(Path(report), paths_among(input, model, out), overwrite)
     generator = load(model, require=require, optional=optional, hardware=hardware)
@@ -128,10 +130,10 @@ def generate(
                 rows = ((output.id, output_cells(output)) for output in journal.outputs)
                 read = msgspec.structs.replace(read, streaming=True).after(generator.manifest.columns)
                 with journal.draft().open("wb") as stream:
-                    if table:
-                        write_back(table, read, out, stream, ADDED_COLUMNS, rows, selection)
-                    else:
+                    if not table:
                         write_new_table(out, stream, ADDED_COLUMNS, rows)
+                    elif kept := write_back(table, read, out, stream, ADDED_COLUMNS, rows, selection):
+                        observer.note(f"{kept:,} rows keep their generated_text. Clear it to get a new one.")
     if report:
         review.write(Path(report))
     return summary
@@ -176,7 +178,7 @@ def _fill(
 
 
 def _check(out: Path, source: Path | None, model: Path, overwrite: bool, options: dict[str, Any]) -> None:
-    if out.suffix.lower() in (".gz", ".xls", ".xlsm", ".ods"):
+    if out.suffix.lower() in (".gz", ".xls", ".xlsm", ".ods", ".parquet"):
         raise UserError(f"{out}: choose a name that ends in .jsonl, .csv, .tsv or .xlsx.")
     if suffix_of(out) in TABLE_SUFFIXES and (options.get("trace") or int(options.get("n_best") or 1) > 1):
         raise UserError("a table has no room for --trace or --n-best. Choose an --out that ends in .jsonl.")

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from nlgtool.config import DEFAULT_DATA, Settings, override
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.running_text import text_format
@@ -44,11 +46,12 @@ def preprocess(
     if format and (require or optional or allow or read.named_columns()):
         raise UserError("running text has no fields or columns to choose.")
     chosen = _with_tagger(resolve(defaults(content), preset, None, settings, content), format, model)
+    read = replace(read, lang=read.lang or chosen.text.lang)
     check_output(Path(out), paths_among(train, valid, test), overwrite)
     tagger = Tagger.choose(chosen.text, model)
     summary: DataSummary | TextSummary
     columns = ReadOptions(
-        text_column=read.text_column, id_column=read.id_column, drop_columns=read.drop_columns
+        text_column=read.text_column, id_column=read.id_column, drop_columns=read.drop_columns, lang=read.lang
     )
     manifest = DataManifest(
         kind="data",

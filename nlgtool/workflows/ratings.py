@@ -166,7 +166,7 @@ def _collected(paths: Sequence[Path], encoding: str | None, key: Key, questions:
 def _answers(
     path: Path, encoding: str | None, key: Key, questions: Sequence[Question]
 ) -> Iterator[tuple[int, tuple[int, ...], float]]:
-    grid = read_grid(path, encoding)
+    grid = read_grid(path, ReadOptions(encoding=encoding))
     codes, columns = grid.column("item"), [grid.column(question.name) for question in questions]
     for line, cells in grid.rows:
         with located(path, line):

@@ -1,12 +1,13 @@
 """One reader for each format. A new format is one function and one entry in `READERS`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from nlgtool.data.readers.jsonl import read_jsonl, record_from
+from nlgtool.data.readers.jsonl import read_json_array, read_jsonl, read_parquet, record_from
 from nlgtool.data.readers.options import TEXT_FORMATS, ReadOptions, located
 from nlgtool.data.readers.rnnlg import read_rnnlg
 from nlgtool.data.readers.table import read_table
@@ -22,6 +23,8 @@ __all__ = ["READERS", "RECORD_SUFFIXES", "ReadOptions", "as_records", "format_of
 
 READERS: dict[str, Callable[[Path, ReadOptions], Iterator[Record]]] = {
     "jsonl": read_jsonl,
+    "json": read_json_array,
+    "parquet": read_parquet,
     "table": read_table,
     "e2e": read_table,
     "rnnlg": read_rnnlg,
@@ -35,7 +38,8 @@ RECORD_SUFFIXES = {
     ".csv": "table",
     ".tsv": "table",
     ".xlsx": "table",
-    ".json": "rnnlg",
+    ".json": "json",
+    ".parquet": "parquet",
     ".box": "wikibio",
     ".xml": "webnlg",
 }
@@ -48,7 +52,8 @@ def read_records(path: PathLike, options: ReadOptions | None = None) -> Iterator
         return _finished(read_jsonl(_split_file(path, options.split), ReadOptions()), path, options)
     if options.split:
         raise UserError(f"{path}: --split needs a folder made by `nlgtool preprocess`")
-    return _finished(READERS[format_of(path, options)](path, options), path, options)
+    reader = READERS[format_of(path, options)]
+    return _finished(reader(path, options), path, options, is_checked=reader is read_table)
 
 
 def as_records(items: Iterable[Record | Mapping[str, Any]], options: ReadOptions) -> Iterator[Record]:
@@ -87,14 +92,26 @@ def _split_file(folder: Path, split: str | None) -> Path:
     return split_file(folder, split, ".jsonl")
 
 
-def _finished(records: Iterable[Record], source: Path | str, options: ReadOptions) -> Iterator[Record]:
-    """Drop unwanted fields and refuse repeated ids."""
-    dropped = set(map(field_name, options.drop_columns))
+def _finished(
+    records: Iterable[Record], source: Path | str, options: ReadOptions, is_checked: bool = False
+) -> Iterator[Record]:
+    """Drop unwanted fields with all that is nested in them, and refuse repeated ids.
+
+    Unless the reader `is_checked` against a header, a name to drop that no record has is refused at the end.
+    """
+    dropped, seen = set(map(field_name, options.drop_columns)), set[str]()
     with repeat_finder() as is_repeat:
         for number, record in enumerate(records, 1):
             if is_repeat(str(record.id)):
                 raise UserError(f"{source}, record {number}: the id '{record.id}' is used twice")
             if dropped:
-                facts = tuple(fact for fact in record.facts if field_name(fact.key) not in dropped)
+                seen.update(name for fact in record.facts for name in _with_parents(fact.key))
+                facts = tuple(fact for fact in record.facts if dropped.isdisjoint(_with_parents(fact.key)))
                 record = msgspec.structs.replace(record, facts=facts)
             yield record
+    if not is_checked and (typos := dropped - seen - set(map(field_name, options.remembered))):
+        raise UserError(f"{source}: {unknown('field to drop', min(typos), sorted(seen))}")
+
+
+def _with_parents(key: str) -> Iterator[str]:
+    return accumulate(field_name(key).split("."), "{}.{}".format)

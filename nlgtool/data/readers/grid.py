@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import regex
 
+from nlgtool.data.readers.options import ReadOptions
 from nlgtool.data.readers.workbook import sheet_rows
 from nlgtool.data.record import field_name
 from nlgtool.errors import UserError, unknown
@@ -18,6 +19,7 @@ from nlgtool.files import read_lines, suffix_of
 
 Row = tuple[int, list[str]]  # A line number and its cells.
 
+ROW_NUMBERS = "Unnamed: 0"  # As pandas calls them, once it has read them back.
 _SEPARATORS = ",\t;|"
 _FENCE = regex.compile(r"```\w*")  # Left over when a table is pasted from a chat.
 _SAMPLE_ROWS = 30
@@ -56,27 +58,37 @@ class Grid:
         return index
 
 
-def read_grid(path: Path, encoding: str | None) -> Grid:
+def read_grid(path: Path, options: ReadOptions) -> Grid:
     """The table under any title lines, with blank rows and repeats of the header left out."""
-    rows = ((row.line, [cell.strip() for cell in row.cells]) for row in raw_rows(path, encoding))
+    rows = ((row.line, [cell.strip() for cell in row.cells]) for row in raw_rows(path, options))
     rows = (row for row in rows if any(row[1]) and not _FENCE.fullmatch("".join(row[1])))
     sample = list(islice(rows, _SAMPLE_ROWS))
     if not sample:
         raise UserError(f"{path}: the file is empty")
     first = _header_position([cells for _, cells in sample])
     header = sample[first][1]
+    # pandas writes its row numbers under no name.
+    if (
+        not header[0]
+        and sample[first + 1 :]
+        and all(cells[0].isdecimal() for _, cells in sample[first + 1 :])
+    ):
+        header[0] = ROW_NUMBERS
     return Grid(path, header, sample[first][0], _checked(path, header, chain(sample[first + 1 :], rows)))
 
 
-def raw_rows(path: Path, encoding: str | None) -> Iterator[RawRow]:
+def raw_rows(path: Path, options: ReadOptions) -> Iterator[RawRow]:
     if suffix_of(path) == ".xlsx":
-        return (RawRow(number, cells) for number, cells in enumerate(sheet_rows(path), 1))
-    return _text_rows(path, encoding)
+        return (RawRow(number, cells) for number, cells in enumerate(sheet_rows(path, options.sheet), 1))
+    if options.sheet:
+        raise UserError(f"{path}: --sheet is for .xlsx workbooks.")
+    return _text_rows(path, options.encoding)
 
 
 def _header_position(rows: list[list[str]]) -> int:
     """The first row that names most of the columns in use; a title names few."""
     filled = [sum(map(bool, cells)) for cells in rows]
+    filled[0] += len(rows) > 1 and not rows[0][0] and rows[1][0] == "0"  # Over pandas' row numbers.
     # One row alone does not put a column in use, or a stray separator could make it the header.
     uses = Counter(index for cells in rows for index, cell in enumerate(cells) if cell)
     usual = max(statistics.median_high(filled), sum(count > 1 for count in uses.values()))

@@ -1,4 +1,4 @@
-"""JSON Lines, the native format."""
+"""Records as objects: JSON Lines, which is the native format, a JSON array, or Parquet."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,7 +6,11 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+import regex
+
 from nlgtool.data.readers.options import ReadOptions, located
+from nlgtool.data.readers.research import in_native_layout, parquet_rows
+from nlgtool.data.readers.rnnlg import read_rnnlg
 from nlgtool.data.record import Record, facts_from, field_name, make_record
 from nlgtool.errors import UserError
 from nlgtool.files import read_lines
@@ -44,9 +48,37 @@ def read_jsonl(path: Path, options: ReadOptions) -> Iterator[Record]:
         yield record
 
 
+def read_json_array(path: Path, options: ReadOptions) -> Iterator[Record]:
+    """A list of objects, each like a line of JSON Lines. RNNLG's files are lists of lists."""
+    text = "".join(read_lines(path, options.encoding))
+    if not regex.match(r"\s*(?:\[\s*)?\{", text):
+        return read_rnnlg(path, options)
+    try:
+        with located(path, 1):
+            values = _DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        if getattr(error, "msg", "") == "Extra data":
+            return read_jsonl(path, options)
+        raise UserError(f"{path}: not JSON ({error})") from error
+    return _records(path, values if isinstance(values, list) else [values], options)
+
+
+def read_parquet(path: Path, options: ReadOptions) -> Iterator[Record]:
+    return _records(path, parquet_rows(path), options)
+
+
+def _records(path: Path, values: Iterable[Any], options: ReadOptions) -> Iterator[Record]:
+    for number, value in enumerate(values, 1):
+        with located(path, number, "record"):
+            if not isinstance(value, Mapping):
+                raise UserError("each record must be an object")
+            record = record_from(value, number, options)
+        yield record
+
+
 def record_from(value: Mapping[str, Any], number: int, options: ReadOptions) -> Record:
     """Read an object in the native layout, or a flat one like a table's row."""
-    rest = dict(value)
+    rest = dict(in_native_layout(value))
     keys = {field_name(str(key)): key for key in rest}
 
     def take(name: str) -> Any:

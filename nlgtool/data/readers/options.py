@@ -17,6 +17,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     id_column: str | None = None
     drop_columns: tuple[str, ...] = ()
     encoding: str | None = None
+    sheet: str | None = None
+    lang: str | None = None  # For a file that has its texts in several.
     split: str | None = None
     streaming: bool = False  # Hold no rows back, even to merge them.
     # Columns chosen at training time. A file that lacks one of these is not in error.
@@ -29,6 +31,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
             text_column=self.text_column or training.text_column,
             id_column=self.id_column or training.id_column,
             drop_columns=(*self.drop_columns, *training.drop_columns),
+            lang=self.lang or training.lang,
             remembered=tuple(training.named_columns()),
         )
 

@@ -1,5 +1,6 @@
 """Tables with a column for each field, and E2E's tables of meaning representations."""
 
+import ast
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -9,17 +10,21 @@ from typing import NamedTuple
 import msgspec
 import regex
 
-from nlgtool.data.readers.grid import Grid, read_grid
+from nlgtool.data.readers.grid import ROW_NUMBERS, Grid, Row, read_grid
 from nlgtool.data.readers.options import ReadOptions, located
-from nlgtool.data.record import Fact, Record, field_name, make_record
+from nlgtool.data.record import Fact, Record, make_record
 from nlgtool.errors import UserError
 
 Entries = Iterator[tuple[Record, list[int]]]  # Each record, with the lines on which its rows start.
 ADDED_COLUMNS = ("generated_text", "confidence", "missing", "unsupported", "findings")
+OURS = "nlgtool_"  # Before an added column's name, if the user has a column of that name.
+_SHOP_COLUMNS = 12  # A narrower table is no export, and its rows all stand for themselves.
 AUDIT_COLUMNS = ("audit_risk", "audit_findings", "audit_checks")
 
 _ACT = regex.compile(r"([^\[\]()]+)\((.*)\)", regex.DOTALL)
 _SLOT = regex.compile(r"\s*([^\[\],]+)\[(.*?)\]\s*(?:[,;](?=[^\[\],]+\[)|[,;]?\s*$)", regex.DOTALL)
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_LIST_OF_TEXTS = regex.compile(rf"\[\s*(?:({_QUOTED})[\s,]*)*\]", regex.DOTALL)
 
 
 class _Row(NamedTuple):
@@ -29,7 +34,7 @@ class _Row(NamedTuple):
 
 
 def read_table(path: Path, options: ReadOptions) -> Iterator[Record]:
-    return (record for record, _ in table_entries(read_grid(path, options.encoding), options))
+    return (record for record, _ in table_entries(read_grid(path, options), options))
 
 
 def table_entries(grid: Grid, options: ReadOptions) -> Entries:
@@ -42,28 +47,54 @@ def table_entries(grid: Grid, options: ReadOptions) -> Entries:
 
 
 def added_columns(header: Sequence[str], added: Sequence[str]) -> dict[str, int]:
-    """Where the columns stand that a command once added to this table, side by side. They are not fields."""
-    names = [field_name(cell).removeprefix("generated ") for cell in header]
+    """Where the columns stand that a command once added. They have exact names, and follow the first."""
     found = dict[str, int]()
-    if (first := field_name(added[0])) in map(field_name, header):
-        found[added[0]] = list(map(field_name, header)).index(first)
-        for name in added[1:]:
-            if names[(column := max(found.values()) + 1) : column + 1] == [field_name(name)]:
-                found[name] = column
+    for name in added:
+        first = found.get(added[0], 0)
+        spellings = (OURS + name, f"generated_{name}", name)
+        if own := next((one for one in spellings if one in header[first:]), None):
+            found[name] = header.index(own, first)
+        elif not found:
+            break
     return found
 
 
 def _columns(grid: Grid, options: ReadOptions) -> Entries:
     text, id = grid.find(options.text_column or "text"), grid.find(options.id_column or "id")
+    listed = grid.find("references") if text is None and not options.text_column else None
     ours = (added_columns(grid.header, added).values() for added in (ADDED_COLUMNS, AUDIT_COLUMNS))
-    others = {text, id}.union(*ours)
+    others = {text, listed, id, grid.find(ROW_NUMBERS)}.union(*ours)
     fields = [(index, key) for index, key in enumerate(grid.header) if key and index not in others]
-    for count, (line, cells) in enumerate(grid.rows, 1):
+    for count, (line, cells) in enumerate(_main_rows(grid, text), 1):
         with located(grid.path, line):
             facts = (Fact(key, cells[index]) for index, key in fields)
-            references = [] if text is None else [cells[text]]
+            references = (
+                [cells[text]] if text is not None else [] if listed is None else texts_in_cell(cells[listed])
+            )
             record = make_record(count if id is None else cells[id] or count, facts, "", references)
         yield record, [line]
+
+
+def _main_rows(grid: Grid, text: int | None) -> Iterator[Row]:
+    """A shop's export goes on with a row for each variant or image. Those repeat the product's key, in the
+    first column, and leave its title and text empty, along with its other columns."""
+    main: list[str] = []
+    for line, cells in grid.rows:
+        has_no_title = (
+            len(cells) > _SHOP_COLUMNS and cells[:1] == main[:1] != [""] and main[1] and not cells[1]
+        )
+        if not has_no_title or (text is not None and cells[text]):
+            yield line, (main := cells)
+
+
+def texts_in_cell(cell: str) -> list[str]:
+    """One text, or those of a list as JSON, Python or NumPy prints it."""
+    if not (listed := _LIST_OF_TEXTS.fullmatch(cell)):
+        return [cell]
+    try:
+        return [ast.literal_eval(quoted.replace("\n", "\\n")) for quoted in listed.captures(1)]
+    except (SyntaxError, ValueError) as error:
+        raise UserError(f"the list of references cannot be read: {error}") from error
 
 
 def _meaning_representations(grid: Grid, options: ReadOptions) -> Entries:

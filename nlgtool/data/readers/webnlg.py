@@ -17,10 +17,19 @@ def read_webnlg(path: Path, options: ReadOptions) -> Iterator[Record]:
     entries = ((file, *entry) for file in files for entry in enumerate(_entries(file), 1))
     for count, (file, number, entry) in enumerate(entries, 1):
         with located(file, number, "entry"):
-            facts = [_triple(element.text or "") for element in entry.iter("mtriple")]
-            texts = [lex.findtext("text") or lex.text or "" for lex in entry.iter("lex")]
+            facts = [triple_of(element.text or "") for element in entry.iter("mtriple")]
+            texts = [lex.findtext("text") or lex.text or "" for lex in _in_one_language(entry, options.lang)]
             record = make_record(count, facts, "", texts)
         yield record
+
+
+def _in_one_language(entry: ElementTree.Element, lang: str | None) -> list[ElementTree.Element]:
+    texts = list(entry.iter("lex"))
+    languages = sorted({language for text in texts if (language := text.get("lang"))})
+    wanted = (lang or "").lower()[:2]
+    if len(languages) > 1 and wanted not in languages:
+        raise UserError(f"it has texts in several languages. Choose one with --lang {'|'.join(languages)}")
+    return [text for text in texts if len(languages) < 2 or text.get("lang") == wanted]
 
 
 def _entries(file: Path) -> list[ElementTree.Element]:
@@ -31,7 +40,7 @@ def _entries(file: Path) -> list[ElementTree.Element]:
             raise UserError(f"{file}: not well-formed XML: {error}") from error
 
 
-def _triple(text: str) -> Fact:
+def triple_of(text: str) -> Fact:
     parts = [part.replace("_", " ").strip() for part in text.split(" | ", 2)]
     if len(parts) != 3:
         raise UserError(f"expected 'subject | predicate | object', not '{text[:60]}'")

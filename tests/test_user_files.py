@@ -1,0 +1,161 @@
+"""Files as other programs write them, and work that must survive writing a table back."""
+
+import csv
+import json
+import zipfile
+from datetime import datetime, time, timedelta
+
+import openpyxl
+import pyarrow
+import pyarrow.parquet
+import pytest
+from conftest import FP32
+
+import nlgtool
+from nlgtool import Fact, ReadOptions, UserError
+from nlgtool.data.readers.cell_formats import as_shown
+
+NOON = datetime(2031, 3, 4, 15, 7, 9)
+SHOWN = [
+    (2.5, "0", "3"),
+    (-2.5, "0", "-3"),
+    (1.005, "0.00", "1.01"),
+    (-0.001, "0.00", "0.00"),
+    (0.5, "#.0#", ".5"),
+    (3.456, '0.0#" m"', "3.46 m"),
+    (42, 'General" kg"', "42 kg"),
+    (7, "000", "007"),
+    (9876543, "#,##0", "9,876,543"),
+    (9876543, '0.0,,"M"', "9.9M"),
+    (0.1234, "0.0%", "12.3%"),
+    (-40, "#,##0.00;[Red](#,##0.00)", "(40.00)"),
+    (0, '0;-0;"nil"', "nil"),
+    (-1500, "[$£-809]#,##0", "-£1,500"),
+    (12, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)', "$12.00"),
+    (2015550100, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####", "(201) 555-0100"),
+    (5550100, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####", "555-0100"),
+    (12345, "0.00E+00", "1.23E+04"),
+    (0.00099999, "0.0E+00", "1.0E-03"),
+    (2.75, "# ?/?", "2 3/4"),
+    (0.3, "# ?/8", "2/8"),
+    (15, "@", "15"),
+    (NOON, "d mmmm yyyy", "4 March 2031"),
+    (NOON, "ddd dd/mm/yy hh:mm:ss", "Tue 04/03/31 15:07:09"),
+    (NOON, "[$-407]d\\. mmmm", "4. März"),
+    (NOON.replace(hour=0, minute=0, second=0), "mm-dd-yy", "2031-03-04"),
+    (time(15, 7), "h:mm AM/PM", "3:07 PM"),
+    (timedelta(hours=27, minutes=5), "[h]:mm", "27:05"),
+    (timedelta(seconds=83.26), "mm:ss.0", "01:23.3"),
+    ("a_x000D_\nb", "General", "a\nb"),
+]
+
+
+def read(path, **options):
+    return list(nlgtool.read_records(path, ReadOptions(**options)))
+
+
+def rows_of(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+@pytest.mark.parametrize(("value", "number_format", "shown"), SHOWN)
+def test_a_cell_is_read_as_it_is_shown(value, number_format, shown):
+    assert as_shown(value, number_format) == shown
+
+
+def test_the_sheet_with_the_data_is_read_without_errors_and_unknown_formats_are_refused(tmp_path):
+    book = openpyxl.Workbook()
+    old, data = book.create_sheet("Old"), book.create_sheet("Data")
+    for sheet, size in ((old, 1), (data, "#N/A")):
+        sheet.append(["name", "size"])
+        sheet.append([sheet.title, size])
+    old.sheet_state, old["B2"].number_format = "hidden", "[DBNum1]0"
+    book.save(path := tmp_path / "a.xlsx")
+    assert read(path)[0].facts == (Fact("name", "Data"),)
+    with pytest.raises(UserError, match="cell B2"):
+        read(path, sheet="old")
+    with pytest.raises(UserError, match="Did you mean 'Data'"):
+        read(path, sheet="Dat")
+
+
+def test_research_layouts_give_the_same_record(tmp_path):
+    triple, texts = ["Ulm", "river", "Danube"], ["Ulm is on the Danube.", "The Danube's town is Ulm."]
+    gem = {"gem_id": "g", "input": [" | ".join(triple)], "target": texts[0], "references": texts}
+    (tmp_path / "gem.jsonl").write_text(json.dumps(gem))
+    (tmp_path / "dart.json").write_text(
+        json.dumps([{"tripleset": [triple], "annotations": [{"text": t} for t in texts]}])
+    )
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist([gem]), tmp_path / "gem.parquet")
+    lex = "".join(f'<lex lang="en">{text}</lex><lex lang="de">Ulm.</lex>' for text in texts)
+    (tmp_path / "a.xml").write_text(f"<b><entry><mtriple>{' | '.join(triple)}</mtriple>{lex}</entry></b>")
+    for path in tmp_path.iterdir():
+        (record,) = read(path, lang="en")
+        assert (record.facts, list(record.references)) == ((Fact("river", "Danube", "Ulm"),), texts)
+    with pytest.raises(UserError, match=r"--lang de\|en"):
+        read(tmp_path / "a.xml")
+
+
+def test_a_data_frames_index_and_list_of_references_are_understood(tmp_path):
+    (tmp_path / "a.csv").write_text(',town,references\n0,Ulm,"[\'One.\'\n ""It\'s two.""]"\n')
+    (record,) = read(tmp_path / "a.csv")
+    assert (record.facts, record.references) == ((Fact("town", "Ulm"),), ("One.", "It's two."))
+
+
+def test_a_dropped_field_takes_its_nested_keys_and_a_typo_is_refused(tmp_path):
+    (path := tmp_path / "a.jsonl").write_text('{"name": "A", "buyer": {"mail": "x"}, "buyers": 2}\n')
+    assert [fact.key for fact in read(path, drop_columns=("Buyer",))[0].facts] == ["name", "buyers"]
+    with pytest.raises(UserError, match="Did you mean 'name'"):
+        read(path, drop_columns=("nmae",))
+
+
+def test_outputs_are_matched_by_id_even_if_the_references_count_from_one(tmp_path):
+    (tmp_path / "r.csv").write_text("id,name,text\n1,A,one two three four\n2,B,five six seven eight\n")
+    (tmp_path / "o.csv").write_text("id,text\n2.0,five six seven eight\n1.0,one two three four\n")
+    assert nlgtool.evaluate(tmp_path / "o.csv", tmp_path / "r.csv", metrics=["bleu"])[0].scores["bleu"] > 99
+    (tmp_path / "o.csv").write_text("id,text\n2,five\n9,one\n")
+    with pytest.raises(UserError, match="id '1'"):
+        nlgtool.evaluate(tmp_path / "o.csv", tmp_path / "r.csv")
+
+
+def test_vowel_signs_belong_to_their_words():
+    scores = nlgtool.evaluate({"s": ["किला"]}, [{"a": "b", "text": "काली"}], metrics=["rouge_l"])[0].scores
+    assert scores["rouge_l"] == 0
+
+
+def test_a_shops_variant_rows_are_left_alone(model, tmp_path):
+    more = "," * 10
+    header = "handle,name,kind,town," + ",".join(f"c{number}" for number in range(10))
+    (tmp_path / "a.csv").write_text(f"{header}\na,Ab,inn,Corlun{more}\na,,{more},9\nb,Cd,inn,Corlun{more}\n")
+    nlgtool.generate(model, tmp_path / "a.csv", tmp_path / "b.csv", hardware=FP32)
+    assert [(row["generated_text"] or "")[:2] for row in rows_of(tmp_path / "b.csv")] == ["Ab", "", "Cd"]
+
+
+def test_no_cell_that_the_user_wrote_is_replaced(model, tmp_path):
+    tables = {
+        "generated_text,OK?,confidence\nAb,inn,Corlun,Mine.,y,1\nCd,inn,Corlun,,,": "generated_text",
+        "Generated text,Confidence\nAb,inn,Corlun,Mine.,y\nCd,inn,Corlun,,": "nlgtool_generated_text",
+    }
+    for table, ours in tables.items():
+        (tmp_path / "a.csv").write_text(f"name,kind,town,{table}\n")
+        for source, out in ("ab", "bc"):
+            nlgtool.generate(
+                model, tmp_path / f"{source}.csv", tmp_path / f"{out}.csv", hardware=FP32, overwrite=True
+            )
+        first, second = rows_of(tmp_path / "c.csv")
+        assert list(first.values())[3:5] == ["Mine.", "y"] and second[ours] == "Cd is an inn in Corlun."
+        assert rows_of(tmp_path / "b.csv") == [first, second]
+
+
+def test_a_workbook_is_not_copied_at_the_cost_of_its_pictures(model, tmp_path):
+    (book := openpyxl.Workbook()).active.append(["name"])
+    book.save(path := tmp_path / "a.xlsx")
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("xl/richData/rdrichvalue.xml", "<a/>")
+    with pytest.raises(UserError, match="pictures in cells"):
+        nlgtool.generate(model, path, tmp_path / "b.xlsx")
+
+
+def test_a_report_spares_a_file_named_like_its_draft(tmp_path):
+    (tmp_path / "r.html.partial").write_text("mine")
+    list(nlgtool.audit([{"a": "b", "text": "b"}], judge=None, report=tmp_path / "r.html"))
+    assert (tmp_path / "r.html.partial").read_text() == "mine" and len(list(tmp_path.iterdir())) == 2
