@@ -13,8 +13,11 @@ from nlgtool.files import open_bytes, whole_file
 def download(url: str, folder: Path) -> Path:
     path = folder / url.rpartition("/")[2]
     if not path.exists():
+        request = urllib.request.Request(
+            url, headers={"User-Agent": "nlgtool"}
+        )  # Some hosts refuse urllib's.
         try:
-            with urllib.request.urlopen(url, timeout=60) as response, whole_file(path) as stream:
+            with urllib.request.urlopen(request, timeout=60) as response, whole_file(path) as stream:
                 shutil.copyfileobj(response, stream)
         except OSError as error:
             raise UserError(

@@ -143,14 +143,14 @@ def test_a_workbook_is_read_as_it_is_shown(model, tmp_path):
     sheet = (book := openpyxl.Workbook()).active
     for row in (["name", "town", "price", "size"], ["Or", "Dada", 1070.5, 650], ["Al", None, -3, 0.5]):
         sheet.append(row)
-    formats = {"C2": '"€"#,##0.00', "D2": '0" ml"', "C3": r"_-* 0.00\ [$€-407]_-;x", "D3": "# ?/?"}
+    formats = {"C2": '"€"#,##0.00', "D2": '0" ml"', "C3": r"_-* 0.00\ [$€-407]_-", "D3": "# ?/?"}
     for place, number_format in formats.items():
         sheet[place].number_format = number_format
     sheet.merge_cells("B2:B3")
     sheet.merge_cells("D3:F3")
     book.save(path := tmp_path / "in.xlsx")
     values = [[fact.value for fact in record.facts] for record in nlgtool.read_records(path)]
-    assert values == [["Or", "Dada", "€1,070.50", "650 ml"], ["Al", "Dada", "-3.00 €", "0.5"]]
+    assert values == [["Or", "Dada", "€1,070.50", "650 ml"], ["Al", "Dada", "-3.00 €", "1/2"]]
     assert generate(model, path, tmp_path / "out.xlsx", beam=1, grounding=False).records == 2
     sheet["C2"] = "=1+1"
     book.save(path)

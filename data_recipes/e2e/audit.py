@@ -1,5 +1,7 @@
 """How well the learned audit agrees with E2E's own scorer on another system's texts."""
 
+import msgspec
+
 import nlgtool
 from data_recipes.downloads import checked, download
 from data_recipes.e2e.corpus import load
@@ -24,7 +26,8 @@ def audit(experiment: Experiment) -> None:
         name = "human texts"
         pairs = [(record, text) for record in splits["valid"] for text in record.references]
     faulty = {index for index, pair in enumerate(pairs) if any(scorer.errors(*pair))}
-    records, texts = [record for record, _ in pairs], [text for _, text in pairs]
+    records = [msgspec.structs.replace(record, id=number) for number, (record, _) in enumerate(pairs)]
+    texts = [text for _, text in pairs]
     results = nlgtool.audit(records, texts, model=data, judge=None)
     flagged = {index for index, result in enumerate(results) if result.flagged}
     both = 100 * len(faulty & flagged)

@@ -21,7 +21,11 @@ class Judge:
             with loading(name) as transformers:
                 self._tokens = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
                 model = transformers.AutoModelForSequenceClassification.from_pretrained(
-                    name, trust_remote_code=False, use_safetensors=True, dtype=torch.float32
+                    name,
+                    trust_remote_code=False,
+                    use_safetensors=True,
+                    use_kernels=False,
+                    dtype=torch.float32,
                 )
         except UserError as error:
             raise UserError(

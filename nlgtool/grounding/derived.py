@@ -92,7 +92,10 @@ def learn_comparisons(readings: Sequence[Reading], lexicon: Lexicon) -> None:
     orders = [Derived("order", pair) for pair in differences]
     # Orders come first, since a limit near zero would explain the same cues less well.
     for is_limit in (False, True):
-        limits = (_limit(operands, own, uses_CP, explained_C) for operands, own in sizes.items())
+        # The gap between two numbers matters only if the texts compare them at all.
+        compared = {derived.operands for derived in lexicon.derived.values()}
+        bounded = (operands for operands in sizes if len(operands) == 1 or operands in compared)
+        limits = (_limit(operands, sizes[operands], uses_CP, explained_C) for operands in bounded)
         candidates = list(limits) if is_limit and cues else orders * (not is_limit)
         gains = {index: _gains(one, amounts, uses_CP) for index, one in enumerate(candidates)}
         while gains:

@@ -105,13 +105,19 @@ def _decide_required(readings: Sequence[Reading], lexicon: Lexicon) -> None:
 
 
 def _naming_field(readings: Sequence[Reading], lexicon: Lexicon) -> str | None:
-    """The first column of text that tells the rows apart."""
+    """Of the columns of text that tell the rows apart, the one that texts most often have just as it is."""
     values: dict[str, set[str]] = defaultdict(set)
-    rows = {id(one.reader): one.reader for one in readings if one.reader.is_row}
-    for slot in (slot for reader in rows.values() for slot in reader.slots):
-        values[slot.field].add(slot.value)
-    distinct = (name for name, own in values.items() if len(own) >= (1 - 4 * SLIPS) * len(rows))
-    return next((name for name in distinct if lexicon.fields[name].kinds == ["text"]), None)
+    exact: Counter[str] = Counter()
+    rows = [one for one in readings if one.reader.is_row]
+    for reading in rows:
+        for name, value, _ in reading.reader.slots:
+            values[name].add(value)
+            exact[name] += value in reading.text
+    enough = (1 - 4 * SLIPS) * len({id(one.reader) for one in rows})
+    distinct = (
+        name for name, own in values.items() if len(own) >= enough and lexicon.fields[name].kinds == ["text"]
+    )
+    return max(distinct, key=exact.__getitem__, default=None)
 
 
 def _learn_checks(readings: Sequence[Reading], lexicon: Lexicon) -> None:

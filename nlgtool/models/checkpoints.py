@@ -43,13 +43,14 @@ def builder(checkpoint: Checkpoint, name: str | None) -> Builder:
 
     def build(kind: str, **changes: Any) -> Any:
         # The attention is named here, since a configuration could name one that is downloaded code.
+        # On CUDA, kernels would be downloaded too.
         options = {"attn_implementation": "eager", "dtype": torch.float32, "trust_remote_code": False}
         with loading(name or checkpoint.name) as transformers:
             stored = {key: value for key, value in checkpoint.config.items() if "implementation" not in key}
             config = transformers.AutoConfig.for_model(**stored | changes)
             auto = getattr(transformers, kind)
             model = (
-                auto.from_pretrained(name, config=config, **options)
+                auto.from_pretrained(name, config=config, use_kernels=False, **options)
                 if name
                 else auto.from_config(config, **options)
             )
