@@ -21,7 +21,7 @@ Users = dict[int, Reader]  # Records, by their identity.
 def learn_wording(readings: Sequence[Reading], lexicon: Lexicon) -> None:
     records = len({id(one.reader) for one in readings})
     enough = min(RECURS, 1 + records // (RECURS * USUAL))  # A handful of rows has to be taken at its word.
-    tally, values = _Tally(), _OpenValues(readings)
+    tally, values = _Tally(), _OpenValues(readings, lexicon.complete)
     for reading in readings:
         tally.add(reading, values.foreign_places(reading))
     many = max(enough, SLIPS * HALF * records)
@@ -38,7 +38,7 @@ def learn_wording(readings: Sequence[Reading], lexicon: Lexicon) -> None:
 class _OpenValues:
     """The values of open fields that texts write mostly, or at least tellingly, for their own records."""
 
-    def __init__(self, readings: Sequence[Reading]):
+    def __init__(self, readings: Sequence[Reading], is_complete: bool):
         held, whole = Counter[Words](), set[Words]()
         for reader in (reading.reader for reading in readings):
             for phrase, (slot, *_) in reader.own_phrases.items():
@@ -54,7 +54,9 @@ class _OpenValues:
 
         def is_telling(phrase: Words) -> bool:
             above_chance = min(2 * held[phrase] / len(readings), NEARLY_ALL)
-            least = HALF if phrase not in whole else 2 * SLIPS if own[phrase] == 1 else 0
+            # Texts that pick from a record also guess what it lacks, so there a rare value counts too.
+            is_guessed = own[phrase] > 1 and not is_complete
+            least = HALF if phrase not in whole else 0 if is_guessed else 2 * SLIPS
             return own[phrase] >= max(least, above_chance) * used[phrase]
 
         self._index(filter(is_telling, own))
