@@ -93,10 +93,13 @@ def _is_no_accident(rendering: Rendering, sightings: Sequence[Sighting], found: 
         return True
     values = [one.value for one in sightings]
     others = values[len(values) // 2 :] + values[: len(values) // 2]
-    swapped = [one._replace(value=other) for one, other in zip(sightings, others, strict=True)]
+    swapped = [
+        one._replace(value=new) for one, new in zip(sightings, others, strict=True) if new != one.value
+    ]
     forms = {rendering.write(value) for value, spans in zip(values, found, strict=True) if spans}
     is_varied = len(forms) >= RECURS or isinstance(rendering, Typed)
-    return is_varied and _count(_places(rendering, swapped)) < (1 - 1 / RECURS) * _count(found)
+    by_chance = _count(_places(rendering, swapped)) / max(1, len(swapped))
+    return is_varied and by_chance < (1 - 1 / RECURS) * _count(found) / len(sightings)
 
 
 def _outermost(places: dict[Rendering, list[list[Span]]]) -> dict[Rendering, list[list[Span]]]:
