@@ -45,7 +45,10 @@ def _audited(
     experiment: Experiment, rows: Sequence[Row], **options: Any
 ) -> tuple[list[nlgtool.Audited], float]:
     records, texts = [{"fields": row["fields"]} for row in rows], [row["text"] for row in rows]
-    pending, start = nlgtool.audit(records, texts, hardware=experiment.hardware, **options), perf_counter()
+    pending, start = (
+        nlgtool.stream_audit(records, texts, hardware=experiment.hardware, **options),
+        perf_counter(),
+    )
     return list(pending), len(rows) / (perf_counter() - start)
 
 

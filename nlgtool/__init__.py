@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from nlgtool.observer import Observer as Observer
     from nlgtool.runtime.allocator import tune_process as tune_process
     from nlgtool.workflows.audit import audit as audit
+    from nlgtool.workflows.audit import stream_audit as stream_audit
     from nlgtool.workflows.demo import demo as demo
     from nlgtool.workflows.evaluate import evaluate as evaluate
     from nlgtool.workflows.finetune import finetune as finetune
@@ -57,6 +58,7 @@ _HOMES = {
     "preprocess": "workflows.preprocess",
     "read_records": "data.readers",
     "score_ratings": "workflows.ratings",
+    "stream_audit": "workflows.audit",
     "sweep": "workflows.sweep",
     "train_lm": "workflows.train_lm",
     "train_nlg": "workflows.train_nlg",

@@ -49,7 +49,7 @@ FAULTS = {
 
 
 def audited(record, *texts, **options):
-    return list(nlgtool.audit([record] * len(texts), texts, **{"judge": None, **options}))
+    return nlgtool.audit([record] * len(texts), texts, **{"judge": None, **options})
 
 
 @pytest.mark.parametrize("kind", FAULTS)

@@ -177,7 +177,7 @@ def test_a_formula_stays_text_and_a_bad_answer_is_named(tmp_path):
 def test_the_review_page_opens_with_the_riskiest_and_shows_the_value(browser, tmp_path):
     records = [{"name": name, "height_cm": 80} for name in ("Low", "Mid", ATTACK)]
     texts = ["Low is 80 cm tall.", "Mid is 90 cm tall.", f"{ATTACK} is 80 inches tall, or 7 cm."]
-    list(nlgtool.audit(records, texts, judge=None, report=tmp_path / "r.html"))
+    nlgtool.audit(records, texts, judge=None, report=tmp_path / "r.html")
     page = opened(browser, tmp_path / "r.html")
     assert page.inner_text("h1") == "2 of 3 texts need a look" and page.evaluate("window.attacked") is None
     assert page.locator("#flagged .text").all_inner_texts() == [texts[2], texts[1]]

@@ -123,9 +123,9 @@ def test_vowel_signs_belong_to_their_words():
 
 
 def test_a_shops_variant_rows_are_left_alone(model, tmp_path):
-    more = "," * 10
-    header = "handle,name,kind,town," + ",".join(f"c{number}" for number in range(10))
-    (tmp_path / "a.csv").write_text(f"{header}\na,Ab,inn,Corlun{more}\na,,{more},9\nb,Cd,inn,Corlun{more}\n")
+    (tmp_path / "a.csv").write_text(
+        "Handle,name,kind,town,rooms\na,Ab,inn,Corlun,\na,,,,9\nb,Cd,inn,Corlun,\n"
+    )
     nlgtool.generate(model, tmp_path / "a.csv", tmp_path / "b.csv", hardware=FP32)
     assert [(row["generated_text"] or "")[:2] for row in rows_of(tmp_path / "b.csv")] == ["Ab", "", "Cd"]
 
@@ -157,5 +157,5 @@ def test_a_workbook_is_not_copied_at_the_cost_of_its_pictures(model, tmp_path):
 
 def test_a_report_spares_a_file_named_like_its_draft(tmp_path):
     (tmp_path / "r.html.partial").write_text("mine")
-    list(nlgtool.audit([{"a": "b", "text": "b"}], judge=None, report=tmp_path / "r.html"))
+    nlgtool.audit([{"a": "b", "text": "b"}], judge=None, report=tmp_path / "r.html")
     assert (tmp_path / "r.html.partial").read_text() == "mine" and len(list(tmp_path.iterdir())) == 2

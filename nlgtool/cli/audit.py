@@ -37,7 +37,7 @@ def audit(
 
     counts: Counter[str] = Counter()
     with TerminalObserver() as observer:
-        for result in nlgtool.audit(
+        for result in nlgtool.stream_audit(
             input,
             outputs,
             model=model,

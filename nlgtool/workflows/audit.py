@@ -1,8 +1,9 @@
 """Records and anyone's texts to findings."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -35,10 +36,16 @@ from nlgtool.parallel import chunked
 from nlgtool.reports.review import Review
 from nlgtool.workflows.inputs import Records, name_of, path_of, paths_among, records_from
 
+_LOOKED_AHEAD = 1000  # Records. If none of so many has a text, the texts are elsewhere.
 _TOGETHER = 64  # Texts whose questions share the judge's batches.
 
 
-def audit(
+def audit(input: Records, outputs: PathLike | Sequence[str] | None = None, **options: Any) -> list[Audited]:
+    """Check each record's own texts, or else `outputs`. The options are those of `stream_audit`."""
+    return list(stream_audit(input, outputs, **options))
+
+
+def stream_audit(
     input: Records,
     outputs: PathLike | Sequence[str] | None = None,
     *,
@@ -55,7 +62,7 @@ def audit(
     overwrite: bool = False,
     observer: Observer | None = None,
 ) -> Iterator[Audited]:
-    """Check each record's own texts, or else `outputs`, and give the results as they come.
+    """The results of an audit, as they come.
 
     `model` may be a model or data folder. `out` and `report` are written once all results have been taken.
     """
@@ -119,14 +126,12 @@ def _pairs(
     name: str,
 ) -> Iterator[Pair]:
     if outputs is None:
-        has_texts = False
-        for record in records:
-            has_texts |= bool(record.references)
-            yield from ((record, text) for text in record.references or [""])
-        if not has_texts:
+        first = list(islice(records := iter(records), _LOOKED_AHEAD))
+        if not any(record.references for record in first):
             raise UserError(
-                f"{name}: no record has a text. Name its column with --text-column, or give --outputs."
+                f"{name}: no texts found. Name their column with --text-column, or give --outputs."
             )
+        yield from ((record, text) for record in chain(first, records) for text in record.references or [""])
         return
     records, path = list(records), path_of(outputs)
     texts = [given.text for given in read_outputs(path, records, column, read)] if path else list(outputs)  # type: ignore[arg-type]

@@ -12,13 +12,13 @@ import regex
 
 from nlgtool.data.readers.grid import ROW_NUMBERS, Grid, Row, read_grid
 from nlgtool.data.readers.options import ReadOptions, located
-from nlgtool.data.record import Fact, Record, make_record
+from nlgtool.data.record import Fact, Record, field_name, make_record
 from nlgtool.errors import UserError
 
 Entries = Iterator[tuple[Record, list[int]]]  # Each record, with the lines on which its rows start.
 ADDED_COLUMNS = ("generated_text", "confidence", "missing", "unsupported", "findings")
 OURS = "nlgtool_"  # Before an added column's name, if the user has a column of that name.
-_SHOP_COLUMNS = 12  # A narrower table is no export, and its rows all stand for themselves.
+_SHOP_NAMES = (("handle", "url handle"), ("title", "name"))
 AUDIT_COLUMNS = ("audit_risk", "audit_findings", "audit_checks")
 
 _ACT = regex.compile(r"([^\[\]()]+)\((.*)\)", regex.DOTALL)
@@ -76,15 +76,17 @@ def _columns(grid: Grid, options: ReadOptions) -> Entries:
 
 
 def _main_rows(grid: Grid, text: int | None) -> Iterator[Row]:
-    """A shop's export goes on with a row for each variant or image. Those repeat the product's key, in the
-    first column, and leave its title and text empty, along with its other columns."""
-    main: list[str] = []
+    """A shop's export goes on with a row for each variant or image, which has the handle and no title."""
+    names = list(map(field_name, grid.header))
+    handle, title = (next((at for at, name in enumerate(names) if name in own), None) for own in _SHOP_NAMES)
+    if handle is None or title is None:
+        yield from grid.rows
+        return
+    product = ""
     for line, cells in grid.rows:
-        has_no_title = (
-            len(cells) > _SHOP_COLUMNS and cells[:1] == main[:1] != [""] and main[1] and not cells[1]
-        )
-        if not has_no_title or (text is not None and cells[text]):
-            yield line, (main := cells)
+        if cells[title] or not product or cells[handle] != product or (text is not None and cells[text]):
+            product = cells[handle]
+            yield line, cells
 
 
 def texts_in_cell(cell: str) -> list[str]:
