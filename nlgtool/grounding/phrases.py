@@ -18,7 +18,7 @@ from nlgtool.grounding.lexicon import YES, Category, Lexicon, as_phrases, value_
 from nlgtool.grounding.negators import add_negators
 from nlgtool.grounding.reading import key_words
 from nlgtool.text.words import BREAK, Words, contains, is_number, phrase_of, words_of
-from nlgtool.thresholds import HALF
+from nlgtool.thresholds import HALF, USUAL
 
 _MAX_ROUNDS = 14
 _CONSTANT_ODDS = 9  # Writers may take a field with one value for granted, so its phrases need these odds.
@@ -49,9 +49,31 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
     doubtful = _unreliable(evidence, lexicon, meanings) | _of_elusive_values(evidence, lexicon, meanings)
     for phrase in doubtful - set(seeds):
         del meanings[phrase]
+    meanings |= dict(_inflected_values(evidence, meanings))
     _write(meanings, lexicon)
     _lend_to_third_values(pairs, lexicon)
     lexicon.ignored_phrases = sorted(" ".join(phrase) for phrase in _other_senses(evidence, seeds))
+
+
+def _inflected_values(evidence: Evidence, meanings: Meanings) -> Iterator[tuple[Words, tuple[Category, ...]]]:
+    """A usual form of a value, as "warmly" is of "warm". It states its value already, so no round finds it,
+    but it would be taught as wording where texts state the field although records lack it."""
+    uses: Counter[tuple[str, Category]] = Counter()
+    for reading in (reading for reading in evidence.readings.values() if reading.reader.is_row):
+        reader = reading.reader
+        for start, _, slot, _ in reading.mentions:
+            field, word = reader.fields[slot], reading.words[start]
+            is_inflected = start in reading.loose and word not in reader.value_words
+            if is_inflected and reader.slots[slot].field in evidence.overstated:
+                uses[word, (reader.slots[slot].field, field.key_for(reader.slots[slot].value))] += 1
+    for (word, category), count in uses.items():
+        is_new = (word,) not in meanings and category in evidence.category_ids
+        if is_new and count >= max(USUAL, _LEAST_RECALL * len(evidence.holders(category))):
+            alike = (other for other in evidence.categories if other[0] == category[0] and other != category)
+            yield (
+                (word,),
+                (category, *(one for one in alike if evidence.held_share((word,), one) >= _LEAST_RECALL)),
+            )
 
 
 def _lend_to_third_values(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
