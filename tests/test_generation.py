@@ -236,5 +236,5 @@ def test_forked_workers_write_what_one_process_does(model, monkeypatch):
 
 
 def test_a_text_that_the_model_would_never_write_is_flagged(generator):
-    (output,) = generator.generate(lodging(), block_repeats=1, min_length=9)
+    (output,) = generator.generate(lodging(), min_length=40, grounding=False)
     assert "forced" in [finding.kind for finding in output.findings] and output.confidence <= 0.5

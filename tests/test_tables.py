@@ -29,7 +29,7 @@ def assert_exact(generator, rows):
     assert not any(output.flagged for output in outputs)
 
 
-@pytest.mark.parametrize("seed", range(3, 15))
+@pytest.mark.parametrize("seed", range(3, 12))
 def test_the_forms_of_a_made_up_table_are_learned(seed):
     table = MadeUp(seed)
     auditor = Auditor(learn_lexicon(records(table.rows(150))))

@@ -19,6 +19,7 @@ _NUMERIC = regex.compile(r"(\d{4}|\d\d?)[-./年] ?(\d\d?)(?:[-./月] ?(\d{4}|\d\
 _ENGLISH = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _PERIODS = (("am", "pm"), ("AM", "PM"), ("a.m.", "p.m."))
 _ORDINAL = regex.compile(r"\p{Latin}{1,3}\b")
+_NAMED = ("month", "weekday", "period")
 _TRIED = 60  # Dates, for each language.
 _LONGEST_GAP = len(" г. в ") + 1
 # Each part of a pattern, with what it tells. Of two that look alike, the first is preferred.
@@ -123,7 +124,7 @@ def date_renderings(examples: Examples) -> Iterator[Date]:
         for named in dict.fromkeys((base, _with_ordinals(base, read, locale))):
             found = Counter(p for moment, text in read for p in dict.fromkeys(_patterns(named, moment, text)))
             for pattern, _ in sorted(found.most_common(4 * USUAL), key=lambda entry: _preference(entry[0])):
-                unused = (name for name in ("month", "weekday", "period") if f"{{{name}}}" not in pattern)
+                unused = (name for name in _NAMED if f"{{{name}}}" not in pattern)
                 yield replace(named, pattern=pattern, **{f"{name}s": () for name in unused})
 
 
@@ -165,19 +166,25 @@ def _standing(part: str) -> regex.Pattern[str]:
 
 
 def _with_names(base: Date, read: list[tuple[Moment, str]]) -> tuple[Date, Any]:
-    """With the names that most texts use. The commonest languages are tried first, and win ties."""
-    best: dict[str, tuple[int, Names, Any]] = dict.fromkeys(("month", "weekday", "period"), (0, (), None))
+    """With the names that most texts use, and of those the longest. The commonest languages win ties."""
+    best: dict[str, tuple[tuple[int, int], Names, Any]] = dict.fromkeys(_NAMED, ((0, 0), (), None))
     goal = "month" if any(moment.month for moment, _ in read) else "period"
+    # Languages may differ in one name, so every month has its share of the dates that are tried.
+    spread = {(one[0].month, place % USUAL if one[0].month else place): one for place, one in enumerate(read)}
+    tried = list(spread.values())[:_TRIED]
     for language in _languages():
         locale, choices = _names_in(language)
         for part, names in choices:
             named = replace(base, **{f"{part}s": names})
-            words = [(named.parts(moment).get(part), text) for moment, text in read[:_TRIED]]
+            words = [(named.parts(moment).get(part), text) for moment, text in tried]
             found = [word for word, text in words if word and word in text and _standing(word).search(text)]
+            fit = len(found), len("".join(found))
             # A name or two may be there by chance, as Sunday's 日 ends every Chinese date.
-            if len(found) > best[part][0] and len(set(found)) > HALF * len({word for word, _ in words}):
-                best[part] = len(found), names, locale
-        if best[goal][0] == len(read[:_TRIED]):
+            if fit > best[part][0] and len(set(found)) > HALF * len({word for word, _ in words}):
+                best[part] = fit, names, locale
+        (count, _), names, _ = best[goal]
+        may_go_on = any(f"{name}." in text for name in names for _, text in tried)
+        if count == len(tried) and not may_go_on:
             break
     return replace(base, **{f"{part}s": names for part, (_, names, _) in best.items()}), best["month"][2]
 
