@@ -9,6 +9,7 @@ import nlgtool
 from nlgtool import UserError
 from nlgtool.config import Settings, parse_assignments
 from nlgtool.data.synthetic import lodgings
+from nlgtool.encoding.migration import read_lexicon
 from nlgtool.folders import whole_folder
 from nlgtool.presets import resolve
 
@@ -127,3 +128,20 @@ def test_folders_of_format_2_still_work(tmp_path):
     assert [output.text for output in outputs] == expected["texts"]
     for model, data in (("language-model", "text"), ("generator", "records")):
         assert nlgtool.finetune(folder / model, folder / data, tmp_path / model, max_steps=2, hardware=FP32)
+
+
+def test_folders_of_format_3_still_work(tmp_path):
+    folder, valid = Path(__file__).parent / "fixtures" / "format-3", nlgtool.ReadOptions(split="valid")
+    outputs = nlgtool.load(folder / "model", hardware=FP32).generate(folder / "data", read=valid)
+    assert [output.text for output in outputs] == json.loads((folder / "expected.json").read_text("utf-8"))
+    assert nlgtool.finetune(folder / "model", folder / "data", tmp_path / "model", max_steps=2, hardware=FP32)
+
+
+def test_an_old_lexicon_is_converted_with_its_corrections(tmp_path):
+    data = shutil.copytree(Path(__file__).parent / "fixtures" / "format-2" / "records", tmp_path / "data")
+    stored = json.loads((data / "lexicon.json").read_text("utf-8"))
+    stored["ignored_phrases"] = ["open all year"]
+    (data / "lexicon.json").write_text(json.dumps(stored), "utf-8")
+    lexicon = read_lexicon(data)
+    assert "open all year" in lexicon.ignored_phrases and "is" in lexicon.wording
+    assert lexicon.fields.keys() == stored["fields"].keys()
