@@ -1,6 +1,7 @@
 """The processes that `torchrun` started for one run. Without it, the team is one process."""
 
 import atexit
+import gc
 import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -55,6 +56,12 @@ class Team:
         return values
 
 
+def _leave() -> None:
+    """A wrapper that awaits collection keeps the group's threads alive, and those can abort the exit."""
+    gc.collect()
+    distributed.destroy_process_group()
+
+
 def join_team(device: torch.device) -> Team:
     if int(os.environ.get("WORLD_SIZE", "1")) == 1:
         return Team()
@@ -62,5 +69,5 @@ def join_team(device: torch.device) -> Team:
         torch.cuda.set_device(device)
     if not distributed.is_initialized():
         distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
-        atexit.register(distributed.destroy_process_group)
+        atexit.register(_leave)
     return Team(distributed.get_rank(), distributed.get_world_size(), device)
