@@ -108,7 +108,8 @@ class TrainingSettings(Section, frozen=True):
     skip_after: Rate = 0.0
     rho: Positive = 2.0
     gamma: Positive = 1.0
-    samples: Count = 2
+    score_function: bool = False
+    samples: Count = 1
     calibration_share: Annotated[float, Meta(gt=0, le=1)] = 0.05
 
 

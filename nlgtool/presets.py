@@ -9,6 +9,7 @@ from nlgtool.errors import unknown
 from nlgtool.folders import Content
 
 Layer = dict[str, Any]
+_LITTLE_DATA = 20_000_000  # In bytes of training records: about 100,000 short pairs.
 
 # What makes a decoder itself. These beat a preset or config; the rest of its entry is only a default.
 _PLAIN: Layer = {"architecture": "recurrent", "copy": False, "confidence": False, "tags": "none"}
@@ -55,14 +56,14 @@ LANGUAGE_MODEL: Layer = _PLAIN | {
 }
 
 _UNTOUCHED: Layer = {"repair": False, "constrain": False, "consensus": False, "averaging": 0.0}
-_TEXTBOOK: Layer = _UNTOUCHED | {"encoder": "lstm", "read_copied": False, "mixer": False}
+_TEXTBOOK: Layer = _UNTOUCHED | {"width": 256, "encoder": "lstm", "read_copied": False, "mixer": False}
 _TIAN = _TEXTBOOK | {"placeholders": False, "input_feeding": True}
 _TIAN_CONFIDENT = _TIAN | {
     "base_width": 256,
     "skip": "tokens",
-    "skip_after": 0.8,
-    "rho": 0.5,
-    "gamma": 1e-6,  # Any higher, and the score-function term teaches the model to skip everything.
+    "skip_after": 0.7,
+    "rho": 4.0,
+    "gamma": 0.002,
     "calibration_share": 1.0,
 }
 _YOSHINO = _TEXTBOOK | {
@@ -133,6 +134,11 @@ PRESETS: dict[Content, dict[str, Layer]] = {
 
 def defaults(content: Content) -> Settings:
     return override(Settings(), LANGUAGE_MODEL if content == "text" else {})
+
+
+def sized_for(data_bytes: int) -> Layer:
+    """A wider generator is several times slower, and no better until there is much more to learn."""
+    return {"width": 128 if data_bytes <= _LITTLE_DATA else 256}
 
 
 def resolve(

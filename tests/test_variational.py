@@ -16,7 +16,7 @@ from nlgtool.training.batches import Batch
 from nlgtool.training.likelihood import SkipTokens
 from nlgtool.training.subsequences import sample_spans, sample_tokens
 
-SETTINGS = TrainingSettings(skip="tokens", rho=1.5, gamma=0.08, samples=2)
+SETTINGS = TrainingSettings(skip="tokens", rho=1.5, gamma=0.08, score_function=True, samples=2)
 SOURCE = torch.tensor([[[5, 5, 1, 0, 0, 0, 0], [UNKNOWN, 10, 1, 1, 1, 0, 0], [6, 6, 1, 2, 1, 0, 0]]])
 TEXT = [6, 10, 7, END]
 CHOICES = [(*choice, True) for choice in itertools.product([False, True], repeat=3)]

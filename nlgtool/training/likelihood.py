@@ -79,20 +79,22 @@ class SkipTokens(Likelihood):
     def surrogate(
         self, source_BSC: Tensor, targets_BT: Tensor, kept_BT: Tensor, tags: Supplied | None = None
     ) -> Sums:
-        """A loss whose gradient estimates E[∇H + H ∇log Q], where H = log Q - log P_κ.
+        """L_joint on the kept tokens.
 
-        E[∇log Q] is zero, so it is left out of ∇H, and the other samples of a text are its baseline.
-        P and P_base learn from the kept tokens, as in L_joint.
+        With `score_function`, its gradient estimates E[∇H + H ∇log Q], where H = log Q - log P_κ. E[∇log Q]
+        is zero, so it is left out of ∇H, and the other samples of a text are its baseline. That term is off
+        by default: it rewards low confidence, since a skipped token costs nothing.
         """
         state = self.model.start(source_BSC)
         # Every token, kept or not, is scored after the kept tokens before it.
         readout = self.model.read(compact(targets_BT, kept_BT), state).at(kept_BT.cumsum(1) - kept_BT.long())
         scores = self.model.score_readout(readout, state.memory, targets_BT, tags=tags)
-        log_q_B = log_q(scores.log_confidence, targets_BT, kept_BT, self.settings)
-        samples = self.settings.samples
-        costs = (log_q_B - (scores.calibrated * kept_BT).sum(1)).detach().view(-1, samples)
-        baselines = (costs.sum(1, keepdim=True) - costs) / max(1, samples - 1)
-        loss = joint_loss(scores, kept_BT) + torch.dot((costs - baselines).flatten(), log_q_B)
+        loss, samples = joint_loss(scores, kept_BT), self.settings.samples
+        if self.settings.score_function:
+            log_q_B = log_q(scores.log_confidence, targets_BT, kept_BT, self.settings)
+            costs = (log_q_B - (scores.calibrated * kept_BT).sum(1)).detach().view(-1, samples)
+            baselines = (costs.sum(1, keepdim=True) - costs) / max(1, samples - 1)
+            loss = loss + torch.dot((costs - baselines).flatten(), log_q_B)
         nll = -(scores.log_prob.detach() * kept_BT).sum()
         return Sums(*(total / samples for total in (loss, (targets_BT != PAD).sum(), kept_BT.sum(), nll)))
 

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import torch
 
-from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings
+from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings, override
 from nlgtool.data.record import Record
 from nlgtool.decoding.writer import Writer
 from nlgtool.encoding.arrays import TAG, TOKEN
@@ -25,7 +25,7 @@ from nlgtool.models.folder import StoredModel
 from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.models.recurrent import RecurrentGenerator
 from nlgtool.observer import Observer
-from nlgtool.presets import resolve
+from nlgtool.presets import resolve, sized_for
 from nlgtool.text.vocabulary import UNKNOWN
 from nlgtool.training.batches import Batches
 from nlgtool.training.checkpoint import Sample, Validation
@@ -62,7 +62,8 @@ def train_nlg(
     if pretrained and not preset and not config and not settings.get("encoder"):
         settings.setdefault("decoder", "transformer")
         settings |= {} if settings["decoder"] == "transformer" else {"encoder": "bert"}
-    base = Settings(text=folder.manifest.text)
+    data_bytes = folder.split("train").path.stat().st_size
+    base = override(Settings(text=folder.manifest.text), sized_for(data_bytes))
     chosen = resolve(
         _shaped_like(start, base) if start else base, preset, Path(config) if config else None, settings
     )
