@@ -9,7 +9,8 @@ from conftest import FP32, train
 import nlgtool
 from nlgtool.config import SearchSettings
 from nlgtool.data.synthetic import lodgings
-from nlgtool.decoding.search import Search, most_likely
+from nlgtool.decoding.proposals import Stepwise, most_likely
+from nlgtool.decoding.search import Search
 from nlgtool.encoding.examples import encode_examples, example_of
 from nlgtool.grounding.reading import Auditor
 from nlgtool.grounding.repair import TrainingPair
@@ -142,7 +143,9 @@ def test_saving_and_loading_are_exact(stored, tmp_path):
 @torch.no_grad()
 def test_search_scores_equal_rescoring(stored):
     source = batch_for(stored).source_BSC
-    found = Search(SearchSettings(beam=4, n_best=3), 12, [], most_likely(8)).run(stored.network, source)
+    state = stored.network.start_search(source, torch.ones_like(stored.network.bias).bool().repeat(3, 1))
+    proposer = Stepwise(stored.network, state, source.device, [], most_likely(8))
+    found = Search(SearchSettings(beam=4, n_best=3), 12).run(proposer, 3)
     for row, hypotheses in enumerate(found):
         assert len(hypotheses) >= 3
         for hypothesis in hypotheses:

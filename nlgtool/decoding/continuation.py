@@ -11,9 +11,9 @@ from torch import Tensor
 from nlgtool.config import SearchSettings, TextSettings
 from nlgtool.data.outputs import Candidate, Output, TokenTrace, truncation
 from nlgtool.data.running_text import Line, line_of
-from nlgtool.decoding.constraints import NoRepeats
+from nlgtool.decoding.proposals import Stepwise, most_likely, no_repeats
 from nlgtool.decoding.sampling import sampler
-from nlgtool.decoding.search import Beams, Constraint, Hypothesis, Search, most_likely
+from nlgtool.decoding.search import Beams, Hypothesis, Search
 from nlgtool.encoding.arrays import Ragged
 from nlgtool.encoding.codec import Codec
 from nlgtool.encoding.stream import encode_words
@@ -44,7 +44,7 @@ class Continuer:
         pick = (
             sampler(settings, [prompt.id for prompt in prompts]) if settings.sample else most_likely(2 * beam)
         )
-        constraints = [_NoSymbols(), NoRepeats(settings.block_repeats)]
+        bans = [_no_symbols, no_repeats(settings.block_repeats)]
         reader = WordReader(
             TextSettings(pretokenized=self.codec.pretokenized, lang=self.codec.lang), None, Observer()
         )
@@ -52,9 +52,8 @@ class Continuer:
         lines = Ragged.of_column([line[:-1].tolist() for line in stream.lines()])
         prompts_BSC = torch.from_numpy(lines.padded()).to(self.runtime.device)
         with self.runtime.autocast(rows=len(prompts) * beam):
-            found = Search(settings, settings.max_length or 100, constraints, pick).run(
-                self.network, prompts_BSC
-            )
+            proposer = Stepwise(self.network, self.network.start(prompts_BSC), prompts_BSC.device, bans, pick)
+            found = Search(settings, settings.max_length or 100).run(proposer, len(prompts))
             found = [sorted(some, key=lambda one: one.place) if settings.sample else some for some in found]
             scores = (
                 self._rescored(prompts_BSC, [some[0].tokens for some in found])
@@ -120,7 +119,6 @@ class Continuer:
         return list(rows)
 
 
-class _NoSymbols(Constraint):
-    def ban(self, log_probs_BKW: Tensor, beams: Beams) -> None:
-        """Finished text has no unknown word and no number symbol. The end mark is the last of the symbols."""
-        log_probs_BKW[..., :END] = IMPOSSIBLE
+def _no_symbols(log_probs_BKW: Tensor, beams: Beams) -> None:
+    """Finished text has no unknown word and no number symbol. The end mark is the last of the symbols."""
+    log_probs_BKW[..., :END] = IMPOSSIBLE

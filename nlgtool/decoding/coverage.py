@@ -6,11 +6,13 @@ the generous side, so the finished texts are still read in full.
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from nlgtool.decoding.item import Item
-from nlgtool.decoding.search import Beams, Constraint, Floats
+from nlgtool.decoding.search import Beams, Floats
 from nlgtool.encoding.arrays import Ids
 from nlgtool.encoding.codec import COPY_ID
 from nlgtool.grounding.reading import Auditor
@@ -23,13 +25,24 @@ _FAULT = 10.0
 _TRACKED = 63  # Slots; each takes one bit.
 
 
-class Coverage(Constraint):
+Tokens = tuple[tuple[int, ...], ...]  # Some for each slot.
+
+
+class Duties(NamedTuple):
+    """What a record's text owes it."""
+
+    touching: Tokens = ()  # For each required slot, the tokens that could be part of stating it.
+    single: Tokens = ()  # For each slot that may be stated only once, its symbols.
+
+
+class Coverage:
     """For each hypothesis, it keeps the slots that it has touched, and those whose symbol it has written."""
 
-    def __init__(self, touches_BW: Ids, spends_BW: Ids, urge: float):
+    def __init__(self, duties: Sequence[Duties], width: int, urge: float):
         """`urge` is held against each slot that is still untouched, so that the beam keeps fuller texts."""
-        self._touches_BW, self._spends_BW, self._urge = touches_BW, spends_BW, urge
-        self._untouched_BK = np.bitwise_or.reduce(touches_BW, 1, keepdims=True)
+        self._urge = urge
+        self._touches_BW, self._untouched_BK = _bits([one.touching for one in duties], width + 1)
+        self._spends_BW, _ = _bits([one.single for one in duties], width + 1)
         self._spent_BK, self._repeats_BK = (
             np.zeros_like(self._untouched_BK),
             np.zeros_like(self._untouched_BK),
@@ -53,6 +66,19 @@ class Coverage(Constraint):
         return self._untouched_BK[before] & ~self._touches_BW[taken], spent | spends, repeats
 
 
+def _bits(records: Sequence[Tokens], width: int) -> tuple[Ids, Ids]:
+    """For each record and token, a bit for each slot that lists it; and for each record, all its bits."""
+    slots = [(row, 1 << at, own) for row, some in enumerate(records) for at, own in enumerate(some[:_TRACKED])]
+    rows, bits = np.array([slot[:2] for slot in slots], np.int64).reshape(-1, 2).repeat(
+        [len(slot[2]) for slot in slots], 0
+    ).T
+    bits_BW, all_B = np.zeros((len(records), width), np.int64), np.zeros(len(records), np.int64)
+    tokens = np.fromiter(chain.from_iterable(slot[2] for slot in slots), np.int64)
+    np.bitwise_or.at(bits_BW.reshape(-1), rows * width + tokens, bits)
+    np.bitwise_or.at(all_B, rows, bits)
+    return bits_BW, all_B[:, None]
+
+
 class SlotTokens:
     """The tokens that could be part of stating each slot."""
 
@@ -69,14 +95,8 @@ class SlotTokens:
             for category, phrases in auditor.matcher.phrases_for.items()
         }
 
-    def coverage(self, items: Sequence[Item], width: int, urge: float) -> Coverage:
-        touches_BW, spends_BW = np.zeros((2, len(items), width + 1), np.int64)
-        for item, touches_W, spends_W in zip(items, touches_BW, spends_BW, strict=True):
-            for bit, tokens in zip(range(_TRACKED), self._tokens_by_slot(item), strict=False):
-                touches_W[tokens] |= 1 << bit
-            for bit, tokens in zip(range(_TRACKED), _single_symbols(item), strict=False):
-                spends_W[tokens] |= 1 << bit
-        return Coverage(touches_BW, spends_BW, urge)
+    def duties(self, item: Item) -> Duties:
+        return Duties(tuple(map(tuple, self._tokens_by_slot(item))), tuple(map(tuple, _single_symbols(item))))
 
     def _tokens_by_slot(self, item: Item) -> Iterator[list[int]]:
         reader, source = item.reader, item.encoded.source

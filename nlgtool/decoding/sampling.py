@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from nlgtool.config import SearchSettings
-from nlgtool.decoding.search import Beams, Extensions, Picker
+from nlgtool.decoding.proposals import Picker
+from nlgtool.decoding.search import Beams, Extensions
 
 
 def sampler(settings: SearchSettings, ids: Sequence[str | int]) -> Picker:

@@ -1,19 +1,15 @@
 """The one batched beam search. Greedy search is a beam of 1, and sampling is a way to pick extensions."""
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from nlgtool.config import SearchSettings
 from nlgtool.encoding.arrays import Ids
-from nlgtool.models.interface import S, Stepper
-from nlgtool.runtime.kernels import IMPOSSIBLE, best_candidates
+from nlgtool.runtime.kernels import IMPOSSIBLE
 from nlgtool.text.vocabulary import END, START
 
 Floats = NDArray[np.float64]
@@ -60,53 +56,43 @@ class Extensions(NamedTuple):
         return self._replace(costs_BN=costs_BN).at((np.arange(len(order))[:, None], order))
 
 
-class Constraint:
-    """A rule for one search. Like a model, it may keep state for each hypothesis."""
+Ending = Literal["may", "may not", "must"]
 
-    def ban(self, log_probs_BKW: Tensor, beams: Beams) -> None:
-        """Make some next tokens impossible, in place. The others keep their probabilities."""
 
-    def costs(self, beams: Beams, parents_BN: Ids, tokens_BN: Ids) -> Floats | float:
+class Proposer(Protocol):
+    """A model at work on a batch of records, with the bans that hold for them."""
+
+    def propose(self, beams: Beams, ending: Ending) -> tuple[Extensions, Floats]:
+        """Read each hypothesis's last token. Give the ways to go on, and what each would score unbanned."""
+
+    def advance(self, beams: Beams, rows_B: Ids, parents_BK: Ids) -> None:
+        """These rows of the beams go on, from these of their hypotheses."""
+
+
+class Constraint(Protocol):
+    """A preference for one search. Like a model, it keeps state for each hypothesis."""
+
+    def costs(self, beams: Beams, parents_BN: Ids, tokens_BN: Ids) -> Floats:
         """What it holds against each extension, from the start of its text."""
-        return 0.0
 
     def advance(self, beams: Beams, rows_B: Ids, parents_BK: Ids, tokens_BK: Ids) -> None:
         """These rows of the beams go on, with these extensions."""
-
-
-Picker = Callable[[Tensor, Beams], Extensions]
-
-
-def most_likely(count: int) -> Picker:
-    def pick(log_probs_BKW: Tensor, beams: Beams) -> Extensions:
-        so_far = torch.from_numpy(beams.log_probs_BK).to(log_probs_BKW)
-        scores, places = best_candidates(log_probs_BKW, so_far, count)
-        parents, tokens = np.divmod(places.cpu().numpy(), log_probs_BKW.size(-1))
-        return Extensions(parents, tokens, scores.cpu().numpy().astype(float), np.zeros(parents.shape))
-
-    return pick
 
 
 @dataclass(frozen=True)
 class Search:
     settings: SearchSettings
     max_length: int
-    constraints: Sequence[Constraint]
-    pick: Picker
+    constraint: Constraint | None = None
     runners_up: bool = False  # Whether to finish a whole beam of texts, for the caller to choose among.
 
-    def run(self, model: Stepper[S], source_BSC: Tensor) -> list[list[Hypothesis]]:
-        """Each record's finished hypotheses, best first."""
-        count, device = len(source_BSC), source_BSC.device
-        finished, state = _Finished(count, self.settings, self.runners_up), model.start(source_BSC)
+    def run(self, proposer: Proposer, count: int) -> list[list[Hypothesis]]:
+        """For each of so many records, its finished hypotheses, best first."""
+        finished = _Finished(count, self.settings, self.runners_up)
         beams = Beams(np.arange(count), np.full((count, 1, 1), START), np.zeros((count, 1)))
         regrets_BK2 = np.zeros((count, 1, 2))
         for length in range(1, self.max_length + 2):
-            following_BKW, state = model.step(torch.from_numpy(beams.tokens_BKT[..., -1]).to(device), state)
-            free_BK = beams.log_probs_BK + following_BKW.amax(-1).float().cpu().numpy()
-            extensions = self._extensions(following_BKW, beams, length)
-            if length > self.max_length:  # A text that is cut off is flagged for that.
-                free_BK = np.full_like(free_BK, -np.inf)
+            extensions, free_BK = self._extensions(proposer, beams, length)
             regrets_BN2 = _regrets(extensions, free_BK, regrets_BK2, length)
             ranks_BN = extensions.log_probs_BN / length**self.settings.length_penalty
             finished.collect(beams, extensions, ranks_BN, regrets_BN2)
@@ -119,27 +105,26 @@ class Search:
             places = rows[:, None], self._kept_columns(stops_BN[rows])
             parents, tokens, log_probs, _ = extensions.at(places)
             tokens = np.where(log_probs > DEAD, tokens, END)  # An impossible column may have no token.
-            kept = None if len(rows) == len(goes_on_B) else torch.from_numpy(rows).to(device)
-            state = state.select(kept, torch.from_numpy(parents).to(device))
-            for constraint in self.constraints:
-                constraint.advance(beams, rows, parents, tokens)
+            proposer.advance(beams, rows, parents)
+            if self.constraint:
+                self.constraint.advance(beams, rows, parents, tokens)
             texts = np.concatenate([beams.tokens_BKT[rows[:, None], parents], tokens[..., None]], -1)
             log_probs = np.where((tokens != END) & goes_on_B[rows, None], log_probs, IMPOSSIBLE)
             beams, regrets_BK2 = Beams(beams.records_B[rows], texts, log_probs), regrets_BN2[places]
         return [sorted(hypotheses, reverse=True) for hypotheses in finished.hypotheses]
 
-    def _extensions(self, log_probs_BKW: Tensor, beams: Beams, length: int) -> Extensions:
-        if length > self.max_length:
-            log_probs_BKW[..., :END] = log_probs_BKW[..., END + 1 :] = IMPOSSIBLE
+    def _extensions(self, proposer: Proposer, beams: Beams, length: int) -> tuple[Extensions, Floats]:
+        if length > self.max_length:  # A text that is cut off is flagged for that, and not for regret.
+            extensions, free_BK = proposer.propose(beams, "must")
+            free_BK = np.full_like(free_BK, -np.inf)
         else:
-            for constraint in self.constraints:
-                constraint.ban(log_probs_BKW, beams)
-            if length <= self.settings.min_length:
-                log_probs_BKW[..., END] = IMPOSSIBLE
-        extensions = self.pick(log_probs_BKW, beams)
-        costs = (one.costs(beams, extensions.parents_BN, extensions.tokens_BN) for one in self.constraints)
-        costs_BN = np.asarray(sum(costs, extensions.costs_BN))
-        return extensions.priced(costs_BN) if costs_BN.any() else extensions
+            extensions, free_BK = proposer.propose(
+                beams, "may" if length > self.settings.min_length else "may not"
+            )
+        if self.constraint:
+            costs_BN = self.constraint.costs(beams, extensions.parents_BN, extensions.tokens_BN)
+            extensions = extensions.priced(costs_BN) if costs_BN.any() else extensions
+        return extensions, free_BK
 
     def _kept_columns(self, stops_BN: NDArray[np.bool_]) -> Ids:
         if self.settings.sample:  # Each sample keeps its place, and so its own random numbers.

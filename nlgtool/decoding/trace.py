@@ -12,7 +12,6 @@ from nlgtool.config import TrainingSettings
 from nlgtool.data.outputs import Finding, TokenTrace
 from nlgtool.decoding.item import Item
 from nlgtool.encoding.arrays import Ragged
-from nlgtool.encoding.codec import Encoded
 from nlgtool.grounding.findings import findings_in, support
 from nlgtool.models.confidence import keep_logit
 from nlgtool.models.interface import GeneratorNetwork
@@ -29,8 +28,8 @@ def force(model: GeneratorNetwork[Any], source_BSC: Tensor, texts: Sequence[Sequ
     return [{name: part[row][: len(text)] for name, part in parts.items()} for row, text in enumerate(texts)]
 
 
-def source_tensor(records: Sequence[Encoded], device: torch.device) -> Tensor:
-    sources = Ragged.of([record.rows for record in records], len(records[0].rows[0]))
+def source_tensor(records: Sequence[Sequence[Sequence[int]]], device: torch.device) -> Tensor:
+    sources = Ragged.of(records, len(records[0][0]))
     return torch.from_numpy(sources.padded()).to(device)
 
 
@@ -43,7 +42,7 @@ def trace_given(
     ids = [
         i.codec.target_ids(i.encoded, [t.piece for t in own]) for i, own in zip(items, tokens, strict=True)
     ]
-    rows = force(model, source_tensor([item.encoded for item in items], model.bias.device), ids)
+    rows = force(model, source_tensor([item.encoded.rows for item in items], model.bias.device), ids)
     traces = []
     for item, reading, own, row in zip(items, readings, tokens, rows, strict=True):
         if model.settings.confidence:

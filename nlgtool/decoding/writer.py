@@ -1,7 +1,7 @@
 """Records in, checked texts out. A record whose every text has a fault gets one more, wider search."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -10,25 +10,21 @@ from msgspec.structs import replace
 from nlgtool.config import SearchSettings
 from nlgtool.data.outputs import Candidate, Output, Verdict, truncation
 from nlgtool.data.record import Record
-from nlgtool.decoding.constraints import NoRepeats, Permits
-from nlgtool.decoding.coverage import SlotTokens
 from nlgtool.decoding.drafts import Draft, chosen_drafts, least_faulty
 from nlgtool.decoding.item import Item
-from nlgtool.decoding.sampling import sampler
-from nlgtool.decoding.search import NOTHING, Constraint, Search, most_likely
+from nlgtool.decoding.search import NOTHING
+from nlgtool.decoding.searcher import Memo, Plan, Searcher, like_lengths
 from nlgtool.decoding.trace import Row, force, source_tensor, trace
 from nlgtool.encoding.codec import Codec
 from nlgtool.grounding.findings import confidence, findings_in
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.reading import Auditor
 from nlgtool.models.interface import GeneratorNetwork
-from nlgtool.parallel import chunked
 from nlgtool.runtime.device import Runtime
 from nlgtool.text.vocabulary import END
 
-_PADDED_TOKENS = 25_000
 _WIDER_BEAM = 20
-_URGE = 2.0  # In the wider search, what each field that is still unsaid costs, in log probability.
+_URGE = 2.0
 
 
 class Writer:
@@ -41,16 +37,26 @@ class Writer:
         runtime: Runtime,
     ):
         self.network, self.auditor, self._codec, self._runtime = network, Auditor(lexicon), codec, runtime
-        self._slot_tokens = SlotTokens(codec.vocabulary, self.auditor)
-        self._permits = {
-            grounded: Permits(codec.vocabulary, self.auditor if grounded else None, codec.has_whole_words)
-            for grounded in (False, True)
-        }
+        self.searcher = Searcher(network, codec, self.auditor, runtime)
         self._usual_max_length = longest_text * 3 // 2 + 10
 
     @torch.inference_mode()
+    def compile(self, settings: SearchSettings, grounded: bool) -> None:
+        """Search with compiled code from now on, where it serves. A short search loads it."""
+        if not self.searcher.uses_compiled_code and self.searcher.can_fuse(settings):
+            self.searcher.uses_compiled_code = True
+            blank = Item.of(Record(0, ()), self.auditor, self._codec)
+            self.searcher.hypotheses([blank], Plan(replace(settings, max_length=1), grounded, 1), {})
+
+    @torch.inference_mode()
     def write(
-        self, records: Sequence[Record], settings: SearchSettings, grounded: bool, traced: bool, together: int
+        self,
+        records: Sequence[Record],
+        settings: SearchSettings,
+        grounded: bool,
+        traced: bool,
+        together: int,
+        memo: Memo | None = None,
     ) -> list[Output]:
         """One output for each record. A record with nothing that the model can read gets empty text."""
         settings = replace(
@@ -59,52 +65,49 @@ class Writer:
             max_length=settings.max_length or max(self._usual_max_length, settings.min_length),
         )
         items = [Item.of(record, self.auditor, self._codec) for record in records]
-        outputs: dict[int, Output] = {}
-        for places in _groups(items, together):
-            written = self._outputs([items[place] for place in places], settings, grounded, traced)
-            outputs.update(zip(places, written, strict=True))
+        readable = [item for item in items if item.is_readable]
+        drafts = self._drafts(readable, Plan(settings, grounded, together), {} if memo is None else memo)
+        rows = self._rows(readable, drafts, together) if traced or settings.threshold else {}
+        written = (
+            _output(item, own, rows.get(place), settings, traced)
+            for place, (item, own) in enumerate(zip(readable, drafts, strict=True))
+        )
         return [
-            outputs.get(place) or _output(item, [Draft.of(item, NOTHING, settings)], None, settings, False)
-            for place, item in enumerate(items)
+            next(written)
+            if item.is_readable
+            else _output(item, [Draft.of(item, NOTHING, settings)], None, settings, False)
+            for item in items
         ]
 
-    def _outputs(
-        self, items: list[Item], settings: SearchSettings, grounded: bool, traced: bool
-    ) -> list[Output]:
-        drafts = self._search(items, settings, grounded, urge=0)
-        faulty = [at for at, found in enumerate(drafts) if grounded and found[-1].severity]
-        # Against a mean log probability, no amount of rambling would cost as much as an omission.
-        wider = replace(settings, beam=max(settings.beam, _WIDER_BEAM), length_penalty=0.0)
-        wider = replace(wider, sample=False, consensus=False, rerank=True)
-        for places in chunked(faulty, math.ceil(len(items) * settings.beam / wider.beam)):
-            retried = self._search([items[at] for at in places], wider, grounded, _URGE)
-            for at, found in zip(places, retried, strict=True):
-                drafts[at] = least_faulty(drafts[at] + found, settings.n_best)
-        rows: Sequence[Row | None] = [None] * len(items)
-        if traced or settings.threshold:
-            source = source_tensor([item.encoded for item in items], self._runtime.device)
-            with self._runtime.autocast(rows=len(items)):
-                rows = force(self.network, source, [[*own[0].hypothesis.tokens, END] for own in drafts])
-        return [_output(*parts, settings, traced) for parts in zip(items, drafts, rows, strict=True)]
+    def _drafts(self, items: list[Item], plan: Plan, memo: Memo) -> list[list[Draft]]:
+        drafts = self._search(items, plan, memo)
+        faulty = [at for at, found in enumerate(drafts) if plan.grounded and found[-1].severity]
+        retried = self._search([items[at] for at in faulty], _wider(plan), memo)
+        for at, found in zip(faulty, retried, strict=True):
+            drafts[at] = least_faulty(drafts[at] + found, plan.settings.n_best)
+        return drafts
 
-    def _search(
-        self, items: Sequence[Item], settings: SearchSettings, grounded: bool, urge: float
-    ) -> list[list[Draft]]:
-        source = source_tensor([item.encoded for item in items], self._runtime.device)
-        width = len(self._codec.vocabulary) + source.size(1)
-        bans = self._permits[grounded].bans(items, width, source.device)
-        constraints: list[Constraint] = [bans, NoRepeats(settings.block_repeats)]
-        if settings.sample:
-            pick = sampler(settings, [item.reader.record.id for item in items])
-        else:
-            pick = most_likely(2 * settings.beam)
-            constraints += [self._slot_tokens.coverage(items, width, urge)] if grounded else []
-        runners_up = settings.consensus or settings.rerank
-        with self._runtime.autocast(rows=len(items) * settings.beam):
-            found = Search(settings, settings.max_length or 0, constraints, pick, runners_up).run(
-                self.network, source
-            )
-        return chosen_drafts(items, [hypotheses or [NOTHING] for hypotheses in found], settings, grounded)
+    def _search(self, items: list[Item], plan: Plan, memo: Memo) -> list[list[Draft]]:
+        if not items:
+            return []
+        return chosen_drafts(items, self.searcher.hypotheses(items, plan, memo), plan.settings, plan.grounded)
+
+    def _rows(self, items: list[Item], drafts: list[list[Draft]], together: int) -> dict[int, Row]:
+        """What the model makes of each record's best text, by the record's place."""
+        rows: dict[int, Row] = {}
+        for places in like_lengths([len(item.encoded.rows) for item in items], together):
+            source = source_tensor([items[at].encoded.rows for at in places], self._runtime.device)
+            texts = [[*drafts[at][0].hypothesis.tokens, END] for at in places]
+            with self._runtime.autocast(rows=len(places)):
+                rows.update(zip(places, force(self.network, source, texts), strict=True))
+        return rows
+
+
+def _wider(plan: Plan) -> Plan:
+    beam = max(plan.settings.beam, _WIDER_BEAM)
+    # Against a mean log probability, no amount of rambling would cost as much as an omission.
+    wider = replace(plan.settings, beam=beam, length_penalty=0.0, sample=False, consensus=False, rerank=True)
+    return Plan(wider, plan.grounded, math.ceil(plan.together * plan.settings.beam / beam), _URGE)
 
 
 def _output(
@@ -129,16 +132,3 @@ def _output(
     return Output.of(
         record_id, reading.text, sureness, findings, candidates=candidates or None, tokens=tokens
     )
-
-
-def _groups(items: Sequence[Item], most: int) -> Iterator[list[int]]:
-    """The places of the readable records, by length, so that long records do not pad the short ones."""
-    lengths = {place: len(item.encoded.rows) for place, item in enumerate(items) if item.is_readable}
-    size, group = math.ceil(len(items) / math.ceil(len(items) / most)), list[int]()
-    for place in sorted(lengths, key=lengths.__getitem__):
-        if len(group) == size or (group and lengths[place] * (len(group) + 1) > _PADDED_TOKENS):
-            yield group
-            group = []
-        group.append(place)
-    if group:
-        yield group

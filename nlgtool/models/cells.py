@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from nlgtool.runtime.kernels import dropout, tanh
 from nlgtool.runtime.lstm import beats_torch, lstm_recurrence
-from nlgtool.runtime.products import linear, working_dtype
+from nlgtool.runtime.products import linear, remembered, working_dtype
 
 
 class Cell(NamedTuple):
@@ -59,6 +59,11 @@ class Lstm(nn.LSTM):
         else:
             hidden_BTH, last = self(*arguments)
         return hidden_BTH, Cell(*(part.transpose(0, 1) for part in last))
+
+    def gates_of(self, words_VH: Tensor) -> Tensor:
+        """What each word of a table adds to the gates. A word's vector is scaled by the root of its width."""
+        weight, bias, scale = self.weight_ih_l0, self.bias_ih_l0, words_VH.size(1) ** 0.5
+        return remembered(bias, lambda: linear(words_VH * scale, weight, bias))
 
     def step(self, inputs_BKH: Tensor, cell: Cell) -> Cell:
         return self.recur(linear(inputs_BKH, self.weight_ih_l0, self.bias_ih_l0), cell)

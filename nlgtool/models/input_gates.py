@@ -12,7 +12,7 @@ from torch import Tensor
 
 from nlgtool.models.cells import Lstm
 from nlgtool.models.interface import of_records
-from nlgtool.runtime.products import linear, remembered
+from nlgtool.runtime.products import linear
 
 
 class InputGates(NamedTuple):
@@ -21,11 +21,11 @@ class InputGates(NamedTuple):
     rows_BS: Tensor
 
     @classmethod
-    def of(cls, layer: Lstm, words_VH: Tensor, scale: float, copied_BSH: Tensor) -> Self:
+    def of(cls, layer: Lstm, words_VH: Tensor, copied_BSH: Tensor) -> Self:
         weight, (records, length, _) = layer.weight_ih_l0, copied_BSH.shape
-        from_words = remembered(layer.bias_ih_l0, lambda: linear(words_VH * scale, weight, layer.bias_ih_l0))
         rows_BS = torch.arange(1, records * length + 1, device=weight.device).view(records, length)
-        return cls(from_words, linear(F.pad(copied_BSH.flatten(0, 1), (0, 0, 1, 0)), weight), rows_BS)
+        from_records_NG = linear(F.pad(copied_BSH.flatten(0, 1), (0, 0, 1, 0)), weight)
+        return cls(layer.gates_of(words_VH), from_records_NG, rows_BS)
 
     def select(self, records: Tensor | None) -> Self:
         return type(self)(self.from_words_VG, self.from_records_NG, *of_records([self.rows_BS], records))

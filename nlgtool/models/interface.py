@@ -83,6 +83,10 @@ class GeneratorNetwork(nn.Module, Generic[S]):
     def start(self, source_BSC: Tensor) -> S:
         raise NotImplementedError
 
+    def start_search(self, source_BSC: Tensor, scored_BV: Tensor) -> S:
+        """As `start`, for a model that will only step. It need give no probability outside `scored_BV`."""
+        return self.start(source_BSC)
+
     def step(self, tokens_BK: Tensor, state: S) -> tuple[Tensor, S]:
         raise NotImplementedError
 

@@ -30,12 +30,15 @@ from nlgtool.text.vocabulary import PAD, START
 class RecurrentState(NamedTuple):
     memory: Memory
     carried: Carried
-    input_gates: InputGates | None = None  # A search has them from its first step on, if the core allows.
+    # Only a search has these. The gates need a core that is one LSTM.
+    input_gates: InputGates | None = None
+    scored_BV: Tensor | None = None  # The words that share the probability.
 
     def select(self, records: Tensor | None, parents_BK: Tensor) -> Self:
         memory = Memory(*of_records(self.memory, records))
         carried = selected(self.carried, records, parents_BK)
-        return type(self)(memory, carried, self.input_gates and self.input_gates.select(records))
+        scored_BV = None if self.scored_BV is None else of_records([self.scored_BV], records)[0]
+        return type(self)(memory, carried, self.input_gates and self.input_gates.select(records), scored_BV)
 
     def where(self, chosen_BK: Tensor, other: Self) -> Self:
         """This state where `chosen`, and the other elsewhere."""
@@ -95,13 +98,23 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         carried = {name: part.to(hidden) for name, part in carried.items()}
         return RecurrentState(memory, carried | {"hidden": hidden.tanh(), "memory": cell_memory})
 
-    def step(self, tokens_BK: Tensor, state: RecurrentState) -> tuple[Tensor, RecurrentState]:
-        if not state.input_gates and self.settings.read_copied and (lstm := self.core.lone_lstm):
+    def start_search(self, source_BSC: Tensor, scored_BV: Tensor) -> RecurrentState:
+        state = self.start(source_BSC)
+        if self.settings.read_copied and (lstm := self.core.lone_lstm):
             in_record_BSS, _ = self._locate(state.memory.copy_ids_BS, state.memory)
-            copied_BSH, scale = _mean_states(in_record_BSS, state.memory), self.settings.width**0.5
-            state = state._replace(input_gates=InputGates.of(lstm, self.words.weight, scale, copied_BSH))
+            gates = InputGates.of(lstm, self.words.weight, _mean_states(in_record_BSS, state.memory))
+            state = state._replace(input_gates=gates)
+        return state._replace(scored_BV=scored_BV)
+
+    @property
+    def can_fuse(self) -> bool:
+        """Whether it has the shape that `decoding.fused` knows."""
+        has_stages = self.gate and self.mixer and self.settings.read_copied and not self.additive
+        return bool(has_stages and self.core.lone_lstm)
+
+    def step(self, tokens_BK: Tensor, state: RecurrentState) -> tuple[Tensor, RecurrentState]:
         readout, state = self.advance(tokens_BK, state)
-        return self._distribution(readout, state.memory), state
+        return self._distribution(readout, state.memory, state.scored_BV), state
 
     def score(
         self,
@@ -209,17 +222,17 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         firsts_BS = first_places(ids_BS, self.vocabulary_size)
         return Memory(states_BSH.to(keys_BSH.dtype), keys_BSH, padding_BS, words_BS, ids_BS, firsts_BS)
 
-    def _distribution(self, readout: Readout, memory: Memory) -> Tensor:
+    def _distribution(self, readout: Readout, memory: Memory, scored_BV: Tensor | None = None) -> Tensor:
         """Over the vocabulary and the record's tokens. Only κ takes a gradient."""
         size, length = self.vocabulary_size, memory.words_BS.size(1)
         with torch.no_grad():
             logits_BNV, gate = self._outputs(readout)
-            log_probs_BNW = log_softmax(logits_BNV, extra=length)
+            log_probs_BNW = log_softmax(_among(logits_BNV, scored_BV), extra=length)
             if self.gate:
                 mix_in_copies(log_probs_BNW, gate, readout.weights_BNS, memory)
             if not self.base or self.kappa is None:
                 return log_probs_BNW
-            base_BNW = softmax(self.base.logits(readout.base_BNH), extra=length)
+            base_BNW = softmax(_among(self.base.logits(readout.base_BNH), scored_BV), extra=length)
             # A token outside the vocabulary has the base probability of the symbol that stands in for it.
             stand_ins_BNS = memory.words_BS[:, None].expand_as(readout.weights_BNS)
             base_BNW[..., size : size + length] = base_BNW.gather(-1, stand_ins_BNS)
@@ -253,6 +266,10 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
 
     def _drop(self, values: Tensor) -> Tensor:
         return dropout(values, self.settings.dropout, self.training)
+
+
+def _among(logits_BNV: Tensor, scored_BV: Tensor | None) -> Tensor:
+    return logits_BNV if scored_BV is None else logits_BNV.where(scored_BV[:, None], IMPOSSIBLE)
 
 
 def _mean_states(chosen_BNS: Tensor, memory: Memory) -> Tensor:

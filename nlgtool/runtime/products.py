@@ -41,7 +41,7 @@ class Packed:
 
 Packs = dict[tuple[int, bool, torch.dtype], Any]
 _packs: ContextVar[Packs | None] = ContextVar("packs", default=None)
-_USUAL_ROWS = 256
+USUAL_ROWS = 256
 _SMALL_PRODUCT = 200_000  # In multiplications. It is over before oneDNN has found its kernel.
 
 
@@ -72,7 +72,7 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None, plus: Ten
 
     def pack() -> Packed:
         dtype = working_dtype(weight)
-        return Packed(weight.to(dtype), _USUAL_ROWS, None if bias is None else bias.detach().to(dtype))
+        return Packed(weight.to(dtype), USUAL_ROWS, None if bias is None else bias.detach().to(dtype))
 
     return remembered(weight, pack, variant=bias is None)(inputs, plus)
 

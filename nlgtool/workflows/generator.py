@@ -13,6 +13,7 @@ from nlgtool.data.readers import ReadOptions
 from nlgtool.data.record import MAX_TEXT_CHARACTERS, Record, field_name
 from nlgtool.decoding.continuation import Continuer, Prompt
 from nlgtool.decoding.item import Item
+from nlgtool.decoding.searcher import Memo
 from nlgtool.decoding.trace import trace_given
 from nlgtool.decoding.writer import Writer
 from nlgtool.errors import UserError, unknown
@@ -29,8 +30,9 @@ from nlgtool.runtime.products import Packs, packing
 from nlgtool.workflows.inputs import Lines, Records, lines_from, path_of, records_from
 
 # Each step has a fixed cost, so batches are as large as memory comfortably allows.
-_SCORES_PER_STEP, _MAX_HYPOTHESES, _MAX_TRANSFORMER_HYPOTHESES = 7_500_000, 2600, 320
-_SORTED_BATCHES = 2  # Records are read so far ahead, and searched with others of like length.
+_SCORES_PER_STEP, _MAX_HYPOTHESES, _MAX_TRANSFORMER_HYPOTHESES = 7_500_000, 1280, 320
+_READ_AHEAD = 256  # Records are searched with others of like length among so many.
+_WORTH_COMPILING = 500  # In records. Fewer are done before Numba has loaded.
 _SAMPLING = ("temperature", "top_p", "sample_seed")
 _TEXTS_PER_BATCH = 64
 _NAMED_FIELDS = 100
@@ -90,20 +92,43 @@ class Generator:
         if batch_size is not None and batch_size < 1:
             raise UserError("the batch size must be at least 1.")
         settings = self._settings(search, grounding)
-        most = _MAX_TRANSFORMER_HYPOTHESES if self.codec.checkpoint else _MAX_HYPOTHESES
-        hypotheses = min(most, _SCORES_PER_STEP // len(self.codec.vocabulary))
-        size = batch_size or hypotheses // max(settings.search.beam, settings.search.n_best, 4) or 1
+        writer, grounded, memo = self.writer, settings.grounding.constrain, Memo()
+        size = batch_size or self._batch_size(settings)
 
         def write(batch: list[Any]) -> list[Output]:
             with self.runtime.active(), packing(self._packs), no_cycle_collection():
-                if isinstance(self.writer, Continuer):
-                    return self.writer.write(batch, settings.search, trace)
-                return self.writer.write(batch, settings.search, settings.grounding.constrain, trace, size)
+                if isinstance(writer, Continuer):
+                    return writer.write(batch, settings.search, trace)
+                return writer.write(batch, settings.search, grounded, trace, size, memo)
 
-        read_ahead = size if batch_size or isinstance(self.writer, Continuer) else size * _SORTED_BATCHES
+        def batches(items: Iterable[Input]) -> Iterator[list[Any]]:
+            read_ahead = size if batch_size or isinstance(writer, Continuer) else max(size, _READ_AHEAD)
+            count = 0
+            for batch in _batches(items, read_ahead, is_piped):
+                if len(batch) > 1 and (count := count + len(batch)) >= _WORTH_COMPILING:
+                    self._compile(settings)  # Here, so that the workers inherit it.
+                yield batch
+
         # A pretrained model's time goes to large products, which threads share out well enough.
         workers = 1 if is_piped or batch_size or self.codec.checkpoint else self.runtime.cores
-        return lambda items: in_forks(write, _batches(items, read_ahead, is_piped), workers)
+        return lambda items: in_forks(write, batches(items), workers)
+
+    def compile(self) -> None:
+        """Load the compiled search now, so that single records use it too. A large job does this itself."""
+        self._compile(self.manifest.settings)
+
+    def _compile(self, settings: Settings) -> None:
+        if isinstance(self.writer, Writer):
+            with self.runtime.active(), packing(self._packs):
+                self.writer.compile(settings.search, settings.grounding.constrain)
+
+    def _batch_size(self, settings: Settings) -> int:
+        words = len(self.codec.vocabulary)
+        if isinstance(self.writer, Writer) and self.writer.searcher.can_fuse(settings.search):
+            words = self.writer.searcher.scored_words(settings.grounding.constrain)
+        most = _MAX_TRANSFORMER_HYPOTHESES if self.codec.checkpoint else _MAX_HYPOTHESES
+        hypotheses = min(most, _SCORES_PER_STEP // words)
+        return hypotheses // max(settings.search.beam, settings.search.n_best, 4) or 1
 
     def trace(self, records: Records, texts: Sequence[str]) -> list[list[TokenTrace]]:
         """What the model makes of each token of given texts, with the chance that training would keep it."""
