@@ -58,6 +58,18 @@ def rounded(_: Any, value: Any, array: Any) -> Any:
 
 
 @_instructions
+def greater(_: Any, first: Any, second: Any) -> Any:
+    """`max`, in the form that LLVM knows how to reduce over a vector."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(_FLOAT, [_FLOAT] * 2)
+        function = builder.module.declare_intrinsic("llvm.maxnum", [_FLOAT], kind)
+        return builder.call(function, arguments, fastmath=["fast"])
+
+    return types.float32(types.float32, types.float32), build
+
+
+@_instructions
 def _power_of_two(_: Any, whole: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         biased = builder.add(builder.fptosi(arguments[0], _WORD), _WORD(127))
@@ -82,7 +94,7 @@ def _split(_: Any, value: Any) -> Any:
 @inlined
 def exp(x: Any) -> Any:
     """To about five digits. It stays between e^-80 and e^80."""
-    x = min(max(x, f32(-80)), f32(80))
+    x = -greater(-greater(x, f32(-80)), f32(-80))
     whole = np.rint(x * _LOG2_E)
     r = x - whole * _LN2
     series = ONE + r * (ONE + r * (f32(1 / 2) + r * (f32(1 / 6) + r * (f32(1 / 24) + r * f32(1 / 120)))))

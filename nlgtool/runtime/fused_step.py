@@ -17,6 +17,7 @@ from nlgtool.runtime.arithmetic import (
     compiled,
     exp,
     f32,
+    greater,
     inlined,
     log,
     read,
@@ -182,7 +183,7 @@ def _calibrate(probs_W: Array, base_W: Array, share: Any, base_share: Any, kappa
     """To C^κ · P, in place. It gives their sum."""
     total = ZERO
     for at in range(len(probs_W)):
-        confidence = max(share * probs_W[at] + base_share * base_W[at], f32(1e-30))
+        confidence = greater(share * probs_W[at] + base_share * base_W[at], f32(1e-30))
         probs_W[at] = probs_W[at] * scale * exp(kappa * log(confidence))
         total += probs_W[at]
     return total
@@ -216,7 +217,7 @@ def _keep_best(
 def _greatest(values: Array) -> Any:
     greatest = _LOWEST
     for at in range(len(values)):
-        greatest = max(greatest, values[at])
+        greatest = greater(greatest, values[at])
     return greatest
 
 
