@@ -6,6 +6,7 @@ from pathlib import Path
 import nlgtool
 from benchmarks import scale
 from benchmarks.bench import Bench, seconds_of
+from benchmarks.catalogue import catalogue
 from benchmarks.commands import commands
 from benchmarks.generation import generation, input_sizes
 from benchmarks.language_models import language_models
@@ -17,6 +18,7 @@ _USUAL = (
     training,
     time_to_quality,
     generation,
+    catalogue,
     input_sizes,
     language_models,
     t5,

@@ -8,68 +8,82 @@ from statistics import fmean, median
 
 import nlgtool
 from benchmarks.bench import Bench, command, medians, seconds_of
-from benchmarks.peers import Translated
-from benchmarks.workloads import DEFAULT, POINTER, WITH_GOALS, Workload, e2e, infoboxes
+from benchmarks.peers import CTranslate2, Translated
+from benchmarks.workloads import DEFAULT, WITH_GOALS, Workload, e2e, infoboxes
 from nlgtool import Generator, Record
+from nlgtool.decoding.item import Item
+from nlgtool.decoding.writer import Writer
 from nlgtool.files import write_json_lines
 from nlgtool.reports.terminal import show_table
 from nlgtool.text.tokens import Tokenizer
 
 _BEAMS = (5, 1)
-_SOME, _MANY, _ALONE = 1000, 100_000, 50
-# With one layer on each side, CTranslate2's Transformer has as many weights as our models.
-_CTRANSLATE2 = {"CTranslate2, 1+1": 1, "CTranslate2, 2+2": 2}
+_SOME, _ALONE = 1000, 50
+# The narrower has about as many weights as our default.
+PEERS = {f"CTranslate2, {width} wide": CTranslate2(width) for width in (256, 128)}
 
 
 def generation(bench: Bench) -> None:
     """No side's start-up is counted. The peers are made to write texts as long as ours."""
-    for workload, count in ((e2e(bench), _SOME), (infoboxes(bench), _SOME // 8)):
+    for workload in (e2e(bench), infoboxes(bench)):
+        ours = {
+            name: nlgtool.load(workload.model(system), hardware=hardware)
+            for name, (system, hardware) in workload.runs.items()
+            if system == DEFAULT
+        }
+        records = _unlike(ours[DEFAULT], [*workload.test, *workload.valid])
         for beam in _BEAMS:
-            _loaded(workload, list(islice(workload.records(), count)), beam)
+            _loaded(workload, ours, records, beam)
 
 
-def _loaded(workload: Workload, records: Sequence[Record], beam: int) -> None:
-    generators = {
-        name: nlgtool.load(workload.model(system), hardware=hardware)
-        for name, (system, hardware) in workload.runs.items()
-        if system in WITH_GOALS
-    }
-    words = len(generators[POINTER].codec.vocabulary)
-    length = _length(generators[POINTER], records, beam)
+def _loaded(workload: Workload, ours: dict[str, Generator], records: Sequence[Record], beam: int) -> None:
+    words, length = len(ours[DEFAULT].codec.vocabulary), peer_length(ours[DEFAULT], records, beam)
     jobs: dict[str, Callable[[], float]] = {
-        **{
-            name: partial(workload.peers.ctranslate2, records, layers, words, beam, length)
-            for name, layers in _CTRANSLATE2.items()
-        },
-        "OpenNMT-py": lambda: _opennmt(workload, records, beam, length).seconds,
+        name: partial(peer.seconds, workload.bench, records, words, beam, length)
+        for name, peer in PEERS.items()
     }
-    jobs |= {name: partial(seconds_of, own.generate, records, beam=beam) for name, own in generators.items()}
-    ungrounded = partial(generators[DEFAULT].generate, records, beam=beam, grounding=False)
-    jobs[f"{DEFAULT}, ungrounded search"] = partial(seconds_of, ungrounded)
-    speeds = {name: len(records) / seconds for name, seconds in medians(jobs).items()}
-    workload.show(f"beam {beam}, {words:,} words, {length} tokens", "records/s", speeds, beam=beam)
+    jobs |= {name: partial(seconds_of, own.generate, records, beam=beam) for name, own in ours.items()}
+    speeds = {name: len(records) / seconds for name, seconds in medians(jobs, 5).items()}
+    title = f"{len(records):,} records, beam {beam}, {words:,} words, {length} tokens"
+    workload.show(title, "records/s", speeds, beam=beam)
+
+
+def _unlike(generator: Generator, records: Sequence[Record]) -> list[Record]:
+    """Those that the model can tell apart, so that each needs a search of its own."""
+    assert isinstance(writer := generator.writer, Writer)
+    return list(
+        {tuple(Item.of(r, writer.auditor, generator.codec).encoded.rows): r for r in records}.values()
+    )
+
+
+def look_alike_share(generator: Generator, records: Sequence[Record]) -> float:
+    return 1 - len(_unlike(generator, records)) / len(records)
 
 
 def input_sizes(bench: Bench) -> None:
-    """Every decoder, from one E2E record to many. A command's time is that of its whole process."""
+    """One E2E record, and a thousand. A command's time is that of its whole process."""
     workload = e2e(bench)
-    records = list(islice(workload.records(), _MANY))
-    length = _length(nlgtool.load(workload.model(POINTER), hardware=bench.hardware), records[:_SOME], beam=5)
+    records = list(islice(workload.records(), _SOME))
+    length = peer_length(nlgtool.load(workload.model(DEFAULT), hardware=bench.hardware), records[:_SOME], 5)
     one, some = (_opennmt(workload, records[:count], 5, length) for count in (1, _SOME))
-    rows = [["OpenNMT-py", "", str(one.usage), f"{some.seconds:.1f} s", str(some.usage)]]
-    for system in workload.trained_steps:
+    rows = [["OpenNMT-py", "", "", str(one.usage), f"{some.seconds:.1f} s", str(some.usage)]]
+    for system in WITH_GOALS:
         model = workload.model(system)
-        write = partial(nlgtool.load(model, hardware=bench.hardware).generate, beam=5)
-        latency = median(seconds_of(write, [record]) for record in records[:_ALONE])
-        row = [system, f"{1000 * latency:.1f} ms", _command(bench, model, records[:1])]
-        for count in (_SOME, _MANY) if system in WITH_GOALS else (_SOME,):
-            row += [f"{seconds_of(write, records[:count]):.1f} s", _command(bench, model, records[:count])]
+        generator = nlgtool.load(model, hardware=bench.hardware)
+        row = [system, _latency(generator, records)]
+        generator.compile()
+        row += [_latency(generator, records), _command(bench, model, records[:1])]
+        row += [f"{seconds_of(generator.generate, records):.2f} s", _command(bench, model, records)]
         rows.append(row)
-    ways = (f"{count:,}, {way}" for count in (1, _SOME, _MANY) for way in ("API", "command"))
+    ways = ("1, API", "1, API, compiled", "1, command", f"{_SOME:,}, API", f"{_SOME:,}, command")
     show_table(["records, at beam 5", *ways], rows)
 
 
-def _length(generator: Generator, records: Sequence[Record], beam: int) -> int:
+def _latency(generator: Generator, records: Sequence[Record]) -> str:
+    return f"{1000 * median(seconds_of(generator.generate, [one]) for one in records[:_ALONE]):.1f} ms"
+
+
+def peer_length(generator: Generator, records: Sequence[Record], beam: int) -> int:
     """The mean number of tokens that a peer needs for our texts."""
     pieces, outputs = Tokenizer().pieces, generator.generate(records, beam=beam)
     return round(fmean(len(pieces(output.text)) for output in outputs))

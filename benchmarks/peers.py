@@ -54,15 +54,9 @@ class Translated(NamedTuple):
 
 class Peers:
     def __init__(self, bench: Bench, work: Path, train: Sequence[Record]):
-        self._programs, self._work, self._threads = bench.peer.absolute() / "bin", work, bench.threads
+        self._bench, self._work = bench, work
         self._pairs = [(record, text) for record in train for text in record.references]
         work.mkdir(parents=True, exist_ok=True)
-        if not (self._programs / "onmt_train").exists():
-            subprocess.run([sys.executable, "-m", "venv", bench.peer], check=True)
-            self._run(
-                "pip", "install", f"torch=={version('torch').partition('+')[0]}", *_DEPENDENCIES.split()
-            )
-            self._run("pip", "install", "--no-deps", _OPENNMT)
         if not (work / "vocabulary.tgt").exists():
             self._write("train.src", (_linearised(record) for record, _ in self._pairs))
             self._write("train.tgt", (text for _, text in self._pairs))
@@ -97,29 +91,47 @@ class Peers:
         texts = [join(surface(piece.replace(_JOINER, GLUE)) for piece in line.split()) for line in lines]
         return Translated(seconds, usage, texts)
 
-    def ctranslate2(
-        self, records: Sequence[Record], layers: int, words: int, beam: int, length: int
-    ) -> float:
-        """Seconds, for texts of `length` tokens from so many `words`."""
-        self._write("test.src", map(_linearised, records))
-        script = Path(__file__).absolute().with_name("ctranslate2_script.py")
-        usage = self._run("python", "-I", script, "test.src", layers, words, beam, length, self._threads)
-        return float(usage.log.split()[-1])
-
     def _config(self, **changes: Any) -> str:
         config = _POINTER_GENERATOR | {"bucket_size": len(self._pairs)} | changes
         (self._work / "config.yaml").write_text(json.dumps(config), "utf-8")
         return "config.yaml"
 
     def _write(self, name: str, lines: Iterable[str]) -> None:
-        pieces = Tokenizer().pieces
-        tokenised = (" ".join(pieces(" ".join(line.split()))).replace(GLUE, _JOINER) for line in lines)
-        (self._work / name).write_text("".join(f"{line}\n" for line in tokenised), "utf-8")
+        _write_tokenised(self._work / name, lines)
 
     def _run(self, program: str, *arguments: object) -> Usage:
-        # The checkpoint that it loads is the one that it has just written.
-        own = {"OMP_NUM_THREADS": str(self._threads), "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
-        return measured([self._programs / program, *arguments], cwd=self._work, env=os.environ | own)
+        return _run(self._bench, self._work, program, *arguments)
+
+
+class CTranslate2(NamedTuple):
+    """A Transformer with one layer on each side, in int8, with a worker for each core."""
+
+    width: int
+
+    def seconds(self, bench: Bench, records: Sequence[Record], words: int, beam: int, length: int) -> float:
+        """For texts of `length` tokens from so many `words`."""
+        _write_tokenised(source := bench.work / "ctranslate2.src", map(_linearised, records))
+        script = Path(__file__).absolute().with_name("ctranslate2_script.py")
+        options = (source, self.width, words, beam, length, bench.threads)
+        return float(_run(bench, bench.work, "python", "-I", script, *options).log.split()[-1])
+
+
+def _write_tokenised(path: Path, lines: Iterable[str]) -> None:
+    pieces = Tokenizer().pieces
+    tokenised = (" ".join(pieces(" ".join(line.split()))).replace(GLUE, _JOINER) for line in lines)
+    path.write_text("".join(f"{line}\n" for line in tokenised), "utf-8")
+
+
+def _run(bench: Bench, folder: Path, program: str, *arguments: object) -> Usage:
+    programs = bench.peer.absolute() / "bin"
+    if not (programs / "onmt_train").exists():
+        subprocess.run([sys.executable, "-m", "venv", bench.peer], check=True)
+        torch = f"torch=={version('torch').partition('+')[0]}"
+        for packages in ([torch, *_DEPENDENCIES.split()], ["--no-deps", _OPENNMT]):
+            measured([programs / "pip", "install", *packages])
+    # The checkpoint that it loads is the one that it has just written.
+    own = {"OMP_NUM_THREADS": str(bench.threads), "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
+    return measured([programs / program, *arguments], cwd=folder, env=os.environ | own)
 
 
 def _linearised(record: Record) -> str:

@@ -18,7 +18,7 @@ from nlgtool import Record
 from nlgtool.files import write_json_lines
 
 FIELD = "food"
-GAMMAS = (0.0005, 0.001, 0.002, 0.004, 0.01)
+GAMMAS = (0.0001, 0.0005, 0.001, 0.004)
 _CONFIDENT = "tian-confident-pointer"
 _PAIRS, _DELETED, _STEPS = 12_000, 0.4, 1100
 _SYLLABLES = product(("Bor", "Kel", "Zan", "Mur", "Tev", "Qua"), ("an", "ov", "ul", "im", "ed"), "aeiou")
@@ -45,8 +45,10 @@ def rare_values(experiment: Experiment) -> None:
 
 def _runs(systems: Sequence[str]) -> dict[str, dict[str, Any]]:
     runs = {system: SYSTEMS[system] for system in systems if system != _CONFIDENT}
-    gammas = GAMMAS if _CONFIDENT in systems else ()
-    return runs | {f"gamma-{gamma:g}": SYSTEMS[_CONFIDENT] | {"gamma": gamma} for gamma in gammas}
+    if _CONFIDENT in systems:
+        runs |= {f"gamma-{gamma:g}": SYSTEMS[_CONFIDENT] | {"gamma": gamma} for gamma in GAMMAS}
+        runs["rho-2"] = SYSTEMS[_CONFIDENT] | {"rho": 2}
+    return runs
 
 
 def plant(records: Sequence[Record]) -> list[Record]:

@@ -68,10 +68,15 @@ class Coverage:
 
 def _bits(records: Sequence[Tokens], width: int) -> tuple[Ids, Ids]:
     """For each record and token, a bit for each slot that lists it; and for each record, all its bits."""
-    slots = [(row, 1 << at, own) for row, some in enumerate(records) for at, own in enumerate(some[:_TRACKED])]
-    rows, bits = np.array([slot[:2] for slot in slots], np.int64).reshape(-1, 2).repeat(
-        [len(slot[2]) for slot in slots], 0
-    ).T
+    slots = [
+        (row, 1 << at, own) for row, some in enumerate(records) for at, own in enumerate(some[:_TRACKED])
+    ]
+    rows, bits = (
+        np.array([slot[:2] for slot in slots], np.int64)
+        .reshape(-1, 2)
+        .repeat([len(slot[2]) for slot in slots], 0)
+        .T
+    )
     bits_BW, all_B = np.zeros((len(records), width), np.int64), np.zeros(len(records), np.int64)
     tokens = np.fromiter(chain.from_iterable(slot[2] for slot in slots), np.int64)
     np.bitwise_or.at(bits_BW.reshape(-1), rows * width + tokens, bits)

@@ -24,12 +24,12 @@ class Draft(NamedTuple):
 
     @classmethod
     def of(cls, item: Item, hypothesis: Hypothesis, settings: SearchSettings) -> "Draft":
-        text, spans = item.written(hypothesis.tokens)
+        text = item.text(hypothesis.tokens)
         findings = findings_in(reading := item.reader.read(text))
         if len(hypothesis.tokens) == settings.max_length:
             findings.append(truncation(text))
         if hypothesis.regret > FORCED and not settings.sample:
-            span = [*spans, (len(text), len(text))][hypothesis.regretted]
+            span = [*item.written(hypothesis.tokens)[1], (len(text), len(text))][hypothesis.regretted]
             findings.append(
                 Finding("forced", *span, None, "the model would have written something else here")
             )

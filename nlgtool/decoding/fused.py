@@ -101,7 +101,9 @@ class _Columns:
         known_R = np.bincount(records[tokens < size], minlength=count)
         among_own_RS = ((own_RE[:, None] < ids_RS[..., None]) & (own_RE[:, None] != PAD)).sum(-1)
         is_listed_RS = np.pad(weights.shortlist_V, (0, 1))[ids_RS.clip(max=size)]
-        of_places_RS = np.where(is_listed_RS, shortlist_C.searchsorted(ids_RS), len(shortlist_C) + among_own_RS)
+        of_places_RS = np.where(
+            is_listed_RS, shortlist_C.searchsorted(ids_RS), len(shortlist_C) + among_own_RS
+        )
         self.layout = words_RE, known_R, own_R, of_places_RS, (words_RS != PAD).sum(1)
         self.tokens_RW = np.concatenate([np.broadcast_to(shortlist_C, (count, len(shortlist_C))), own_RE], 1)
         own_allowed_RE = allowed_RW[records_R1, own_RE]
@@ -156,7 +158,9 @@ class Fused:
         both_NG, sum_NH = hidden_NH.new_empty(rows, 2 * width), torch.empty_like(hidden_NH)
         copying = np.empty((rows, self._tokens[0].shape[1]), np.float32), np.empty((rows, 2), np.float32)
         vectors = _array(both_NG).reshape(rows, 2, width), _array(sum_NH)
-        fused_step.attend(_array(hidden_NH), records_B, *self._memory, *self._weights.gate, *vectors, *copying)
+        fused_step.attend(
+            _array(hidden_NH), records_B, *self._memory, *self._weights.gate, *vectors, *copying
+        )
         return outer(inner(both_NG).relu_(), sum_NH), *copying
 
     def advance(self, beams: Beams, rows_B: Ids, parents_BK: Ids) -> None:

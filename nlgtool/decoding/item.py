@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from nlgtool.data.record import Record
 from nlgtool.encoding.codec import Codec, Encoded
 from nlgtool.grounding.reading import Auditor, Reader
-from nlgtool.text.tokens import Surface, join_with_spans
+from nlgtool.text.tokens import Surface, join, join_with_spans
 from nlgtool.text.words import Span
 
 
@@ -26,6 +26,9 @@ class Item:
     @property
     def is_readable(self) -> bool:
         return bool(self.encoded.source.entries or self.reader.record.act)
+
+    def text(self, ids: Sequence[int]) -> str:
+        return join(self.codec.surfaces(self.own, ids))
 
     def written(self, ids: Sequence[int]) -> tuple[str, list[Span]]:
         return join_with_spans(self.codec.surfaces(self.own, ids))

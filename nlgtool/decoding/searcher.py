@@ -48,13 +48,18 @@ Memo = dict[tuple[Brief, float], list[Hypothesis]]  # For one job's settings, by
 
 
 class Searcher:
-    def __init__(self, network: GeneratorNetwork[Any], codec: Codec, auditor: Auditor, runtime: Runtime):
+    def __init__(
+        self,
+        network: GeneratorNetwork[Any],
+        codec: Codec,
+        auditor: Auditor,
+        rare: Sequence[int],
+        runtime: Runtime,
+    ):
         self._network, self._runtime = network, runtime
         self._slot_tokens = SlotTokens(codec.vocabulary, auditor)
-        self._permits = {
-            grounded: Permits(codec.vocabulary, auditor if grounded else None, codec.has_whole_words)
-            for grounded in (False, True)
-        }
+        self._permits = {False: Permits(codec.vocabulary), True: Permits(codec.vocabulary)}
+        self._permits[True].ground(auditor, codec.has_whole_words, rare)
         self.uses_compiled_code = False
 
     def can_fuse(self, settings: SearchSettings) -> bool:
@@ -103,7 +108,9 @@ class Searcher:
 
     def _scored(self, source_BSC: Tensor, allowed_BW: NDArray[np.bool_], grounded: bool) -> Tensor:
         """The shortlist, and whatever else the record holds or allows."""
-        scored_BW = torch.tensor(allowed_BW, device=source_BSC.device).scatter_(1, source_BSC[..., COPY_ID], True)
+        scored_BW = torch.tensor(allowed_BW, device=source_BSC.device).scatter_(
+            1, source_BSC[..., COPY_ID], True
+        )
         shortlist_V = torch.from_numpy(self._permits[grounded].shortlist_V).to(source_BSC.device)
         return scored_BW[:, : len(shortlist_V)] | shortlist_V
 

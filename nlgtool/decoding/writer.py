@@ -34,10 +34,11 @@ class Writer:
         codec: Codec,
         lexicon: Lexicon,
         longest_text: int,
+        rare_tokens: Sequence[int],
         runtime: Runtime,
     ):
         self.network, self.auditor, self._codec, self._runtime = network, Auditor(lexicon), codec, runtime
-        self.searcher = Searcher(network, codec, self.auditor, runtime)
+        self.searcher = Searcher(network, codec, self.auditor, rare_tokens, runtime)
         self._usual_max_length = longest_text * 3 // 2 + 10
 
     @torch.inference_mode()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal
 
 import msgspec
@@ -141,6 +142,7 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         return self.free_words().union(*as_phrases((*stating, *implied)))
 
 
+@lru_cache(maxsize=1 << 14)
 def value_key(value: str) -> str:
     """Values that differ only in case or spacing are one category."""
     return " ".join(value.casefold().split())

@@ -33,6 +33,7 @@ _SENTENCE_ENDS = frozenset(".!?。！？।॥؟۔።\n")
 _SAME_STATEMENT = (
     2  # Two different phrases for one fact with at most this many words between are one mention.
 )
+_REMEMBERED_VALUES = 1 << 14
 _STEM, _LONGEST_ENDING = 4, 3  # In letters.
 
 
@@ -101,6 +102,18 @@ class Reading:
         return self.plain[start - 1 : start].isspace() or not (goes_on or self.plain[end : end + 1].isalnum())
 
 
+class Value(NamedTuple):
+    """What a reader knows of one value of one field, whatever its record."""
+
+    field: Field
+    category: Category
+    phrase: Words
+    forms: list[Form]
+    spellings: list[tuple[Words, bool]]  # The words that stand for it, and whether they state it.
+    is_required: bool
+    is_a_code: bool
+
+
 class Auditor:
     """A lexicon, compiled for reading."""
 
@@ -123,6 +136,33 @@ class Auditor:
             if field.flag and field.stated == 1 and not any(field.phrases.values())
         }
         self.unseen_field = Field(required=lexicon.complete)
+        self._values: dict[tuple[str, str], Value] = {}
+
+    def value(self, name: str, value: str) -> Value:
+        if not (known := self._values.get((name, value))):
+            if len(self._values) == _REMEMBERED_VALUES:
+                self._values.clear()
+            known = self._values[name, value] = self._value(name, value)
+        return known
+
+    def _value(self, name: str, value: str) -> Value:
+        field = self.lexicon.fields.get(name, self.unseen_field)
+        key, forms = field.key_for(value), forms_of(value, field, self.escapes)
+        states = {phrase_of(value): True}
+        for form in forms:
+            plain = masked(form.text, [form.text] if "=" in form.text else ()) if self.escapes else form.text
+            states.setdefault(phrase_of(plain), form.states)
+        is_only_reworded = field.flag and (key in field.phrases or name in self.lexicon.derived)
+        can_be_found = (value and key not in field.reworded) or self.matcher.phrases_for.get((name, key))
+        return Value(
+            field,
+            (name, key),
+            phrase_of(value),
+            forms,
+            spellings=[] if is_only_reworded else [entry for entry in states.items() if entry[0]],
+            is_required=field.required and bool(can_be_found),
+            is_a_code=all(map(_is_a_code, forms)),
+        )
 
     def reader(self, record: Record) -> "Reader":
         return Reader(self, interpreted(record, self.lexicon))
@@ -144,23 +184,21 @@ class Reader:
     def __init__(self, auditor: Auditor, record: Record):
         self.auditor, self.record, self.is_row = auditor, record, record.is_row
         self.slots = record.slots()
-        self.fields = [auditor.lexicon.fields.get(slot.field, auditor.unseen_field) for slot in self.slots]
-        self.forms: list[list[Form]] = []
-        self.phrases = [phrase_of(slot.value) for slot in self.slots]
+        values = [auditor.value(slot.field, slot.value) for slot in self.slots]
+        self.fields = [value.field for value in values]
+        self.forms = [value.forms for value in values]
+        self.phrases = [value.phrase for value in values]
+        self.required = [slot for slot, value in enumerate(values) if value.is_required]
+        self._codes = {(slot,) for slot, value in enumerate(values) if value.is_a_code}
         self.categories: dict[Category, list[int]] = {}
-        self.required: list[int] = []
         self.own_phrases: dict[Words, list[int]] = {}
         self.fragments: set[tuple[int, Words]] = set()
-        for index, (slot, field) in enumerate(zip(self.slots, self.fields, strict=True)):
-            category = (slot.field, field.key_for(slot.value))
-            self.categories.setdefault(category, []).append(index)
-            self.forms.append(forms_of(slot.value, field, auditor.escapes))
-            if not (field.flag and (category[1] in field.phrases or slot.field in auditor.lexicon.derived)):
-                self._add_phrases(index)
-            can_be_found = slot.value and category[1] not in field.reworded
-            if field.required and (can_be_found or auditor.matcher.phrases_for.get(category)):
-                self.required.append(index)
-        self._codes = {(slot,) for slot, forms in enumerate(self.forms) if all(map(_is_a_code, forms))}
+        for slot, value in enumerate(values):
+            self.categories.setdefault(value.category, []).append(slot)
+            for phrase, states in value.spellings:
+                self.own_phrases.setdefault(phrase, []).append(slot)
+                if not states:
+                    self.fragments.add((slot, phrase))
         self.value_words = set[str]().union(*self.own_phrases)
         keys = (key_words(fact.key) for fact in record.facts if fact.key not in auditor.lexicon.derived)
         self.words = self.value_words.union(key_words(record.act), *keys)
@@ -168,15 +206,6 @@ class Reader:
         self._by_first_word: dict[str, list[tuple[Words, tuple[int, ...]]]] = {}
         for phrase in sorted(self.own_phrases, key=len, reverse=True):
             self._by_first_word.setdefault(phrase[0], []).append((phrase, tuple(self.own_phrases[phrase])))
-
-    def _add_phrases(self, slot: int) -> None:
-        states = {self.phrases[slot]: True}
-        for form in self.forms[slot]:
-            states.setdefault(phrase_of(self.plain(form.text)), form.states)
-        for phrase in filter(None, states):
-            self.own_phrases.setdefault(phrase, []).append(slot)
-            if not states[phrase]:
-                self.fragments.add((slot, phrase))
 
     def plain(self, text: str) -> str:
         if not self.auditor.escapes:

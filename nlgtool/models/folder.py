@@ -27,6 +27,7 @@ class ModelManifest(Prepared, frozen=True, kw_only=True):
     data_fingerprint: str
     steps: int
     is_fine_tuned: bool = False
+    rare_tokens: tuple[int, ...] = ()  # A grounded search neither scores nor writes them unasked.
 
     def can_read(self, data: DataManifest) -> bool:
         """Whether a data folder's words are cut and tagged as this model needs."""

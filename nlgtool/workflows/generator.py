@@ -50,7 +50,14 @@ class Generator:
         self.writer = (
             Continuer(network, model.codec, runtime)
             if isinstance(network, LanguageModel)
-            else Writer(network, model.codec, model.lexicon, model.manifest.longest_text, runtime)
+            else Writer(
+                network,
+                model.codec,
+                model.lexicon,
+                self.manifest.longest_text,
+                self.manifest.rare_tokens,
+                runtime,
+            )
         )
 
     def generate(self, records: Records | Lines, **options: Any) -> list[Output]:

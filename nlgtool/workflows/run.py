@@ -59,6 +59,7 @@ class Job(NamedTuple):
     longest_text: int
     size: str  # Of the training set, in words.
     verdict: Callable[[], str] | None = None  # On the trained network.
+    rare_tokens: tuple[int, ...] = ()
 
 
 def run_job(
@@ -90,6 +91,7 @@ def run_job(
             data_fingerprint=fingerprint,
             steps=state.step,
             is_fine_tuned=run.fine_tunes,
+            rare_tokens=job.rare_tokens,
         )
         # A model that is trained further keeps the corrections made to its lexicon.
         lexicon = read_lexicon(run.out) if earlier and _is_finished(run) else job.lexicon

@@ -15,6 +15,7 @@ from nlgtool.decoding.writer import Writer
 from nlgtool.encoding.arrays import TAG, TOKEN
 from nlgtool.encoding.corpus import Corpus, Recipe, build_corpus
 from nlgtool.encoding.folder import DataFolder, fingerprint
+from nlgtool.encoding.rare_tokens import rare_tokens
 from nlgtool.errors import UserError
 from nlgtool.files import PathLike
 from nlgtool.grounding.lexicon import Lexicon
@@ -99,12 +100,13 @@ def fit_generator(
         _count_tags(network, corpus)
         longest = int(corpus.train.targets.lengths.max())
         lexicon = recipe.lexicon if recipe.repair else _never_shortened(recipe.lexicon)
-        writer = Writer(network.to(bench.runtime.device), corpus.codec, lexicon, longest, bench.runtime)
+        # A model that began elsewhere knows uses of words that these pairs do not show.
+        rare = () if start or pretrained else rare_tokens(corpus.train, corpus.codec.vocabulary)
+        writer = Writer(network.to(bench.runtime.device), corpus.codec, lexicon, longest, rare, bench.runtime)
         valid = list(islice(folder.split("valid").records(), _SAMPLED_FROM))
         task, size = _task(corpus, valid, settings, writer, bench), f"{len(corpus.train):,} pairs"
-        return Job(
-            network, corpus.codec, lexicon, task, longest, size, partial(_verdict, valid, settings, writer)
-        )
+        verdict = partial(_verdict, valid, settings, writer)
+        return Job(network, corpus.codec, lexicon, task, longest, size, verdict, rare)
 
     return run_job(run, folder.path, settings, digest, set_up)
 
