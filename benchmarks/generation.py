@@ -50,10 +50,9 @@ def _loaded(workload: Workload, ours: dict[str, Generator], records: Sequence[Re
 
 def _unlike(generator: Generator, records: Sequence[Record]) -> list[Record]:
     """Those that the model can tell apart, so that each needs a search of its own."""
-    assert isinstance(writer := generator.writer, Writer)
-    return list(
-        {tuple(Item.of(r, writer.auditor, generator.codec).encoded.rows): r for r in records}.values()
-    )
+    assert isinstance(generator.writer, Writer)
+    items = (Item.of(record, generator.writer.auditor, generator.codec) for record in records)
+    return list({tuple(item.encoded.rows): r for item, r in zip(items, records, strict=True)}.values())
 
 
 def look_alike_share(generator: Generator, records: Sequence[Record]) -> float:

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import nlgtool
 from nlgtool.data.synthetic import lodgings
 from nlgtool.decoding.consensus import _overlaps, by_consensus
-from nlgtool.decoding.constraints import NoRepeats
+from nlgtool.decoding.proposals import no_repeats
 from nlgtool.decoding.search import Beams, Hypothesis
 from nlgtool.encoding.arrays import Ragged
 
@@ -158,9 +158,7 @@ def test_length_limits(generator):
 @pytest.mark.parametrize(("size", "blocked"), [(1, {3, 5, 6, 7, 8}), (2, {6, 8}), (3, {6}), (4, set())])
 def test_repeat_blocking_bans_what_would_complete_a_run_again(size, blocked):
     log_probs = torch.zeros(1, 1, 10)
-    NoRepeats(size).ban(
-        log_probs, Beams(np.arange(1), np.array([[[3, 7, 5, 6, 5, 8, 7, 5]]]), np.zeros((1, 1)))
-    )
+    no_repeats(size)(log_probs, Beams(np.arange(1), np.array([[[3, 7, 5, 6, 5, 8, 7, 5]]]), np.zeros((1, 1))))
     assert set(log_probs[0, 0].nonzero()[:, 0].tolist()) == blocked
 
 
@@ -227,6 +225,7 @@ def test_overlaps_of_a_batch_equal_those_of_sets(texts):
 
 def test_forked_workers_write_what_one_process_does(model, monkeypatch):
     monkeypatch.setattr("nlgtool.workflows.generator._MAX_HYPOTHESES", 10)
+    monkeypatch.setattr("nlgtool.workflows.generator._READ_AHEAD", 4)
     two_cores = msgspec.structs.replace(FP32, threads=2)
     alone, shared = (nlgtool.load(model, hardware=cores).stream(RECORDS) for cores in (FP32, two_cores))
     before, first = set(multiprocessing.active_children()), next(shared)

@@ -139,20 +139,19 @@ class Fused:
         located_2N = np.empty((2, len(self._parents_N)), np.int64)
         fused_step.locate(beams.tokens_BKT[..., -1].copy(), records_B, *self._tokens, located_2N)
         words_N, rows_N = located_2N
-        vector_NH, *copying = self._attend(self._cells.read(self._parents_N, words_N, rows_N), records_B)
+        vector_NH, copying = self._attend(self._cells.read(self._parents_N, words_N, rows_N), records_B)
         layer = base_layer = weights.main.output(vector_NH)
         if weights.base and self._base_cells:
             base_layer = weights.base.output(self._base_cells.read(self._parents_N, words_N, rows_N * 0))
         scores_BN = np.full((len(records_B), self._count), IMPOSSIBLE)
         choices_2BN, free_BK = np.zeros((2, *scores_BN.shape), np.int64), beams.log_probs_BK.copy()
-        fused_step.extend(
-            *(layer, base_layer, weights.kappa, *copying, beams.log_probs_BK, records_B),
-            *(self._columns.layout, self._columns.allowed(ending), scores_BN, choices_2BN, free_BK),
-        )
+        layers, hypotheses = (layer, base_layer, weights.kappa), (beams.log_probs_BK, records_B)
+        columns = self._columns.layout, self._columns.allowed(ending)
+        fused_step.extend(*layers, *copying, *hypotheses, *columns, scores_BN, choices_2BN, free_BK)
         tokens_BN = self._columns.tokens_RW[records_B[:, None], choices_2BN[1]]
         return Extensions(choices_2BN[0], tokens_BN, scores_BN, np.zeros(scores_BN.shape)), free_BK
 
-    def _attend(self, hidden_NH: Tensor, records_B: Ids) -> tuple[Tensor, Array, Array]:
+    def _attend(self, hidden_NH: Tensor, records_B: Ids) -> tuple[Tensor, tuple[Array, Array]]:
         """The input of the output layer, the chance of copying each position, and p_gen with Ã."""
         (rows, width), (inner, outer) = hidden_NH.shape, self._weights.mixer
         both_NG, sum_NH = hidden_NH.new_empty(rows, 2 * width), torch.empty_like(hidden_NH)
@@ -161,7 +160,7 @@ class Fused:
         fused_step.attend(
             _array(hidden_NH), records_B, *self._memory, *self._weights.gate, *vectors, *copying
         )
-        return outer(inner(both_NG).relu_(), sum_NH), *copying
+        return outer(inner(both_NG).relu_(), sum_NH), copying
 
     def advance(self, beams: Beams, rows_B: Ids, parents_BK: Ids) -> None:
         self._parents_N = (rows_B[:, None] * beams.log_probs_BK.shape[1] + parents_BK).ravel()

@@ -4,6 +4,7 @@ NumPy has no bf16, so arrays of it come as int16. `read` and `rounded` serve tho
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -24,8 +25,11 @@ def inlined(function: F) -> F:
 
 
 def compiled(function: F) -> F:
-    """Compiled at its first call, and kept on disk."""
-    return cast(F, njit(fastmath=True, error_model="numpy", nogil=True, cache=True)(function))
+    """Compiled at its first call, and kept on disk unless no folder can be written to."""
+    kernel = njit(fastmath=True, error_model="numpy", nogil=True)(function)
+    with suppress(RuntimeError):
+        kernel.enable_caching()
+    return cast(F, kernel)
 
 
 def _instructions(typed: Callable[..., Any]) -> Callable[..., Any]:
@@ -88,7 +92,7 @@ def _split(_: Any, value: Any) -> Any:
         mantissa = builder.bitcast(builder.sub(bits, builder.shl(power, _WORD(_MANTISSA))), _FLOAT)
         return context.make_tuple(builder, signature.return_type, (mantissa, builder.sitofp(power, _FLOAT)))
 
-    return types.UniTuple(types.float32, 2)(types.float32), build
+    return types.UniTuple(types.float32, 2)(types.float32), build  # type: ignore[no-untyped-call]
 
 
 @inlined
