@@ -1,6 +1,6 @@
 from data_recipes.experiment import Experiment, run
-from data_recipes.language_models import DECODERS, perplexities, tagger_of, trained_models
-from data_recipes.ptb.corpus import files
+from data_recipes.language_models import DECODERS, perplexities, trained_models
+from data_recipes.ptb.corpus import prepared
 
 LAPTOP = {"epochs": 15, "batch_size": 48, "validations": 4}
 # The corpus has been lower-cased and cut to its words already.
@@ -9,8 +9,7 @@ PAPER = {"lowercase": False, "number_symbol": False}
 
 def ptb(experiment: Experiment) -> None:
     """The three language models on the Penn Treebank."""
-    train, valid, test = files(experiment)
-    data = experiment.data(train, valid, test=test, pretokenized=True, tagger=tagger_of(experiment))
+    data = prepared(experiment)
     experiment.report("ptb", perplexities(experiment, data, trained_models(experiment, data, LAPTOP, PAPER)))
 
 

@@ -2,6 +2,7 @@ from pathlib import Path
 
 from data_recipes.downloads import fetched
 from data_recipes.experiment import Experiment
+from data_recipes.language_models import tagger_of
 
 URL = "http://www.fit.vutbr.cz/~imikolov/rnnlm/simple-examples.tgz"
 FILES = {
@@ -13,3 +14,8 @@ FILES = {
 
 def files(experiment: Experiment) -> list[Path]:
     return fetched(experiment.source, experiment.work, URL, FILES)
+
+
+def prepared(experiment: Experiment) -> Path:
+    train, valid, test = files(experiment)
+    return experiment.data(train, valid, test=test, pretokenized=True, tagger=tagger_of(experiment))

@@ -11,29 +11,24 @@ from nlgtool.files import read_json_lines, read_lines
 from nlgtool.workflows.sweep import SWEEP_FILE, SweepPoint
 
 LAPTOP = {"effort": 7, "batch_size": 32, "validations": 2, "full_dropout_epochs": 32}
-ALONE = LAPTOP | {"effort": 21, "validations": 4}  # Three times as long, to be fair to it.
 FRACTIONS = {False: (0.01, 0.1, 1), True: (0.01, 0.03, 0.1, 0.3, 1)}
 
 
 def transfer(experiment: Experiment) -> None:
-    """Fine-tune the WikiText-2 models on the Penn Treebank, and train the LSTM on a tenth of it alone."""
+    """Fine-tune the WikiText-2 models on the Penn Treebank, and train each from nothing for as many steps."""
     sources = list(models(experiment).values())
     train, valid, test = map(_with_digits, files(experiment))
     data = experiment.data(train, valid, "ptb", test=test, tagger=tagger_of(experiment), **TEXT)
     limits, split = {} if experiment.is_full_size else LAPTOP, experiment.split
     fractions = FRACTIONS[experiment.is_full_size]
+    name = f"sweep-{'-'.join(experiment.systems)}-{split}"
     out = experiment.trained(
-        nlgtool.sweep, sources, data, fractions, name=f"sweep-{split}", split=split, **limits
+        nlgtool.sweep, sources, data, fractions, name=name, split=split, baseline=True, **limits
     )
-    rows = {f"{p.model}, {p.fraction:.0%}": p.scores for p in read_json_lines(out / SWEEP_FILE, SweepPoint)}
-    alone_limits = {} if experiment.is_full_size else ALONE
-    alone = experiment.trained(
-        nlgtool.finetune, sources[0], data, name="alone", from_scratch=True, fraction=0.1, **alone_limits
-    )
-    result = nlgtool.perplexity(
-        alone, data, read=nlgtool.ReadOptions(split=split), hardware=experiment.hardware
-    )
-    rows[f"{sources[0].name}, 10% alone"] = {"perplexity": result.perplexity, "vocabulary": result.vocabulary}
+    rows = {
+        f"{point.model}, {point.fraction:.0%}{', from nothing' * point.from_scratch}": point.scores
+        for point in read_json_lines(out / SWEEP_FILE, SweepPoint)
+    }
     experiment.report("transfer", rows)
 
 

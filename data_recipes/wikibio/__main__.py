@@ -13,7 +13,7 @@ SAMPLE = {
     "valid": ("official-head/valid.box",),
     "test": ("fewshot-humans/valid.box",),
 }
-_PRESET_STEPS = 300
+_PRESET_STEPS = 500
 
 
 def wikibio(experiment: Experiment) -> None:
