@@ -9,12 +9,29 @@ from nlgtool.grounding.lexicon import Field, Lexicon, value_key
 from nlgtool.grounding.reading import Reading, surroundings
 from nlgtool.text.words import BREAK
 from nlgtool.thresholds import FEW_VALUES, HALF, NEARLY_ALL, RECURS, SLIPS, USUAL
-from nlgtool.values.kinds import kind_of, marks_no_value
+from nlgtool.values.kinds import is_link_or_code, kind_of, marks_no_value
 from nlgtool.values.learn import Sighting, learn_renderings, spans_of
-from nlgtool.values.rendering import ITEM_MARK
+from nlgtool.values.lists import Listing
+from nlgtool.values.rendering import ITEM_MARK, Typed
 
 _SIGHTINGS = 300  # Enough to learn a column's renderings from.
 _RENDERED_COLUMNS = 100  # The commonest. Infoboxes have thousands, and each takes a moment.
+
+
+def links_and_codes(pairs: Sequence[Pair]) -> set[str]:
+    """The well-filled columns of them that texts do not write. Their parts would pass for the row's words."""
+    cells: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for record, text in pairs:
+        if record.is_row:
+            for name, value in _cells(record):
+                cells[name].append((value, text))
+    return {
+        name
+        for name, own in cells.items()
+        if len({value for value, _ in own}) > HALF * len(pairs)
+        and sum(is_link_or_code(value) for value, _ in own) >= NEARLY_ALL * len(own)
+        and sum(value.casefold() in text.casefold() for value, text in own) < SLIPS * len(own)
+    }
 
 
 def typed_fields(pairs: Sequence[Pair]) -> dict[str, Field]:
@@ -32,6 +49,13 @@ def typed_fields(pairs: Sequence[Pair]) -> dict[str, Field]:
     for name in few:
         fields[name].renderings = fields[name].renderings or shared
     return fields
+
+
+def keep_lists_whole(pairs: Sequence[Pair], fields: dict[str, Field]) -> None:
+    """Take a row's several values under one key as a list, although no text may write them all."""
+    for name in {name for record, _ in pairs for name, value in _cells(record) if ITEM_MARK in value}:
+        if not fields[name].is_list:
+            fields[name].renderings = [*(fields[name].renderings or [Typed()]), Listing(cell_mark="")]
 
 
 def _cells(record: Record) -> list[tuple[str, str]]:

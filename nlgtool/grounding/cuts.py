@@ -10,6 +10,7 @@ from itertools import groupby, islice, pairwise, product
 from typing import NamedTuple
 
 from nlgtool.grounding.derived import cues_in
+from nlgtool.grounding.frames import rewritten, rewritten_without
 from nlgtool.grounding.reading import Claim, Reading
 from nlgtool.text.tokens import Token, Tokenizer, symbol
 from nlgtool.text.words import BREAK, Span
@@ -54,6 +55,8 @@ class Cutter:
     def supported(self, reading: Reading) -> Cut:
         """A sentence goes whole if it has no fact, or, unless it has them all, more strays than facts."""
         reader, spans = reading.reader, list[Span]()
+        if prose := reader.auditor.lexicon.prose:
+            return Cut(*rewritten(reading, prose))
         dropped = {reader.slots[slot].field for slot in reading.unsaid}
         unwanted = [claim for claim in reading.claims if self._is_cut(claim, reading, dropped)]
         allowed = (match.start for match in reading.matches if not match.own and not match.meaning)
@@ -71,6 +74,8 @@ class Cutter:
 
     def without(self, reading: Reading, field: str) -> str | None:
         """The text without a field, if it can lose that and nothing else."""
+        if prose := reading.reader.auditor.lexicon.prose:
+            return rewritten_without(reading, field, prose)
         own = [one for one in reading.mentions if reading.reader.slots[one.slot].field == field]
         spans = []
         for sentence in reading.sentences:

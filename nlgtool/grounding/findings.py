@@ -8,6 +8,7 @@ from nlgtool.data.outputs import Finding, Kind
 from nlgtool.data.record import SUBJECT
 from nlgtool.grounding.agreement import agreeing_words
 from nlgtool.grounding.derived import cues_in
+from nlgtool.grounding.frames import unframed
 from nlgtool.grounding.reading import Reader, Reading, joined_claims, mention_counts
 from nlgtool.text.words import BREAK, Span, is_number
 from nlgtool.thresholds import HALF, RECURS
@@ -25,15 +26,15 @@ _LOOP_LENGTH = 5  # In words.
 
 
 def findings_in(reading: Reading) -> list[Finding]:
-    checks = (_omissions, _claims, _contradictions, _disagreements, _repeats, _breaks, _odd_values, _lacking)
+    facts = (_omissions, _claims, _strange_sentences, _unseen_cases, _contradictions)
+    checks = (*facts, _disagreements, _repeats, _breaks, _odd_values, _lacking)
     return list(dict.fromkeys(finding for check in checks for finding in check(reading)))
 
 
 def factual_findings(reading: Reading) -> list[Finding]:
     """Those that hold for any writer. The others hold a text to the wording of the training texts."""
     known_values = (finding for finding in _claims(reading) if finding.field)
-    contradictions = (finding for finding in _contradictions(reading) if finding.kind == "contradicted")
-    return list(dict.fromkeys((*_omissions(reading), *known_values, *contradictions)))
+    return list(dict.fromkeys((*_omissions(reading), *known_values, *_contradictions(reading))))
 
 
 def support(findings: Sequence[Finding], span: Span) -> float:
@@ -80,12 +81,27 @@ def _claims(reading: Reading) -> Iterator[Finding]:
             )
 
 
+def _strange_sentences(reading: Reading) -> Iterator[Finding]:
+    if prose := reading.reader.auditor.lexicon.prose:
+        for start, end in unframed(reading, prose):
+            reason = f"'{reading.text[start:end]}' is not one of the usual sentences"
+            yield Finding("unaccounted", start, end, None, reason)
+
+
+def _unseen_cases(reading: Reading) -> Iterator[Finding]:
+    """The first derived fact that has wording of its own, and a value that training never had."""
+    lexicon = reading.reader.auditor.lexicon
+    held = {slot.field: slot.value for slot in reading.reader.slots}
+    for name, derived in lexicon.derived.items():
+        if derived.cues and name in held and held[name] not in lexicon.fields[name].phrases:
+            yield Finding("unsure", 0, 0, name, f"no training pair has '{name}: {held[name]}'")
+            return
+
+
 def _contradictions(reading: Reading) -> Iterator[Finding]:
-    lexicon, held = reading.reader.auditor.lexicon, {slot.field: slot.value for slot in reading.reader.slots}
-    unseen = (name for name, derived in lexicon.derived.items() if derived.cues and name in held)
-    if name := next((name for name in unseen if held[name] not in lexicon.fields[name].phrases), None):
-        yield Finding("unsure", 0, 0, name, f"no training pair has '{name}: {held[name]}'")
+    if any(_unseen_cases(reading)):
         return
+    held = {slot.field: slot.value for slot in reading.reader.slots}
     wrong = ((name, value, place) for name, value, place in cues_in(reading) if held.get(name) != value)
     for name, (value, place) in {
         name: (value, place) for name, value, place in reversed(list(wrong))

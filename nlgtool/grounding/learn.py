@@ -6,15 +6,18 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import TypeVar
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
-from nlgtool.data.record import Pair, Record
+from nlgtool.data.record import Pair, Record, field_name
 from nlgtool.grounding.agreement import learn_agreements
-from nlgtool.grounding.columns import learn_habits, profile_fields, typed_fields
+from nlgtool.grounding.columns import keep_lists_whole, learn_habits, links_and_codes, profile_fields, typed_fields
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.derived import learn_comparisons, learn_differences
 from nlgtool.grounding.findings import doubled_words, ends_in_a_stop, unpartnered
-from nlgtool.grounding.lexicon import Field, Lexicon
+from nlgtool.grounding.frames import rewritten
+from nlgtool.grounding.lexicon import Field, Lexicon, Prose
+from nlgtool.grounding.prose import is_free_prose, learn_prose
 from nlgtool.grounding.reading import Auditor, Reading, mention_counts
 from nlgtool.grounding.steering import steering_fields
 from nlgtool.grounding.wording import learn_wording
@@ -29,19 +32,57 @@ T = TypeVar("T")
 
 
 def learn_lexicon(records: Sequence[Record], allowed: Sequence[str] = ()) -> Lexicon:
-    """Each step reads the pairs with what the earlier ones learned."""
-    from nlgtool.grounding.phrases import learn_phrases  # SciPy is slow to import.
-
+    """Free prose is first rewritten, and the lexicon is then learned from what is left of it."""
     pairs = sample_pairs(records)
+    escapes = escapes_in([text for _, text in some_of(pairs)])
+    unused = links_and_codes(some_of(pairs))
+    pairs = _without_fields(pairs, unused)
+    lexicon = _learned(pairs, escapes, allowed)
+    if is_free_prose(Auditor(lexicon).read_all(some_of(pairs, _SOME_PAIRS // RECURS))):
+        plain, readings = _profiled(pairs, escapes, is_prose=True)
+        prose, used = learn_prose(some_of(readings), plain)
+        for entry in allowed:
+            plain.allow(entry)
+        prose.sentences.extend(text for f in plain.fields.values() for own in f.phrases.values() for text in own)
+        used.update(name for name, field in plain.fields.items() if any(field.phrases.values()))
+        used.update(name for key in used & plain.derived.keys() for name in plain.derived[key].operands)
+        texts = (rewritten(reading, prose)[0] for reading in readings)
+        if kept := [(record, text) for (record, _), text in zip(pairs, texts, strict=True) if text]:
+            unused |= plain.fields.keys() - plain.derived.keys() - used
+            lexicon = _learned(_without_fields(kept, unused), escapes, allowed, prose)
+    return replace(lexicon, unused=sorted(unused)) if unused else lexicon
+
+
+def _without_fields(pairs: list[Pair], names: set[str]) -> list[Pair]:
+    if not names:
+        return pairs
+    records = {
+        id(record): replace(record, facts=tuple(f for f in record.facts if field_name(f.key) not in names))
+        for record, _ in pairs
+    }
+    return [(records[id(record)], text) for record, text in pairs]
+
+
+def _profiled(pairs: Sequence[Pair], escapes: dict[str, str], is_prose: bool) -> tuple[Lexicon, list[Reading]]:
+    """A lexicon that knows the values and how they are written, and the pairs as read with it."""
     some = some_of(pairs)
-    escapes = escapes_in([text for _, text in some])
     unescaped = [(record, html.unescape(text)) for record, text in pairs] if escapes else pairs
     lexicon = Lexicon(fields=typed_fields(unescaped), escapes=escapes)
+    if is_prose:  # Where it picks one of several, that is for a reason which the record does not give.
+        keep_lists_whole(pairs, lexicon.fields)
     learn_differences(Auditor(lexicon).read_all(some, in_part=False), lexicon)
     learn_habits(Auditor(lexicon).read_all(some, in_part=False), lexicon)
     profile_fields(readings := Auditor(lexicon).read_all(pairs, in_part=False), lexicon)
     lexicon.common_words = _common_words(readings)
+    return lexicon, readings
 
+
+def _learned(pairs: Sequence[Pair], escapes: dict[str, str], allowed: Sequence[str], prose: Prose | None = None) -> Lexicon:
+    """Each step reads the pairs with what the earlier ones learned."""
+    from nlgtool.grounding.phrases import learn_phrases  # SciPy is slow to import.
+
+    some = some_of(pairs)
+    lexicon, readings = _profiled(pairs, escapes, is_prose=bool(prose))
     steering = {name: lexicon.fields[name] for name in steering_fields(some_of(readings), lexicon)}
     # For now they have no values, so that no phrases are sought for them.
     lexicon.fields |= {name: Field(closed=True, flag=True) for name in steering}
@@ -60,6 +101,7 @@ def learn_lexicon(records: Sequence[Record], allowed: Sequence[str] = ()) -> Lex
     learn_agreements(some_of(readings), lexicon)
     learn_comparisons(some_of(readings), lexicon)
     _forget_names(lexicon)
+    lexicon.prose = prose or UNSET
     _learn_from_cuts(Auditor(lexicon).read_all(some), lexicon)
     return lexicon
 

@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from nlgtool.data.record import field_name
-from nlgtool.errors import unknown
+from nlgtool.errors import UserError, unknown
 from nlgtool.text.words import BREAK, Words, phrase_of
 from nlgtool.values.edges import Chooser
 from nlgtool.values.kinds import NUMERIC, ValueKind
@@ -89,6 +89,15 @@ class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         return key
 
 
+class Prose(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The only sentences that a text may have, with `{field}` in each value's place."""
+
+    name: str  # The field that says what a text is about, if any.
+    sentences: list[str]  # Those that training texts keep.
+    supplied: list[str]  # Those that a training text gets, if it does not state their first field.
+    stop: str
+
+
 class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     complete: bool = True  # Whether texts state most of a record, or pick from it.
     full_stops: bool = False  # Whether nearly all texts end in punctuation.
@@ -103,14 +112,20 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     doubled_words: list[str] = []  # They may follow themselves.
     implied_words: dict[str, list[str]] = {}  # For a word of a record, others that it supports.
     common_words: list[str] = []  # Too common to show that a value was stated.
+    # These two are stored only if they are set.
+    unused: list[str] | msgspec.UnsetType = msgspec.UNSET  # Fields that are taken out of every record.
+    prose: Prose | msgspec.UnsetType = msgspec.UNSET  # Where the training texts are free prose.
 
     def field(self, key: str) -> Field:
+        if field_name(key) in (self.unused or ()):
+            raise UserError(f"the training texts show no way to state '{key}', so it is not used.")
         if field_name(key) not in self.fields:
             raise unknown("field", key, self.fields)
         return self.fields[field_name(key)]
 
     def with_required(self, require: Iterable[str], optional: Iterable[str]) -> "Lexicon":
         fields = dict(self.fields)
+        optional = [key for key in optional if field_name(key) not in (self.unused or ())]
         for keys, required in ((require, True), (optional, False)):
             fields |= {
                 field_name(key): msgspec.structs.replace(self.field(key), required=required) for key in keys

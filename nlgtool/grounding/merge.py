@@ -20,6 +20,7 @@ def merged(old: Lexicon, new: Lexicon) -> Lexicon:
         markup=sorted({*old.markup, *new.markup}),
         derived=old.derived | new.derived,
         implied_words=old.implied_words | new.implied_words,
+        unused=sorted({*(old.unused or ()), *(new.unused or ())} - fields.keys()) or msgspec.UNSET,
     )
 
 

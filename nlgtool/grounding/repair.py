@@ -66,16 +66,17 @@ class Repairer:
         changes = [
             Change("cut text", "the record does not support it", span=original[a:b]) for a, b in removed
         ]
-        reading = reader.read(text) if removed else reading
+        is_changed = text != original
+        reading = reader.read(text) if is_changed else reading
         facts, relabelled = self._relabelled(reading)
         if not reading.mentions and not facts and not reader.record.act:
             text = ""
         if relabelled or not text:
             reading = Reader(self.auditor, replace(reader.record, facts=facts)).read(text)
-        if not changes and not relabelled:
+        if not is_changed and not relabelled:
             return TrainingPair(reading)
         changes = [*relabelled, *changes] if text else changes
-        return TrainingPair(reading, Repair(reader.record.id, original, changes, text if removed else None))
+        return TrainingPair(reading, Repair(reader.record.id, original, changes, text if is_changed else None))
 
     def shortened(self, reading: Reading, rng: random.Random) -> Iterator[Reading]:
         """Now and then, the pair without one or more of the fields that no training record lacks."""

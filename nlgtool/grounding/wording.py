@@ -19,8 +19,7 @@ Users = dict[int, Reader]  # Records, by their identity.
 
 
 def learn_wording(readings: Sequence[Reading], lexicon: Lexicon) -> None:
-    records = len({id(one.reader) for one in readings})
-    enough = min(RECURS, 1 + records // (RECURS * USUAL))  # A handful of rows has to be taken at its word.
+    records, enough = len({id(one.reader) for one in readings}), enough_records(readings)
     tally, values = _Tally(), _OpenValues(readings, lexicon.complete)
     for reading in readings:
         tally.add(reading, values.foreign_places(reading))
@@ -33,6 +32,11 @@ def learn_wording(readings: Sequence[Reading], lexicon: Lexicon) -> None:
     lexicon.wording = sorted(words | numbers | {word[0].title() + word[1:] for word in capitals})
     lexicon.ignored_phrases = sorted({*lexicon.ignored_phrases, *_boilerplate(readings, lexicon)})
     lexicon.markup = _markup(readings, many) if lexicon.escapes else []
+
+
+def enough_records(readings: Sequence[Reading]) -> int:
+    """To believe something. A handful of rows has to be taken at its word."""
+    return min(RECURS, 1 + len({id(one.reader) for one in readings}) // (RECURS * USUAL))
 
 
 class _OpenValues:
@@ -134,9 +138,9 @@ class _Tally:
         framing = {
             w for w, n in self.uses.items() if self.framing[w] + weight * overall >= HALF * (n + weight)
         }
-        words = {word for word in framing if _are_unrelated(self.users[word], enough)}
-        words.update(word for word, users in self.neighbours.items() if _are_unrelated(users, 2 * many))
-        gaps = (gap for gap, users in self.gaps.items() if _are_unrelated(users, many))
+        words = {word for word in framing if are_unrelated(self.users[word], enough)}
+        words.update(word for word, users in self.neighbours.items() if are_unrelated(users, 2 * many))
+        gaps = (gap for gap, users in self.gaps.items() if are_unrelated(users, many))
         # A word that opens sentences, and has its capital elsewhere too, is a name.
         plain = (word for word in self.uses if self.lower_case[word] or not self.capitalised[word])
         return words.union(*gaps).intersection(plain)
@@ -154,7 +158,7 @@ class _Tally:
                 steady[run][frame] = count
         constants = set[Words]()
         for run, frames in steady.items():
-            if frames.total() > HALF * uses[run] and _are_unrelated(self.named[run], many):
+            if frames.total() > HALF * uses[run] and are_unrelated(self.named[run], many):
                 constants.update(_framed(run, *frame) for frame in frames)
         return constants
 
@@ -167,7 +171,7 @@ def _framed(run: Words, before: str, after: str) -> Words:
     return run if after in (BREAK, _VALUE) else (*run, after)
 
 
-def _are_unrelated(users: Users, enough: float) -> bool:
+def are_unrelated(users: Users, enough: float) -> bool:
     """Whether these are enough records, if those that share one maker or product count once."""
     if len(users) < enough:
         return False

@@ -87,6 +87,11 @@ def prepare_records(
             f"--allow. {surveyed.describe_left_out()} With --set repair=false, all is kept, true or not."
         )
     del sample
+    if lexicon.prose:
+        sentences = ", ".join(f"'{one}'" for one in (*lexicon.prose.supplied, *lexicon.prose.sentences))
+        observer.note(f"The texts say far more than the columns, so only these sentences are kept: {sentences}.")
+    if lexicon.unused:
+        observer.note(f"No text will state these columns: {', '.join(lexicon.unused)}.")
     write_json(folder / LEXICON_FILE, lexicon)
     recipe = Recipe(lexicon, manifest.text, repair, tuple(names) if tagger else ())
     corpus = build_corpus(folder, train, valid, recipe, observer)

@@ -10,15 +10,15 @@ from typing import NamedTuple
 import msgspec
 import regex
 
-from nlgtool.data.readers.grid import ROW_NUMBERS, Grid, Row, read_grid
+from nlgtool.data.readers.grid import ROW_NUMBERS, Grid, read_grid
 from nlgtool.data.readers.options import ReadOptions, located
-from nlgtool.data.record import Fact, Record, field_name, make_record
+from nlgtool.data.readers.shop import shop_layout
+from nlgtool.data.record import Fact, Record, make_record
 from nlgtool.errors import UserError
 
 Entries = Iterator[tuple[Record, list[int]]]  # Each record, with the lines on which its rows start.
 ADDED_COLUMNS = ("generated_text", "confidence", "missing", "unsupported", "findings")
 OURS = "nlgtool_"  # Before an added column's name, if the user has a column of that name.
-_SHOP_NAMES = (("handle", "url handle"), ("title", "name"))
 AUDIT_COLUMNS = ("audit_risk", "audit_findings", "audit_checks")
 
 _ACT = regex.compile(r"([^\[\]()]+)\((.*)\)", regex.DOTALL)
@@ -65,28 +65,16 @@ def _columns(grid: Grid, options: ReadOptions) -> Entries:
     ours = (added_columns(grid.header, added).values() for added in (ADDED_COLUMNS, AUDIT_COLUMNS))
     others = {text, listed, id, grid.find(ROW_NUMBERS)}.union(*ours)
     fields = [(index, key) for index, key in enumerate(grid.header) if key and index not in others]
-    for count, (line, cells) in enumerate(_main_rows(grid, text), 1):
+    shop = shop_layout(grid.header, fields, options.drop_columns)
+    products = shop.products(grid.rows, text) if shop else ((row, []) for row in grid.rows)
+    for count, ((line, cells), variants) in enumerate(products, 1):
         with located(grid.path, line):
-            facts = (Fact(key, cells[index]) for index, key in fields)
+            facts = shop.facts(cells, variants) if shop else (Fact(key, cells[index]) for index, key in fields)
             references = (
                 [cells[text]] if text is not None else [] if listed is None else texts_in_cell(cells[listed])
             )
             record = make_record(count if id is None else cells[id] or count, facts, "", references)
         yield record, [line]
-
-
-def _main_rows(grid: Grid, text: int | None) -> Iterator[Row]:
-    """A shop's export goes on with a row for each variant or image, which has the handle and no title."""
-    names = list(map(field_name, grid.header))
-    handle, title = (next((at for at, name in enumerate(names) if name in own), None) for own in _SHOP_NAMES)
-    if handle is None or title is None:
-        yield from grid.rows
-        return
-    product = ""
-    for line, cells in grid.rows:
-        if cells[title] or not product or cells[handle] != product or (text is not None and cells[text]):
-            product = cells[handle]
-            yield line, cells
 
 
 def texts_in_cell(cell: str) -> list[str]:
