@@ -12,6 +12,7 @@ from nlgtool.thresholds import FEW_VALUES, HALF, NEARLY_ALL, RECURS, SLIPS, USUA
 from nlgtool.values.kinds import is_link_or_code, kind_of, marks_no_value
 from nlgtool.values.learn import Sighting, learn_renderings, spans_of
 from nlgtool.values.lists import Listing
+from nlgtool.values.names import Part
 from nlgtool.values.rendering import ITEM_MARK, Typed
 
 _SIGHTINGS = 300  # Enough to learn a column's renderings from.
@@ -29,8 +30,8 @@ def links_and_codes(pairs: Sequence[Pair]) -> set[str]:
         name
         for name, own in cells.items()
         if len({value for value, _ in own}) > HALF * len(pairs)
-        and sum(is_link_or_code(value) for value, _ in own) >= NEARLY_ALL * len(own)
-        and sum(value.casefold() in text.casefold() for value, text in own) < SLIPS * len(own)
+        and len(codes := [cell for cell in own if is_link_or_code(cell[0])]) > HALF * len(own)
+        and sum(value.casefold() in text.casefold() for value, text in codes) < SLIPS * len(codes)
     }
 
 
@@ -51,11 +52,17 @@ def typed_fields(pairs: Sequence[Pair]) -> dict[str, Field]:
     return fields
 
 
-def keep_lists_whole(pairs: Sequence[Pair], fields: dict[str, Field]) -> None:
-    """Take a row's several values under one key as a list, although no text may write them all."""
-    for name in {name for record, _ in pairs for name, value in _cells(record) if ITEM_MARK in value}:
-        if not fields[name].is_list:
-            fields[name].renderings = [*(fields[name].renderings or [Typed()]), Listing(cell_mark="")]
+def keep_lists_whole(pairs: Sequence[Pair], fields: dict[str, Field], always: bool) -> None:
+    """Take a row's several values under one key as one list, if texts mostly write them so or `always`."""
+    written: dict[str, list[bool]] = defaultdict(list)
+    for record, text in pairs:
+        for name, value in _cells(record):
+            if ITEM_MARK in value:
+                written[name].append(Typed().write(value) in text)
+    for name, own in written.items():
+        if always or sum(own) > max(RECURS, HALF * len(own)):
+            whole = [one for one in fields[name].renderings if not isinstance(one, Part)] or [Typed()]
+            fields[name].renderings = whole if fields[name].is_list else [*whole, Listing(cell_mark="")]
 
 
 def _cells(record: Record) -> list[tuple[str, str]]:

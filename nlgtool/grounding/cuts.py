@@ -10,12 +10,12 @@ from itertools import groupby, islice, pairwise, product
 from typing import NamedTuple
 
 from nlgtool.grounding.derived import cues_in
-from nlgtool.grounding.frames import rewritten, rewritten_without
-from nlgtool.grounding.reading import Claim, Reading
+from nlgtool.grounding.frames import picking_frames, rewritten, rewritten_without, sentences_in
+from nlgtool.grounding.reading import Claim, Reader, Reading
 from nlgtool.text.tokens import Token, Tokenizer, symbol
 from nlgtool.text.words import BREAK, Span
 from nlgtool.thresholds import HALF, REACH, SLIPS
-from nlgtool.values.markup import TAG, unbalanced, without_empty_elements
+from nlgtool.values.markup import TAG, references_in, unbalanced, without_empty_elements, without_references
 
 _FURTHEST = 2 * REACH + 1  # Tokens that a cut may take on each side of what has to go.
 _LEAST_LIKELY_JOIN = 0.4 * SLIPS
@@ -46,6 +46,9 @@ class Cutter:
                 pieces = [token.piece for token in _tokens(reading, sentence, ()).tokens]
                 self._counts.update(pairwise(pieces))
                 self._counts.update(zip(pieces, pieces[1:], pieces[2:], strict=False))
+        self._picking = picking_frames(readings)
+        references = Counter(one for reading in readings for one in references_in(reading.text))
+        self._usual_references = {one for one, count in references.items() if count > HALF * len(readings)}
         # A known value that the record lacks is better added to the record, unless a model would then
         # never see how to leave its field out.
         self._everywhere = {
@@ -63,6 +66,9 @@ class Cutter:
         wanted = {claim.start for claim in reading.claims if claim not in unwanted}
         wanted.update(allowed, (mention.start for mention in reading.mentions))
         wanted.update(place for _, _, place in cues_in(reading))
+        if self._picking:
+            picked = (one for one in sentences_in(reading) if one.frame in self._picking)
+            wanted -= {place for one in picked for place in range(one.start, one.end)}
         for sentence in reading.sentences:
             facts, own = len(wanted.intersection(sentence)), [c for c in unwanted if c.start in sentence]
             cuts = list(self._cuts(reading, sentence, own)) if own and facts else []
@@ -70,7 +76,14 @@ class Cutter:
             has_words = any(reading.words[place] != BREAK for place in sentence)
             is_hopeless = has_words and not reader.record.act and (not facts or strays > facts < len(wanted))
             spans += [_whole(reading, sentence)] if is_hopeless else cuts
-        return _without(reading, spans)
+        text, removed = _without(reading, spans)
+        return Cut(self._with_own_references(text, reader) if reader.auditor.escapes else text, removed)
+
+    def _with_own_references(self, text: str, reader: Reader) -> str:
+        """A link or picture is as much a claim as a word, unless it is a value or most texts have it."""
+        own = {form.text for forms in reader.forms for form in forms}
+        foreign = references_in(text) - own - self._usual_references
+        return without_references(text, foreign) if foreign else text
 
     def without(self, reading: Reading, field: str) -> str | None:
         """The text without a field, if it can lose that and nothing else."""

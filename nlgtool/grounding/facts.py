@@ -29,8 +29,8 @@ class Form(NamedTuple):
 def interpreted(record: Record, lexicon: Lexicon) -> Record:
     """Without absent or unused values, with each list as one, and with the facts that follow from numbers."""
     facts = [fact for fact in record.facts if not _is_absent(fact, lexicon)]
-    if lexicon.unused:
-        facts = [fact for fact in facts if field_name(fact.key) not in lexicon.unused]
+    if lexicon.unused or lexicon.prose:
+        facts = [fact for fact in facts if lexicon.uses(field_name(fact.key))]
     if record.is_row:
         facts = list(_with_lists_joined(facts, lexicon))
         amounts = amounts_in(facts, lexicon) if lexicon.derived else {}

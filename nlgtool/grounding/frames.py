@@ -1,6 +1,7 @@
 """Keeping to frames: whole sentences with a field's name in each value's place, as in "Made in {origin}"."""
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,8 +11,10 @@ from msgspec.structs import replace
 from nlgtool.data.record import field_name
 from nlgtool.grounding.lexicon import Prose
 from nlgtool.grounding.reading import Mention, Reader, Reading
-from nlgtool.text.words import BREAK, Span, Words, phrase_of, words_of
+from nlgtool.text.words import BREAK, Span, Words, contains, occurrences, phrase_of, words_of
+from nlgtool.thresholds import RECURS
 from nlgtool.values.markup import TAG, unbalanced
+from nlgtool.values.rendering import ITEM_MARK, Typed
 
 _PLACE = regex.compile(r"\{([^{}]+)\}")
 _STOP = regex.compile(r"\p{Sentence_Terminal}$")
@@ -74,6 +77,34 @@ def template_of(reading: Reading, sentence: Sentence) -> str:
     return _bare(template + reading.text[reached:end])
 
 
+def picking_frames(readings: Sequence[Reading]) -> set[Words]:
+    """Those whose only value is mostly one of a field's several, picked for a reason that no record gives."""
+    picks, wholes = Counter[Words](), Counter[Words]()
+    for reading in readings:
+        for name, items in _several_values(reading.reader).items():
+            is_list = sum(slot.field == name for slot in reading.reader.slots) == 1
+            # Texts may give each value a sentence of its own, but a list has one place.
+            if not is_list and all(contains(reading.words, item) for item in items):
+                continue
+            for start, end, values, frame in sentences_in(reading):
+                words = reading.words[start:end]
+                found = [(at, len(item)) for item in items for at in occurrences(item, words)]
+                if len(found) == 1 and set(filter(is_a_place, frame)) <= {place_of(name)}:
+                    at, length = found[0]
+                    picks[*words[:at], place_of(name), *words[at + length :]] += 1
+                elif values:
+                    wholes[frame] += 1
+    return {frame for frame, count in picks.items() if count >= max(RECURS, wholes[frame])}
+
+
+def _several_values(reader: Reader) -> dict[str, list[Words]]:
+    items: dict[str, list[Words]] = defaultdict(list)
+    if reader.is_row:
+        for name, value, _ in reader.slots:
+            items[name] += map(phrase_of, value.split(ITEM_MARK))
+    return {name: own for name, own in items.items() if len(own) > 1}
+
+
 def unframed(reading: Reading, prose: Prose) -> Iterator[Span]:
     """The sentences that keep to no frame."""
     known = _frames(reading.reader, [*prose.sentences, *prose.supplied])
@@ -93,7 +124,7 @@ def rewritten(reading: Reading, prose: Prose) -> tuple[str, list[Span]]:
         ):
             offered.append((frame_of(template), text))
     kept, stated = dict[Words, str](), set[str]()
-    for frame, text in sorted(offered, key=lambda entry: named not in entry[0]):
+    for frame, text in sorted(offered, key=lambda entry: -len(entry[0]) * (named in entry[0])):
         places = set(filter(is_a_place, frame))
         if not places or not places <= stated:
             kept[frame] = text if _STOP.search(text) else text + prose.stop.strip()
@@ -128,7 +159,7 @@ def _written(reading: Reading, sentence: Sentence) -> str:
 
 
 def _filled(template: str, reader: Reader) -> str | None:
-    values = {slot.field: forms[0].text for slot, forms in zip(reader.slots, reader.forms, strict=True)}
+    values = {name: Typed().write(value).translate(reader.auditor.escapes) for name, value, _ in reader.slots}
     if not all(name in values for name in fields_in(template)):
         return None
     return _PLACE.sub(lambda place: values[place[1]], template)

@@ -11,7 +11,13 @@ from msgspec.structs import replace
 
 from nlgtool.data.record import Pair, Record, field_name
 from nlgtool.grounding.agreement import learn_agreements
-from nlgtool.grounding.columns import keep_lists_whole, learn_habits, links_and_codes, profile_fields, typed_fields
+from nlgtool.grounding.columns import (
+    keep_lists_whole,
+    learn_habits,
+    links_and_codes,
+    profile_fields,
+    typed_fields,
+)
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.derived import learn_comparisons, learn_differences
 from nlgtool.grounding.findings import doubled_words, ends_in_a_stop, unpartnered
@@ -43,7 +49,9 @@ def learn_lexicon(records: Sequence[Record], allowed: Sequence[str] = ()) -> Lex
         prose, used = learn_prose(some_of(readings), plain)
         for entry in allowed:
             plain.allow(entry)
-        prose.sentences.extend(text for f in plain.fields.values() for own in f.phrases.values() for text in own)
+        prose.sentences.extend(
+            text for f in plain.fields.values() for own in f.phrases.values() for text in own
+        )
         used.update(name for name, field in plain.fields.items() if any(field.phrases.values()))
         used.update(name for key in used & plain.derived.keys() for name in plain.derived[key].operands)
         texts = (rewritten(reading, prose)[0] for reading in readings)
@@ -63,13 +71,15 @@ def _without_fields(pairs: list[Pair], names: set[str]) -> list[Pair]:
     return [(records[id(record)], text) for record, text in pairs]
 
 
-def _profiled(pairs: Sequence[Pair], escapes: dict[str, str], is_prose: bool) -> tuple[Lexicon, list[Reading]]:
+def _profiled(
+    pairs: Sequence[Pair], escapes: dict[str, str], is_prose: bool
+) -> tuple[Lexicon, list[Reading]]:
     """A lexicon that knows the values and how they are written, and the pairs as read with it."""
     some = some_of(pairs)
     unescaped = [(record, html.unescape(text)) for record, text in pairs] if escapes else pairs
     lexicon = Lexicon(fields=typed_fields(unescaped), escapes=escapes)
-    if is_prose:  # Where it picks one of several, that is for a reason which the record does not give.
-        keep_lists_whole(pairs, lexicon.fields)
+    # Where prose picks one value of several, that is for a reason which the record does not give.
+    keep_lists_whole(unescaped, lexicon.fields, always=is_prose)
     learn_differences(Auditor(lexicon).read_all(some, in_part=False), lexicon)
     learn_habits(Auditor(lexicon).read_all(some, in_part=False), lexicon)
     profile_fields(readings := Auditor(lexicon).read_all(pairs, in_part=False), lexicon)
@@ -77,7 +87,9 @@ def _profiled(pairs: Sequence[Pair], escapes: dict[str, str], is_prose: bool) ->
     return lexicon, readings
 
 
-def _learned(pairs: Sequence[Pair], escapes: dict[str, str], allowed: Sequence[str], prose: Prose | None = None) -> Lexicon:
+def _learned(
+    pairs: Sequence[Pair], escapes: dict[str, str], allowed: Sequence[str], prose: Prose | None = None
+) -> Lexicon:
     """Each step reads the pairs with what the earlier ones learned."""
     from nlgtool.grounding.phrases import learn_phrases  # SciPy is slow to import.
 

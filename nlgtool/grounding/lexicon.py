@@ -123,6 +123,10 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
             raise unknown("field", key, self.fields)
         return self.fields[field_name(key)]
 
+    def uses(self, name: str) -> bool:
+        """Free prose has no sentence for a field that it never had."""
+        return name in self.fields if self.prose else name not in (self.unused or ())
+
     def with_required(self, require: Iterable[str], optional: Iterable[str]) -> "Lexicon":
         fields = dict(self.fields)
         optional = [key for key in optional if field_name(key) not in (self.unused or ())]

@@ -18,6 +18,7 @@ from nlgtool.grounding.wording import are_unrelated, enough_records
 from nlgtool.text.scripts import UNSPACED
 from nlgtool.text.words import BREAK, Words, is_number
 from nlgtool.thresholds import EVIDENCE, HALF, NEARLY_ALL, REACH, RECURS, SLIPS
+from nlgtool.values.kinds import is_link_or_code
 
 Uses = list[tuple[Reading, Sentence]]
 
@@ -68,7 +69,11 @@ class _Corpus:
 
     def _naming_field(self) -> str:
         """The first column of text that tells most rows apart. Prose need not ever write it."""
-        values = Counter(name for name, _ in self._holders)
+        cells = {slot[:2] for one in self._readings for slot in one.reader.slots}
+        # One word in small letters is a key for machines.
+        values = Counter(
+            name for name, value in cells if " " in value or not (value.islower() or is_link_or_code(value))
+        )
         fullest = max(self._readings, key=lambda one: len(one.reader.slots)).reader
         records = len({id(one.reader) for one in self._readings})
         for (name, _, _), field in zip(fullest.slots, fullest.fields, strict=True):
@@ -91,9 +96,7 @@ class _Corpus:
             return False
         # Where other things mostly stand in its places, the record's own values are there by chance.
         pattern = regex.compile(" ".join(".+" if is_a_place(word) else regex.escape(word) for word in frame))
-        alike = (
-            any(pattern.fullmatch(" ".join(one.frame)) for one in self._sentences[at]) for at in holders
-        )
+        alike = (any(pattern.fullmatch(" ".join(one.frame)) for one in self._sentences[at]) for at in holders)
         return places.issuperset(frame) or len(uses) > HALF * sum(alike)
 
     def _recurs(self, uses: Uses, least: float) -> bool:
@@ -110,7 +113,9 @@ class _Corpus:
     def deciding_values(self, frame: Words) -> Iterator[Category]:
         """The categories that nearly all records with such a sentence hold, and that not by chance."""
         uses = self.uses[frame]
-        for category, count in Counter(one for reading, _ in uses for one in reading.reader.categories).items():
+        for category, count in Counter(
+            one for reading, _ in uses for one in reading.reader.categories
+        ).items():
             field, share = self._fields[category[0]], self._holders[category] / len(self._readings)
             is_a_choice = field.closed and len(field.phrases) > 1 and share < NEARLY_ALL
             if is_a_choice and count >= NEARLY_ALL * len(uses) and -count * math.log(share) > EVIDENCE:
@@ -125,7 +130,9 @@ class _Corpus:
                 is_linked = 0 < len(between) <= REACH and BREAK not in between
                 is_named = reading.reader.slots[first.slot].field == self.name
                 # An adjective would be left without its noun.
-                is_whole = reading.has_inner_capital(second.start) or reading.words[second.end :][:1] == (BREAK,)
+                is_whole = reading.has_inner_capital(second.start) or reading.words[second.end :][:1] == (
+                    BREAK,
+                )
                 if is_named and is_linked and is_whole and first.slot != second.slot:
                     link = stretch(reading, first.start, second.end)
                     links[link.frame].append((reading, link))

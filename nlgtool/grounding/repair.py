@@ -76,7 +76,9 @@ class Repairer:
         if not is_changed and not relabelled:
             return TrainingPair(reading)
         changes = [*relabelled, *changes] if text else changes
-        return TrainingPair(reading, Repair(reader.record.id, original, changes, text if is_changed else None))
+        return TrainingPair(
+            reading, Repair(reader.record.id, original, changes, text if is_changed else None)
+        )
 
     def shortened(self, reading: Reading, rng: random.Random) -> Iterator[Reading]:
         """Now and then, the pair without one or more of the fields that no training record lacks."""

@@ -1,6 +1,6 @@
 """HTML and Markdown in texts: reading past them, escaping values for them, and checking that they close."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import regex
 
@@ -11,6 +11,8 @@ _INLINE = frozenset("a abbr b code em font i mark s small span strong sub sup u"
 _VOID = frozenset("area br col embed hr img input link meta source track wbr".split())  # noqa: SIM905
 _CLOSERS = dict(zip("([{（「『【«", ")]}）」』】»", strict=True)) | {"**": "**", "`": "`", '"': '"'}
 _MARK = regex.compile(rf"{TAG.pattern}|\*\*|[`\"()\[\]{{}}（）「」『』【】«»]")
+_REFERENCE = regex.compile(r"""\s(?:href|src|srcset|alt|title|data-[\w-]+)=(["'])(.*?)\1""", regex.DOTALL)
+_DEAD_LINK = regex.compile(r"<a\b(?![^<>]*href=)[^<>]*>(.*?)</a>", regex.DOTALL)
 _QUOTES = {'"': ("&quot;", "&#34;"), "'": ("&#39;", "&#x27;", "&apos;")}
 
 
@@ -57,6 +59,22 @@ def unbalanced(text: str) -> tuple[int, int] | None:
         else:
             return match.span()
     return waiting[0][1] if waiting else None
+
+
+def references_in(text: str) -> set[str]:
+    """What its tags link to, show or say, as against how they look."""
+    return {found[2] for tag in TAG.finditer(text) for found in _REFERENCE.finditer(tag[0])}
+
+
+def without_references(text: str, unwanted: Container[str]) -> str:
+    """A link that loses its target leaves its words, and a picture leaves nothing."""
+
+    def cleaned(tag: regex.Match[str]) -> str:
+        rest = _REFERENCE.sub(lambda found: "" if found[2] in unwanted else found[0], tag[0])
+        is_pointless = "src=" in tag[0] and "src=" not in rest and tag[2].lower() in _VOID
+        return "" if is_pointless else rest
+
+    return without_empty_elements(_DEAD_LINK.sub(r"\1", TAG.sub(cleaned, text)))
 
 
 def without_empty_elements(text: str) -> str:

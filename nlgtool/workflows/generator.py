@@ -45,6 +45,7 @@ class Generator:
     def __init__(self, model: StoredModel, runtime: Runtime):
         self.manifest, self.codec, self.runtime = model.manifest, model.codec, runtime
         network, self._packs = model.network.to(runtime.device), Packs()
+        self._unused = [] if isinstance(network, LanguageModel) else model.lexicon.unused or []
         self.writer = (
             Continuer(network, model.codec, runtime)
             if isinstance(network, LanguageModel)
@@ -130,7 +131,8 @@ class Generator:
         return settings
 
     def _noting_unknown_fields(self, records: Iterable[Record], observer: Observer) -> Iterator[Record]:
-        known, most = set(self.codec.fields), len(self.codec.fields) + _NAMED_FIELDS
+        known = {*self.codec.fields, *self._unused}
+        most = len(known) + _NAMED_FIELDS
         for record in records:
             for fact in record.facts:
                 if (name := field_name(fact.key)) not in known and len(known) < most:

@@ -89,7 +89,9 @@ def prepare_records(
     del sample
     if lexicon.prose:
         sentences = ", ".join(f"'{one}'" for one in (*lexicon.prose.supplied, *lexicon.prose.sentences))
-        observer.note(f"The texts say far more than the columns, so only these sentences are kept: {sentences}.")
+        observer.note(
+            f"The texts say far more than the columns, so only these sentences are kept: {sentences}."
+        )
     if lexicon.unused:
         observer.note(f"No text will state these columns: {', '.join(lexicon.unused)}.")
     write_json(folder / LEXICON_FILE, lexicon)

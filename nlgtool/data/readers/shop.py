@@ -51,7 +51,9 @@ class Shop(NamedTuple):
 
 def shop_layout(header: Cells, columns: Columns, dropped: Iterable[str]) -> Shop | None:
     names = list(map(field_name, header))
-    handle, title = (next((at for at, name in enumerate(names) if name in own), None) for own in (_HANDLE, _TITLE))
+    handle, title = (
+        next((at for at, name in enumerate(names) if name in own), None) for own in (_HANDLE, _TITLE)
+    )
     if handle is None or title is None:
         return None
     unwanted = set(map(field_name, dropped))

@@ -69,7 +69,9 @@ def _columns(grid: Grid, options: ReadOptions) -> Entries:
     products = shop.products(grid.rows, text) if shop else ((row, []) for row in grid.rows)
     for count, ((line, cells), variants) in enumerate(products, 1):
         with located(grid.path, line):
-            facts = shop.facts(cells, variants) if shop else (Fact(key, cells[index]) for index, key in fields)
+            facts = (
+                shop.facts(cells, variants) if shop else (Fact(key, cells[index]) for index, key in fields)
+            )
             references = (
                 [cells[text]] if text is not None else [] if listed is None else texts_in_cell(cells[listed])
             )
