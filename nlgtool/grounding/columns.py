@@ -61,8 +61,10 @@ def keep_lists_whole(pairs: Sequence[Pair], fields: dict[str, Field], always: bo
                 written[name].append(Typed().write(value) in text)
     for name, own in written.items():
         if always or sum(own) > max(RECURS, HALF * len(own)):
-            whole = [one for one in fields[name].renderings if not isinstance(one, Part)] or [Typed()]
-            fields[name].renderings = whole if fields[name].is_list else [*whole, Listing(cell_mark="")]
+            field = fields[name]
+            field.renderings = [one for one in field.renderings if not isinstance(one, Part)] or [Typed()]
+            if not field.is_list:
+                field.renderings.append(Listing(cell_mark=""))
 
 
 def _cells(record: Record) -> list[tuple[str, str]]:
