@@ -8,6 +8,7 @@ import pytest
 from made_up import word
 
 from nlgtool import read_records
+from nlgtool.auditing.checker import Checker
 from nlgtool.data.readers import ReadOptions
 from nlgtool.grounding.findings import findings_in
 from nlgtool.grounding.learn import learn_lexicon
@@ -91,6 +92,13 @@ def test_a_sentence_of_known_words_in_a_new_order_is_flagged(prose):
     assert not findings_in(reader.read(texts[0]))
     muddled = texts[0].replace(f"Farbe {own['Farbe']}", f"Von {own['Farbe']}")
     assert [finding.kind for finding in findings_in(reader.read(muddled))] == ["unaccounted"]
+
+
+def test_an_audit_knows_the_columns_that_training_left_out(prose):
+    records, auditor, texts = prose
+    text = f"{texts[0]} {values(records[0])['Cost']}."
+    (result,) = Checker(auditor.lexicon, (), None, "de").check([(records[0], text)])
+    assert "lexicon" in result.checks and not result.findings
 
 
 def test_prose_that_never_names_its_product_is_given_the_name(tmp_path):

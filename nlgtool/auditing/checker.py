@@ -31,7 +31,7 @@ class Checker:
         fields = {field_name(key): Field(required=True) for key in required}
         self._bare = Auditor(Lexicon(fields=fields))
         self._bare.unseen_field = Field(required="*" in fields)
-        self._learned = Auditor(lexicon) if lexicon else None
+        self._learned = Auditor(lexicon.with_every_field()) if lexicon else None
         self._judge, self._language = judge, language and re.split("[-_]", language.lower())[0]
         if self._language and not _has_locale(self._language):
             raise UserError(f"--lang takes a language's code, such as en or de, not '{language}'.")

@@ -12,8 +12,13 @@ def merged(old: Lexicon, new: Lexicon) -> Lexicon:
         name: _field(old.fields[name], field) if name in old.fields else field
         for name, field in new.fields.items()
     }
+    prose = new.prose
+    if prose and old.prose:
+        sentences = dict.fromkeys((*prose.sentences, *old.prose.sentences, *old.prose.supplied))
+        prose = msgspec.structs.replace(prose, sentences=list(sentences))
     return msgspec.structs.replace(
         new,
+        prose=prose,
         fields=fields,
         ignored_phrases=sorted({*old.ignored_phrases, *new.ignored_phrases}),
         wording=sorted({*(old.wording or ()), *(new.wording or ())}),
