@@ -39,9 +39,8 @@ class Checker:
     def knows(self, record: Record) -> bool:
         """Whether the lexicon is for records like this one."""
         known = self._learned.lexicon.fields if self._learned else {}
-        return bool(known) and sum(slot.field in known for slot in record.slots()) >= HALF * len(
-            record.slots()
-        )
+        slots = record.slots()
+        return bool(known) and sum(slot.field in known for slot in slots) >= HALF * len(slots)
 
     def check(self, pairs: Sequence[Pair]) -> list[Audited]:
         heard = [self._by_rules(*pair) for pair in pairs]
@@ -65,7 +64,8 @@ class Checker:
             *numbers.findings(),
             *unknown_names(reading, places, language),
         ]
-        findings += [*denials(reading), *wrong_answers(reading)] if language == "en" else ()
+        if language == "en":
+            findings += [*denials(reading), *wrong_answers(reading)]
         findings += [Finding("garbled", 0, 0, None, "there is no text")] * (not text.strip())
         checks = ["numbers", "names", *["lexicon"] * (auditor is self._learned)]
         checks += ["negation", "direction", *["judge"] * bool(self._judge)] if language == "en" else []
@@ -89,9 +89,9 @@ def _audited(record: Record, hearing: Hearing, checks: list[str]) -> Audited:
         hearing.reading,
         sorted(set(hearing.findings), key=lambda one: (one.start, one.reason)),
     )
-    left_out = len(reading.unsaid) / max(1, len(reading.reader.required))
     false = 1 - HALF ** sum(finding.kind != "missing" for finding in findings)
-    risk = 1 - math.prod(1 - HALF * share for share in (fmean(hearing.doubts or [0]), left_out, false))
+    shares = (fmean(hearing.doubts or [0]), reading.unsaid_share, false)
+    risk = 1 - math.prod(1 - HALF * share for share in shares)
     verdict = Verdict.of(reading.text, findings)
     return Audited(record.id, reading.text, round(risk, 4), findings, bool(findings), *verdict, checks)
 

@@ -39,8 +39,7 @@ class Figures:
         self.cells = [figure for figure in self.held if figure.is_whole_cell][:_COMPARED]
 
     def key(self, slot: int) -> tuple[str, ...]:
-        fact = self.reader.record.facts[self.reader.slots[slot].fact]
-        return tuple(word for word in key_words(fact.key) if word != BREAK)
+        return tuple(word for word in key_words(self.reader.fact_of(slot).key) if word != BREAK)
 
     def _in_cell(self, slot: int, value: str) -> Iterator[Figure]:
         key, is_whole = self.key(slot), kind_of(value) in NUMERIC
@@ -79,7 +78,7 @@ class Figures:
     def owner(self, slot: int) -> int | None:
         """The slot that names whose number this is: `home` for `home score`, or a triple's subject."""
         reader, key = self.reader, set(self.key(slot))
-        if reader.record.facts[reader.slots[slot].fact].subject:
+        if reader.fact_of(slot).subject:
             return slot - 1
         named = (at for at, one in enumerate(reader.slots) if kind_of(one.value) == "text")
         shared = {at: len(key.intersection(self.key(at))) for at in islice(named, _COMPARED)}

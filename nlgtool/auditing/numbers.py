@@ -60,8 +60,11 @@ class Numbers:
     @property
     def places(self) -> set[int]:
         """The words that these rules answer for."""
-        spans = enumerate(self.reading.spans) if self._clocks else ()
-        timed = {at for at, (start, _) in spans if any(c.start() <= start < c.end() for c in self._clocks)}
+        timed = set[int]()
+        for clock in self._clocks:
+            timed.update(
+                at for at, (start, _) in enumerate(self.reading.spans) if start in range(*clock.span())
+            )
         return timed.union(*(range(one.first, one.last + 1) for one in self.stated))
 
     def findings(self) -> Iterator[Finding]:
@@ -72,14 +75,15 @@ class Numbers:
                 yield finding
         yield from self._wrong_times()
         yield from self._reversed_pairs()
-        yield from self._wrong_directions() if self._language == "en" else ()
+        if self._language == "en":
+            yield from self._wrong_directions()
 
     def _finding(self, one: Stated, slot: int | None, reason: str, end: int | None = None) -> Finding:
         start, end, reader = one.numeral.start, end or one.numeral.end, self.reading.reader
         reason = f"'{self.reading.text[start:end]}' {reason}"
         if slot is None:
             return Finding("unsupported", start, end, None, reason)
-        key, value, _ = reader.record.facts[reader.slots[slot].fact]
+        key, value, _ = reader.fact_of(slot)
         return Finding("contradicted", start, end, key, f"{reason}: {key} is {value}")
 
     @cached_property
@@ -209,7 +213,7 @@ class Numbers:
             )
             end = self._end_of_change(start, opening)
             if verb is not None and end and (end.amount > start.numeral.amount) != (words[verb] in UPWARD):
-                key = self.reading.reader.record.facts[self.reading.reader.slots[end.slot].fact].key
+                key = self.reading.reader.fact_of(end.slot).key
                 reason = f"{key} went from {start.numeral.amount:,.10g} to {end.amount:,.10g}"
                 yield Finding("contradicted", *self.reading.spans[verb], key, reason)
 

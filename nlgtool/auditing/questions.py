@@ -59,9 +59,10 @@ class Hearing:
         for name in names:
             # It may be another name for one of the record's values, as a country has several.
             alias = reading.plain[name.start : name.end]
-            unstated = (slot for at, slot in enumerate(reading.reader.slots) if at not in reading.stated)
-            worded = (slot for slot in unstated if not any(map(str.isdecimal, slot.value)))
-            facts = [reading.reader.record.facts[slot.fact] for slot in islice(worded, _STRETCHES)]
+            slots = reading.reader.slots
+            unstated = (slot for slot in range(len(slots)) if slot not in reading.stated)
+            worded = (slot for slot in unstated if not any(map(str.isdecimal, slots[slot].value)))
+            facts = [reading.reader.fact_of(slot) for slot in islice(worded, _STRETCHES)]
             facts = facts * (answer.entailed < NEARLY_ALL)
             answers = yield [(_statement(fact), _statement(fact._replace(value=alias))) for fact in facts]
             is_an_alias = answer.entailed >= NEARLY_ALL or any(one.entailed > HALF for one in answers)
@@ -110,9 +111,9 @@ class Hearing:
         """The facts that share most words with the sentence, in the record's order."""
         reader, words = self.reading.reader, self._telling(places)
         shared = [0.0] * len(reader.record.facts)
-        for slot, phrase in zip(reader.slots, reader.phrases, strict=True):
-            own = {*phrase, *key_words(reader.record.facts[slot.fact].key)} - {BREAK}
-            shared[slot.fact] += len(own & words) / (1 + len(own))
+        for slot, phrase in enumerate(reader.phrases):
+            own = {*phrase, *key_words(reader.fact_of(slot).key)} - {BREAK}
+            shared[reader.slots[slot].fact] += len(own & words) / (1 + len(own))
         ranked = sorted(range(len(shared)), key=lambda at: -shared[at])[:_FACTS]
         statements = {at: _statement(reader.record.facts[at]) for at in ranked}
         lengths = accumulate(map(len, statements.values()), initial=0)
@@ -157,7 +158,7 @@ class Hearing:
             right, wrong = yield [(said, f"{slots[a].value} beat {slots[b].value}.") for a, b in orders]
             is_denied = right.contradicted > max(NEARLY_ALL, wrong.contradicted)
             if is_denied or wrong.entailed > HALF > right.entailed:
-                key = reading.reader.record.facts[slots[higher].fact].key
+                key = reading.reader.fact_of(higher).key
                 reason = f"the higher number is that of {slots[higher].value}, but the text says otherwise"
                 span = first.numeral.start, second.numeral.end
                 self.findings.append(Finding("contradicted", *span, key, reason))

@@ -61,7 +61,9 @@ def unknown_names(reading: Reading, places: list[int], language: str) -> Iterato
 def unfinished_lists(reading: Reading) -> Iterator[int]:
     """Most of a name's words state it, but a list needs a word of every item."""
     reader = reading.reader
-    for slot in reading.stated if reader.is_row else ():
+    if not reader.is_row:
+        return
+    for slot in reading.stated:
         items = [
             set(words_of(item)) - {BREAK} for item in regex.split(r"[;|、\x1e]|, ", reader.slots[slot].value)
         ]
@@ -80,7 +82,7 @@ def denials(reading: Reading) -> Iterator[Finding]:
     # A nested list may hold names beside values, such as "camera" and "no", so its items prove nothing.
     nested = Counter(slot.field for slot in reader.slots if "." in slot.field)
     for start, end, slot, verbatim in reading.mentions:
-        key, value, _ = reader.record.facts[reader.slots[slot].fact]
+        key, value, _ = reader.fact_of(slot)
         says_no_itself = value_key(value) in (*NO, *YES) or not NEGATORS.isdisjoint(
             words_of(f"{key} {value}")
         )

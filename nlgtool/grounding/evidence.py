@@ -142,11 +142,10 @@ class Evidence:
                 self._in_name[offset + start : offset + end] = True
             if field.flag:  # It may yet prove to be a negator, so what follows is no evidence.
                 self._after_flag[offset + end : min(limit, offset + end + NEGATION_REACH + 1)] = True
-        for field in reader.fields:
-            for position, word in enumerate(reading.words if field.negators else ()):
-                if word in field.negators:
-                    after = offset + position + 1
-                    self._after_flag[after : min(limit, after + NEGATION_REACH + 1)] = True
+        negators = {word for field in reader.fields for word in field.negators}
+        for after, word in enumerate(reading.words, offset + 1):
+            if word in negators:
+                self._after_flag[after : min(limit, after + NEGATION_REACH + 1)] = True
         unsaid = (category for category, held in reader.categories.items() if stated.isdisjoint(held))
         self._unexplained[pair] = self._known(unsaid)
 

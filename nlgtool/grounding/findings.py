@@ -48,14 +48,12 @@ def confidence(reading: Reading, findings: Sequence[Finding]) -> float:
     if not findings:
         return 1.0
     supported = sum(support(findings, span) for span in reading.spans) / max(1, len(reading.spans))
-    stated = 1 - len(reading.unsaid) / max(1, len(reading.reader.required))
-    return round(HALF * supported * stated, 4)
+    return round(HALF * supported * (1 - reading.unsaid_share), 4)
 
 
 def _key(reader: Reader, slot: int) -> str:
     """The field as the record spells it."""
-    field, _, fact = reader.slots[slot]
-    return SUBJECT if field == SUBJECT else reader.record.facts[fact].key
+    return SUBJECT if reader.slots[slot].field == SUBJECT else reader.fact_of(slot).key
 
 
 def _omissions(reading: Reading) -> Iterator[Finding]:

@@ -20,8 +20,8 @@ _PLACE = regex.compile(r"\{([^{}]+)\}")
 _STOP = regex.compile(r"\p{Sentence_Terminal}$")
 
 
-class Sentence(NamedTuple):
-    """Without the punctuation at its ends."""
+class Framed(NamedTuple):
+    """Words `start` to `end`, as of a sentence without the punctuation at its ends, and their frame."""
 
     start: int
     end: int
@@ -50,13 +50,13 @@ def frame_of(template: str) -> Words:
     return tuple(words[inner[0] : inner[-1] + 1]) if inner else ()
 
 
-def sentences_in(reading: Reading) -> Iterator[Sentence]:
+def sentences_in(reading: Reading) -> Iterator[Framed]:
     for places in reading.sentences:
         if inner := [place for place in places if reading.words[place] != BREAK]:
             yield stretch(reading, inner[0], inner[-1] + 1)
 
 
-def stretch(reading: Reading, start: int, end: int) -> Sentence:
+def stretch(reading: Reading, start: int, end: int) -> Framed:
     values, frame, reached = [], list[str](), start
     for mention in reading.mentions:
         if mention.verbatim and reached <= mention.start and mention.end <= end:
@@ -64,10 +64,10 @@ def stretch(reading: Reading, start: int, end: int) -> Sentence:
             frame += (*reading.words[reached : mention.start], place_of(field))
             values.append(mention)
             reached = mention.end
-    return Sentence(start, end, values, (*frame, *reading.words[reached:end]))
+    return Framed(start, end, values, (*frame, *reading.words[reached:end]))
 
 
-def template_of(reading: Reading, sentence: Sentence) -> str:
+def template_of(reading: Reading, sentence: Framed) -> str:
     """The frame as this text spells it."""
     (reached, end), template = reading.span(sentence.start, sentence.end), ""
     for mention in sentence.values:
@@ -149,7 +149,7 @@ def _frames(reader: Reader, templates: list[str]) -> set[Words]:
     return {*map(frame_of, templates), *map(phrase_of, reader.auditor.lexicon.ignored_phrases)}
 
 
-def _written(reading: Reading, sentence: Sentence) -> str:
+def _written(reading: Reading, sentence: Framed) -> str:
     """With the marks that close its last value or bracket, as in 12" or (red)."""
     start, end = reading.span(sentence.start, sentence.end)
     if closing := regex.match(r"""[\p{Pe}\p{Pf}"']+""", reading.plain[end:]):

@@ -18,10 +18,12 @@ def _is_two_sided(evidence: Evidence, name: str) -> bool:
 def add_negators(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> list[Words]:
     """For each flag, the word before its phrases that most surely means the other value."""
     flags = {name for name, field in lexicon.fields.items() if field.flag and _is_two_sided(evidence, name)}
+    if not flags:
+        return []
     seen: dict[str, Counter[str]] = defaultdict(Counter)
     wrong: dict[str, Counter[str]] = defaultdict(Counter)
     adjacent: Counter[str] = Counter()
-    for pair, reading in evidence.readings.items() if flags else ():
+    for pair, reading in evidence.readings.items():
         for match in reading.matches:
             if match.meaning and not match.negated and (name := match.meaning[0][0]) in flags:
                 held = [value for field, value in evidence.readers[pair].categories if field == name]

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import regex
 
-from nlgtool.grounding.frames import Sentence, is_a_place, place_of, sentences_in, stretch, template_of
+from nlgtool.grounding.frames import Framed, is_a_place, place_of, sentences_in, stretch, template_of
 from nlgtool.grounding.lexicon import Category, Lexicon, Prose
 from nlgtool.grounding.reading import Reading, key_words
 from nlgtool.grounding.wording import are_unrelated, enough_records
@@ -20,7 +20,7 @@ from nlgtool.text.words import BREAK, Words, is_number
 from nlgtool.thresholds import EVIDENCE, HALF, NEARLY_ALL, REACH, RECURS, SLIPS
 from nlgtool.values.kinds import is_link_or_code
 
-Uses = list[tuple[Reading, Sentence]]
+Uses = list[tuple[Reading, Framed]]
 
 
 def is_free_prose(readings: Sequence[Reading]) -> bool:
@@ -157,7 +157,7 @@ class _Corpus:
                 yield name, headings[name]
 
 
-def _has_a_name_or_number(reading: Reading, sentence: Sentence) -> bool:
+def _has_a_name_or_number(reading: Reading, sentence: Framed) -> bool:
     """Besides its values and their headings."""
     own = {place for mention in sentence.values for place in range(mention.start, mention.end)}
     headings = {word for fact in reading.reader.record.facts for word in key_words(fact.key)}

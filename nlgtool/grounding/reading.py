@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import regex
 
-from nlgtool.data.record import SUBJECT, Pair, Record
+from nlgtool.data.record import SUBJECT, Fact, Pair, Record
 from nlgtool.grounding.facts import Form, forms_of, interpreted
 from nlgtool.grounding.lexicon import Category, Field, Lexicon, as_phrases
 from nlgtool.grounding.matching import Match, Matcher
@@ -79,6 +79,10 @@ class Reading:
     @property
     def unsaid(self) -> list[int]:
         return [slot for slot in self.reader.required if slot not in self.stated]
+
+    @property
+    def unsaid_share(self) -> float:
+        return len(self.unsaid) / max(1, len(self.reader.required))
 
     def span(self, start: int, end: int) -> Span:
         return self.spans[start][0], self.spans[end - 1][1]
@@ -178,6 +182,9 @@ class Reader:
             if not states[phrase]:
                 self.fragments.add((slot, phrase))
 
+    def fact_of(self, slot: int) -> Fact:
+        return self.record.facts[self.slots[slot].fact]
+
     def plain(self, text: str) -> str:
         if not self.auditor.escapes:
             return text
@@ -271,7 +278,7 @@ class Reader:
 
     def _is_category(self, slot: int) -> bool:
         """A triple's object is a thing, however few values its predicate has."""
-        return self.fields[slot].closed and not self.record.facts[self.slots[slot].fact].subject
+        return self.fields[slot].closed and not self.fact_of(slot).subject
 
     def _find_parts(self, reading: Reading) -> None:
         """Values of which half or more of the telling words stand somewhere, as in a shortened name."""

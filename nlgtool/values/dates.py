@@ -190,8 +190,10 @@ def _with_names(base: Date, read: list[tuple[Moment, str]]) -> tuple[Date, Any]:
 
 
 def _with_ordinals(base: Date, read: list[tuple[Moment, str]], locale: Any) -> Date:
+    if not locale:
+        return base
     endings: dict[str, Counter[str]] = defaultdict(Counter)
-    for moment, text in read if locale else ():
+    for moment, text in read:
         for match in regex.finditer(rf"(?<![\d:]){moment.day}(?![\d:])", text):
             ending = _ORDINAL.match(text, match.end())
             endings[locale.ordinal_form(moment.day)][ending[0] if ending else ""] += 1

@@ -35,7 +35,9 @@ def masked(text: str, kept: Iterable[str] = ()) -> str:
     def blank(match: regex.Match[str]) -> str:
         is_block = match[2] and match[2].lower() not in _INLINE
         blanks = ("\n" if is_block else " ").ljust(len(match[0]))
-        for part in kept if "=" in match[0] else ():
+        if "=" not in match[0]:
+            return blanks
+        for part in kept:
             for quote in "\"'":
                 if (start := match[0].find(f"{quote}{part}{quote}") + 1) > 0:
                     blanks = blanks[:start] + part + blanks[start + len(part) :]
