@@ -9,12 +9,30 @@ from nlgtool.grounding.lexicon import Field, Lexicon, value_key
 from nlgtool.grounding.reading import Reading, surroundings
 from nlgtool.text.words import BREAK
 from nlgtool.thresholds import FEW_VALUES, HALF, NEARLY_ALL, RECURS, SLIPS, USUAL
-from nlgtool.values.kinds import kind_of, marks_no_value
+from nlgtool.values.kinds import is_link_or_code, kind_of, marks_no_value
 from nlgtool.values.learn import Sighting, learn_renderings, spans_of
-from nlgtool.values.rendering import ITEM_MARK
+from nlgtool.values.lists import Listing
+from nlgtool.values.names import Part
+from nlgtool.values.rendering import ITEM_MARK, Typed
 
 _SIGHTINGS = 300  # Enough to learn a column's renderings from.
 _RENDERED_COLUMNS = 100  # The commonest. Infoboxes have thousands, and each takes a moment.
+
+
+def links_and_codes(pairs: Sequence[Pair]) -> set[str]:
+    """The well-filled columns of them that texts do not write. Their parts would pass for the row's words."""
+    cells: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for record, text in pairs:
+        if record.is_row:
+            for name, value in _cells(record):
+                cells[name].append((value, text))
+    return {
+        name
+        for name, own in cells.items()
+        if len({value for value, _ in own}) > HALF * len(pairs)
+        and len(codes := [cell for cell in own if is_link_or_code(cell[0])]) > HALF * len(own)
+        and sum(value.casefold() in text.casefold() for value, text in codes) < SLIPS * len(codes)
+    }
 
 
 def typed_fields(pairs: Sequence[Pair]) -> dict[str, Field]:
@@ -32,6 +50,21 @@ def typed_fields(pairs: Sequence[Pair]) -> dict[str, Field]:
     for name in few:
         fields[name].renderings = fields[name].renderings or shared
     return fields
+
+
+def keep_lists_whole(pairs: Sequence[Pair], fields: dict[str, Field], always: bool) -> None:
+    """Take a row's several values under one key as one list, if texts mostly write them so or `always`."""
+    written: dict[str, list[bool]] = defaultdict(list)
+    for record, text in pairs:
+        for name, value in _cells(record):
+            if ITEM_MARK in value:
+                written[name].append(Typed().write(value) in text)
+    for name, own in written.items():
+        if always or sum(own) > max(RECURS, HALF * len(own)):
+            field = fields[name]
+            field.renderings = [one for one in field.renderings if not isinstance(one, Part)] or [Typed()]
+            if not field.is_list:
+                field.renderings.append(Listing(cell_mark=""))
 
 
 def _cells(record: Record) -> list[tuple[str, str]]:

@@ -12,14 +12,20 @@ def merged(old: Lexicon, new: Lexicon) -> Lexicon:
         name: _field(old.fields[name], field) if name in old.fields else field
         for name, field in new.fields.items()
     }
+    prose = new.prose
+    if prose and old.prose:
+        sentences = dict.fromkeys((*prose.sentences, *old.prose.sentences, *old.prose.supplied))
+        prose = msgspec.structs.replace(prose, sentences=list(sentences))
     return msgspec.structs.replace(
         new,
+        prose=prose,
         fields=fields,
         ignored_phrases=sorted({*old.ignored_phrases, *new.ignored_phrases}),
         wording=sorted({*(old.wording or ()), *(new.wording or ())}),
         markup=sorted({*old.markup, *new.markup}),
         derived=old.derived | new.derived,
         implied_words=old.implied_words | new.implied_words,
+        unused=sorted({*(old.unused or ()), *(new.unused or ())} - fields.keys()) or msgspec.UNSET,
     )
 
 
