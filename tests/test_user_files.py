@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import zipfile
 from datetime import datetime, time, timedelta
 
@@ -15,6 +16,7 @@ import nlgtool
 from nlgtool import Fact, ReadOptions, UserError
 from nlgtool.data.readers.cell_formats import as_shown
 
+NO_VALUE = "<v ?/>|<v></v>"
 NOON = datetime(2031, 3, 4, 15, 7, 9)
 SHOWN = [
     (2.5, "0", "3"),
@@ -146,12 +148,18 @@ def test_no_cell_that_the_user_wrote_is_replaced(model, tmp_path):
         assert rows_of(tmp_path / "b.csv") == [first, second]
 
 
-def test_a_workbook_is_not_copied_at_the_cost_of_its_pictures(model, tmp_path):
-    (book := openpyxl.Workbook()).active.append(["name"])
-    book.save(path := tmp_path / "a.xlsx")
-    with zipfile.ZipFile(path, "a") as archive:
-        archive.writestr("xl/richData/rdrichvalue.xml", "<a/>")
-    with pytest.raises(UserError, match="pictures in cells"):
+@pytest.mark.parametrize(
+    ("what", "parts", "markup"),
+    [
+        ("pictures in cells", {"xl/richData/rdrichvalue.xml": "<a/>"}, ""),
+        ("checkboxes", {"xl/featurePropertyBag/featurePropertyBag.xml": "<a/>"}, ""),
+        ("text boxes", {"xl/drawings/drawing1.xml": '<xdr:sp macro="" textlink=""/>'}, ""),
+        ("sparklines", {}, "<extLst><ext><x14:sparklineGroups/></ext></extLst>"),
+    ],
+)
+def test_a_workbook_is_not_copied_at_the_cost_of_its_parts(what, parts, markup, model, tmp_path):
+    path = workbook(tmp_path / "a.xlsx", [["name"]], ("(?=</worksheet>)", markup), parts=parts)
+    with pytest.raises(UserError, match=what):
         nlgtool.generate(model, path, tmp_path / "b.xlsx")
 
 
@@ -159,3 +167,99 @@ def test_a_report_spares_a_file_named_like_its_draft(tmp_path):
     (tmp_path / "r.html.partial").write_text("mine")
     nlgtool.audit([{"a": "b", "text": "b"}], judge=None, report=tmp_path / "r.html")
     assert (tmp_path / "r.html.partial").read_text() == "mine" and len(list(tmp_path.iterdir())) == 2
+
+
+def workbook(path, rows, *replacements, parts=()):
+    """Saved by openpyxl, and then changed to the markup that another program would write."""
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(path)
+    with zipfile.ZipFile(path) as archive:
+        own = {name: archive.read(name).decode() for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, markup in (own | dict(parts)).items():
+            for pattern, new in replacements:
+                markup = re.sub(pattern, new, markup)
+            archive.writestr(name, markup)
+    return path
+
+
+def names_in(path):
+    return [record.facts[0].value for record in read(path)]
+
+
+@pytest.mark.parametrize(
+    ("table", "names"),
+    [
+        ("name,price,area\n,€,m2\nA,1.50,20\nB,2,30\n", "AB"),
+        ("name,price,area\n(text),(EUR),[m²]\nA,1.50,20\nB,2,30\n", "AB"),
+        ("name,price\nUnit,kg\nA,1\n", "A"),
+        ("name,price\nA,free\nB,2\n", "AB"),
+        ("size\nXL\n38\n", ["XL", "38"]),
+        ("name;town;price\nA;Ulm;1,50\nSubtotal;;1,50\nB;Ulm;2\nGesamt:;;3,50 €\n", "AB"),
+        ("name,price\nA,1\nB,2\nTOTAL,3\n", "AB"),
+        ("name,price\nA,1\nTotal,7\nB,2\n", ["A", "Total", "B"]),
+        ("name,town,price\nA,Ulm,1\nTotal,Paris,7\n", ["A", "Total"]),
+    ],
+)
+def test_units_and_totals_are_not_records(table, names, tmp_path):
+    (path := tmp_path / "a.csv").write_text(table, "utf-8")
+    assert names_in(path) == list(names)
+
+
+def test_units_and_totals_stay_in_a_table_that_is_written_back(model, tmp_path):
+    (tmp_path / "a.csv").write_text("name,kind,town,rooms\n,,,no.\nAb,inn,Corlun,9\nTotal,,,9\n")
+    nlgtool.generate(model, tmp_path / "a.csv", tmp_path / "b.csv", hardware=FP32)
+    written = [(row["rooms"], (row["generated_text"] or "")[:2]) for row in rows_of(tmp_path / "b.csv")]
+    assert written == [("no.", ""), ("9", "Ab"), ("9", "")]
+
+
+@pytest.mark.parametrize(
+    ("formula", "names"),
+    [
+        ("=SUM(B2:B3)", "AB"),
+        ("=SUBTOTAL(109,Table1[price])", "AB"),
+        ("=SUM(B2:B3)/2", "ABC"),
+        ("=SUM(Table1[cost])", "ABC"),
+        ("=SUM(C4:D4)", "ABC"),
+    ],
+)
+def test_a_row_that_sums_its_column_is_no_record(formula, names, tmp_path):
+    rows = [["name", "price"], ["A", 2], ["B", 3], ["C", formula]]
+    changes = ("<f>", '<f aca="false">'), (NO_VALUE, "<v>5</v>")
+    assert names_in(workbook(tmp_path / "a.xlsx", rows, *changes)) == list(names)
+
+
+def test_a_formulas_zero_counts_only_once_it_has_been_calculated(tmp_path):
+    rows, zero = [["price", "name"], ["=1-1", "A"]], (NO_VALUE, "<v>0</v>")
+    with pytest.raises(UserError, match="formula in A2"):
+        read(workbook(tmp_path / "a.xlsx", rows, zero))
+    assert names_in(workbook(tmp_path / "a.xlsx", rows, zero, (' fullCalcOnLoad="1"', ""))) == ["0"]
+
+
+def test_a_cover_sheet_is_not_taken_for_the_table(tmp_path):
+    (book := openpyxl.Workbook()).active.append(["Exported today"])
+    for row in (["name", "text"], ["A", "one two three four"]):
+        (book["Data"] if "Data" in book else book.create_sheet("Data")).append(row)
+    book.save(path := tmp_path / "a.xlsx")
+    with pytest.raises(UserError, match="'Data' is larger"):
+        read(path)
+    assert (
+        nlgtool.evaluate(path, path, read=ReadOptions(sheet="Data"), metrics=["bleu"])[0].scores["bleu"] > 99
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ('```json\n[{"a": "b"}]\n```', "line 1: not JSON .*```json"),
+        ('[\n// mine\n{"a": "b"}]', "line 2: not JSON .*// mine"),
+        ('["a"]', "must be an object"),
+    ],
+)
+def test_a_bad_json_file_is_refused_with_its_own_cause(content, message, tmp_path):
+    (tmp_path / "a.json").write_text(content)
+    with pytest.raises(UserError, match=message):
+        read(tmp_path / "a.json")

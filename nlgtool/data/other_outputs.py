@@ -13,6 +13,7 @@ from nlgtool.data.readers.grid import read_grid
 from nlgtool.data.readers.jsonl import json_objects
 from nlgtool.data.readers.options import ReadOptions
 from nlgtool.data.readers.table import ADDED_COLUMNS, OURS, added_columns
+from nlgtool.data.readers.workbook import open_workbook
 from nlgtool.data.record import MAX_TEXT_CHARACTERS, Record
 from nlgtool.data.sheets import TABLE_SUFFIXES, unguarded
 from nlgtool.errors import UserError
@@ -35,7 +36,8 @@ def read_outputs(
     read = read or ReadOptions()
     reader = _table_entries if suffix_of(path) in TABLE_SUFFIXES else _line_entries
     id_names = [read.id_column, "id"] if read.id_column else ["id"]
-    entries = reader(path, column, id_names, _encoding(path, read.encoding), len(records))
+    own = ReadOptions(encoding=encoding_of(path, read.encoding), sheet=_sheet_of(path, read.sheet))
+    entries = reader(path, column, id_names, own, len(records))
     if len(entries) != len(records):
         raise UserError(f"{path}: {len(entries):,} outputs for {len(records):,} records")
     for number, entry in enumerate(entries, 1):
@@ -77,7 +79,7 @@ def _shared_keys(
                     yield values, list(column)
 
 
-def _encoding(path: Path, named: str | None) -> str | None:
+def encoding_of(path: Path, named: str | None) -> str | None:
     """`--encoding` is for the user's own files. Those that nlgtool wrote are UTF-8, and show it."""
     if named is None or suffix_of(path) == ".xlsx":
         return named
@@ -87,10 +89,21 @@ def _encoding(path: Path, named: str | None) -> str | None:
         return None if stream.read(3).startswith((codecs.BOM_UTF8, b'{"')) else named
 
 
+def _sheet_of(path: Path, named: str | None) -> str | None:
+    """`--sheet` is for the records' workbook, and for a copy of it with the outputs written in."""
+    if not named or suffix_of(path) != ".xlsx":
+        return None
+    return (
+        named
+        if named.casefold() in map(str.casefold, open_workbook(path, read_only=True).sheetnames)
+        else None
+    )
+
+
 def _table_entries(
-    path: Path, column: str | None, id_names: list[str], encoding: str | None, count: int
+    path: Path, column: str | None, id_names: list[str], read: ReadOptions, count: int
 ) -> list[_Entry]:
-    grid = read_grid(path, ReadOptions(encoding=encoding))
+    grid = read_grid(path, read)
     text, id = grid.column(column) if column else grid.find(*_OUTPUT_COLUMNS), grid.find(*id_names)
     if text is None:
         raise UserError(f"{path}: name the column of outputs with --output-column")
@@ -112,9 +125,9 @@ def _table_entries(
 
 
 def _line_entries(
-    path: Path, column: str | None, id_names: list[str], encoding: str | None, count: int
+    path: Path, column: str | None, id_names: list[str], read: ReadOptions, count: int
 ) -> list[_Entry]:
-    lines, entries = list(read_lines(path, encoding)), []
+    lines, entries = list(read_lines(path, read.encoding)), []
     if suffix_of(path) not in _JSON_SUFFIXES and not "".join(lines[:1]).startswith('{"'):
         while len(lines) > count and not lines[-1].strip():
             lines.pop()

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import regex
 
+from nlgtool.data.readers.margins import Row as Row
+from nlgtool.data.readers.margins import is_units_row, without_totals
 from nlgtool.data.readers.options import ReadOptions
 from nlgtool.data.readers.workbook import sheet_rows
 from nlgtool.data.record import field_name
 from nlgtool.errors import UserError, unknown
 from nlgtool.files import read_lines, suffix_of
-
-Row = tuple[int, list[str]]  # A line number and its cells.
 
 ROW_NUMBERS = "Unnamed: 0"  # As pandas calls them, once it has read them back.
 _SEPARATORS = ",\t;|"
@@ -59,22 +59,20 @@ class Grid:
 
 
 def read_grid(path: Path, options: ReadOptions) -> Grid:
-    """The table under any title lines, with blank rows and repeats of the header left out."""
+    """The table under any title lines, without blank rows, repeats of the header, units and totals."""
     rows = ((row.line, [cell.strip() for cell in row.cells]) for row in raw_rows(path, options))
     rows = (row for row in rows if any(row[1]) and not _FENCE.fullmatch("".join(row[1])))
     sample = list(islice(rows, _SAMPLE_ROWS))
     if not sample:
         raise UserError(f"{path}: the file is empty")
     first = _header_position([cells for _, cells in sample])
-    header = sample[first][1]
+    (line, header), *body = sample[first:]
+    if body and is_units_row(body[0][1], [cells for _, cells in body[1:]]):
+        del body[0]
     # pandas writes its row numbers under no name.
-    if (
-        not header[0]
-        and sample[first + 1 :]
-        and all(cells[0].isdecimal() for _, cells in sample[first + 1 :])
-    ):
+    if not header[0] and body and all(cells[0].isdecimal() for _, cells in body):
         header[0] = ROW_NUMBERS
-    return Grid(path, header, sample[first][0], _checked(path, header, chain(sample[first + 1 :], rows)))
+    return Grid(path, header, line, _checked(path, header, without_totals(chain(body, rows))))
 
 
 def raw_rows(path: Path, options: ReadOptions) -> Iterator[RawRow]:

@@ -26,6 +26,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(parse_float=str, object_pairs_hook=_without_repeats)
 
 
+def _cause(error: Exception) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return "too large or too deeply nested"
+    found = error.doc[error.pos :][:20].partition("\n")[0].strip()
+    return f"{error.msg.removesuffix(' at')} at '{found}'" if found else error.msg
+
+
 def json_objects(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line number."""
     for number, line in enumerate(lines, 1):
@@ -34,8 +41,9 @@ def json_objects(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, dict[s
                 try:
                     value = _DECODER.decode(line)
                 except (ValueError, RecursionError) as error:
-                    cause = getattr(error, "msg", "too large or too deeply nested")
-                    raise UserError(f"not JSON ({cause}). Each line must hold one whole object") from error
+                    raise UserError(
+                        f"not JSON ({_cause(error)}). Each line must hold one whole object"
+                    ) from error
                 if not isinstance(value, dict):
                     raise UserError("each line must hold one JSON object")
             yield number, value
@@ -51,15 +59,19 @@ def read_jsonl(path: Path, options: ReadOptions) -> Iterator[Record]:
 def read_json_array(path: Path, options: ReadOptions) -> Iterator[Record]:
     """A list of objects, each like a line of JSON Lines. RNNLG's files are lists of lists."""
     text = "".join(read_lines(path, options.encoding))
-    if not regex.match(r"\s*(?:\[\s*)?\{", text):
+    if regex.match(r"(?:\s*#.*\n)*\s*\[\s*\[", text):
         return read_rnnlg(path, options)
+    if not text.strip():
+        raise UserError(f"{path}: the file is empty")
     try:
         with located(path, 1):
             values = _DECODER.decode(text)
     except (ValueError, RecursionError) as error:
         if getattr(error, "msg", "") == "Extra data":
             return read_jsonl(path, options)
-        raise UserError(f"{path}: not JSON ({error})") from error
+        if isinstance(error, json.JSONDecodeError):
+            raise UserError(f"{path}, line {error.lineno}: not JSON ({_cause(error)})") from error
+        raise UserError(f"{path}: not JSON ({_cause(error)})") from error
     return _records(path, values if isinstance(values, list) else [values], options)
 
 

@@ -22,9 +22,7 @@ def read_rnnlg(path: Path, options: ReadOptions) -> Iterator[Record]:
     try:
         entries = msgspec.json.decode("".join(lines), type=list[list[str]])
     except msgspec.DecodeError as error:
-        raise UserError(
-            f"{path}: not a JSON list of [act, reference] ({error}). For JSON Lines, give --format jsonl."
-        ) from error
+        raise UserError(f"{path}: not RNNLG's JSON list of [act, reference] ({error})") from error
     for number, entry in enumerate(entries, 1):
         with located(path, number, "entry"):
             if not entry or not (act := _ACT.fullmatch(entry[0])):

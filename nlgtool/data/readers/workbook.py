@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,18 @@ from nlgtool.files import open_bytes
 
 MAX_WORKBOOK_BYTES = 2_000_000_000
 # openpyxl's streaming reader shows neither of these.
-_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f\b[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+_UNCALCULATED = re.compile(rb'<c r="([A-Z]+(\d+))"(?![^>]*t="str")[^>]*><f\b[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _MERGED = re.compile(rb'<mergeCell ref="([A-Z]+\d+):[A-Z]+(\d+)"')
 # Some libraries store 0 for every formula, and ask Excel to work them out on opening.
-_ZERO_FORMULA = re.compile(rb'<c r="(\w+)"[^>]*><f\b[^<]*</f><v>0</v></c>')
+_ZERO_FORMULA = re.compile(rb'<c r="([A-Z]+(\d+))"[^>]*><f\b[^<]*</f><v>0</v></c>')
 _WORKED_OUT = re.compile(rb"</f><v>(?!0<)")
+_AWAITS_EXCEL = re.compile(rb'fullCalcOnLoad="(?:1|true)"')  # openpyxl reads its absence as true.
+# A formula that only sums its own column, or that stands in the totals row of one of Excel's tables.
 _TOTAL = re.compile(
-    rb'<c r="([A-Z]+)(\d+)"[^>]*><f>(?:SUM\(|SUBTOTAL\(\d+,)(?:\$?\1\$?\d+:\$?\1\$?\d+\)|\w*\[[^\[\]@]*\]\))'
+    rb'<c r="([A-Z]+)(\d+)"[^>]*><f\b[^>]*>'
+    rb"(?:(?:SUM\(|SUBTOTAL\(\d+,)\$?\1\$?\d+:\$?\1\$?\d+|SUBTOTAL\(10\d,\w*\[[^\[\]@]*\])\)</f>"
 )
+_COMPARED_ROWS = 30
 # What openpyxl would lose in saving, by the name of a part of the file or by markup in it.
 _FRAGILE = {
     "pictures in cells": ("xl/richData/", b""),
@@ -44,13 +49,29 @@ def open_workbook(path: Path, **options: bool) -> Any:
 
 
 def chosen_sheet(book: Any, name: str | None, path: Path) -> Any:
-    """Without a name, the first that is visible and holds anything."""
-    sheets = {sheet.title.casefold(): sheet for sheet in book.worksheets}
-    if name and name.casefold() not in sheets:
-        raise UserError(f"{path}: {unknown('sheet', name, [sheet.title for sheet in book.worksheets])}")
+    """Without a name, the first that is visible and holds anything, unless that may be only a cover."""
+    if name:
+        if name.casefold() not in (sheets := {sheet.title.casefold(): sheet for sheet in book.worksheets}):
+            raise UserError(f"{path}: {unknown('sheet', name, [sheet.title for sheet in book.worksheets])}")
+        return sheets[name.casefold()]
     visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-    filled = (sheet for sheet in visible if any(cell is not None for row in sheet.values for cell in row))
-    return sheets[name.casefold()] if name else next(filled, book.worksheets[0])
+    filled = [(sheet, widths) for sheet in visible if (widths := _first_widths(sheet))]
+    if not filled:
+        return book.worksheets[0]
+    (first, own), *others = filled
+    for other, widths in others:
+        if len(widths) > len(own) and max(widths) > max(own):
+            raise UserError(
+                f"{path}: the sheet '{other.title}' is larger than the first, '{first.title}'. "
+                "Name the one with the table with --sheet, or hide the other."
+            )
+    return first
+
+
+def _first_widths(sheet: Any) -> list[int]:
+    """How many cells are filled in each of the first rows that has any."""
+    widths = (sum(cell is not None for cell in row) for row in sheet.values)
+    return list(islice(filter(None, widths), _COMPARED_ROWS))
 
 
 def sheet_rows(path: Path, name: str | None) -> Iterator[list[str]]:
@@ -64,15 +85,14 @@ def sheet_rows(path: Path, name: str | None) -> Iterator[list[str]]:
         sheet = chosen_sheet(book, name, path)
         with sheet._get_source() as stream:
             markup = stream.read()
-        awaits_excel = book.calculation and book.calculation.fullCalcOnLoad and not _WORKED_OUT.search(markup)
-        if formula := _UNCALCULATED.search(markup) or (awaits_excel and _ZERO_FORMULA.search(markup)):
+        totals = {int(number) for _, number in _TOTAL.findall(markup)}
+        if cell := next((cell for cell, row in _uncalculated(book, markup) if int(row) not in totals), None):
             raise UserError(
-                f"{path}: the formula in {formula[1].decode()} has no value yet. Open and save the file."
+                f"{path}: the formula in {cell.decode()} has no value yet. Open and save the file in Excel."
             )
         last_rows = {
             coordinate_to_tuple(first.decode()): int(last) for first, last in _MERGED.findall(markup)
         }
-        totals = {int(number) for _, number in _TOTAL.findall(markup)}
         del markup
         carried: dict[int, tuple[int, str]] = {}
         for number, cells in enumerate(sheet.iter_rows(), 1):
@@ -83,6 +103,15 @@ def sheet_rows(path: Path, name: str | None) -> Iterator[list[str]]:
                 elif any(shown) and number <= carried.get(column, (0, ""))[0]:
                     shown[column] = carried[column][1]
             yield [] if number in totals else shown
+
+
+def _uncalculated(book: Any, markup: bytes) -> list[tuple[bytes, bytes]]:
+    """Each such formula's cell and row."""
+    settings = (
+        book._archive.read(name) for name in book._archive.namelist() if name.endswith("workbook.xml")
+    )
+    has_only_zeros = any(map(_AWAITS_EXCEL.search, settings)) and not _WORKED_OUT.search(markup)
+    return _UNCALCULATED.findall(markup) + (_ZERO_FORMULA.findall(markup) if has_only_zeros else [])
 
 
 @contextmanager
