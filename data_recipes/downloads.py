@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import tarfile
 import urllib.request
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,9 +14,8 @@ from nlgtool.files import open_bytes, whole_file
 def download(url: str, folder: Path) -> Path:
     path = folder / url.rpartition("/")[2]
     if not path.exists():
-        request = urllib.request.Request(
-            url, headers={"User-Agent": "nlgtool"}
-        )  # Some hosts refuse urllib's.
+        # Some hosts refuse urllib's own agent.
+        request = urllib.request.Request(url, headers={"User-Agent": "nlgtool"})
         try:
             with urllib.request.urlopen(request, timeout=60) as response, whole_file(path) as stream:
                 shutil.copyfileobj(response, stream)
@@ -30,9 +30,25 @@ def fetched(source: Path | None, work: Path, url: str, checksums: Mapping[str, s
     """The named files, from `source` or else from the archive at `url`."""
     if source is None:
         source = work / "download"
-        archive = download(url, source)
-        shutil.unpack_archive(archive, source, filter=None if archive.suffix == ".zip" else "data")
+        unpack(download(url, source), source)
     return [checked(source, name, sha256) for name, sha256 in checksums.items()]
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    """Only plain files, and only into `folder`. Python before 3.11.4 has no filter that sees to this."""
+    if archive.suffix == ".zip":
+        shutil.unpack_archive(archive, folder)
+        return
+    with tarfile.open(archive) as members:
+        for member in members:
+            path = (folder / member.name).resolve()
+            if (
+                member.isfile()
+                and path.is_relative_to(folder.resolve())
+                and (data := members.extractfile(member))
+            ):
+                with whole_file(path) as stream:
+                    shutil.copyfileobj(data, stream)
 
 
 def checked(folder: Path, name: str, sha256: str) -> Path:

@@ -121,8 +121,10 @@ def test_every_weight_gets_a_finite_gradient(stored, bf16):
 
 @pytest.mark.parametrize("bias", [-200.0, 200.0])
 def test_a_saturated_copy_gate_leaves_the_loss_finite(stored, bias):
-    if getattr(stored.network, "gate", None):
-        stored.network.gate.bias.data.fill_(bias)
+    settings = stored.manifest.settings.model
+    if settings.architecture != "recurrent" or not settings.copy:
+        pytest.skip("this model has no copy gate")
+    stored.network.gate.bias.data.fill_(bias)
     loss = (
         objective_for(stored.network, stored.manifest.settings.training).train()(batch_for(stored), 1.0).loss
     )

@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -110,8 +111,19 @@ def test_minutes_become_a_step_count():
     assert schedule.rate(schedule.warmup) == 1 and 0 < schedule.rate(schedule.last - 1) < 0.01
 
 
-def test_a_time_limit_ends_the_run(data, tmp_path):
-    assert train(data, tmp_path / "model", max_minutes=0.005)[-1].step < 1000
+def test_a_time_limit_decides_the_length_of_the_run(data, tmp_path, monkeypatch):
+    """On a clock that only steps move, by a second each. Without the limit there would be 100."""
+    clock = SimpleNamespace(now=0.0, perf_counter=lambda: clock.now)
+    update = Weights.update
+
+    def slow_update(*arguments):
+        clock.now += 1
+        return update(*arguments)
+
+    monkeypatch.setattr("nlgtool.training.trainer.time", clock)
+    monkeypatch.setattr(Weights, "update", slow_update)
+    last = train(data, tmp_path / "model", max_minutes=0.5, max_steps=100, decoder="pointer")[-1]
+    assert 20 <= last.step <= 30
 
 
 def test_a_gradient_that_is_not_finite_never_reaches_the_weights():

@@ -1,6 +1,4 @@
-import tarfile
-
-from data_recipes.downloads import checked
+from data_recipes.downloads import checked, unpack
 from data_recipes.experiment import TIAN_SYSTEMS, Experiment, run, scores
 from data_recipes.numbers import with_invented_numbers
 from nlgtool import UserError, read_records
@@ -14,8 +12,7 @@ def webnlg(experiment: Experiment) -> None:
     """The seen categories of the 2017 challenge."""
     if experiment.source is None:
         raise UserError(f"Give --source with a folder that holds the challenge's {ARCHIVE[0]}.")
-    with tarfile.open(checked(experiment.source, *ARCHIVE)) as archive:
-        archive.extractall(experiment.work, filter="data")
+    unpack(checked(experiment.source, *ARCHIVE), experiment.work)
     root = experiment.work / "webnlg_challenge_2017"
     path = root / ("test/testdata_with_lex.xml" if experiment.split == "test" else "dev")
     records = list(read_records(path))[:SEEN_ENTRIES]

@@ -1,6 +1,7 @@
 """Encoded pairs as flat arrays, which can be memory-mapped and padded into batches."""
 
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,11 +19,12 @@ Ids = NDArray[np.int64]
 # The columns of an encoded text. DOUBT numbers each doubtful stretch from 1, negative if it is not removable.
 # TAG is there only in a tagged corpus.
 TOKEN, DOUBT, IS_CLAIM, TAG = range(4)
+_MAPS = os.name != "nt"  # Windows can neither rename nor delete a folder that holds a mapped file.
 
 
 def load_array(path: Path) -> NDArray[Any]:
     try:
-        return np.load(path, mmap_mode="r").view(np.ndarray)
+        return np.load(path, mmap_mode="r" if _MAPS else None).view(np.ndarray)
     except (OSError, ValueError, EOFError) as error:
         raise UserError(f"{path}: missing or damaged. Run `nlgtool preprocess` again.") from error
 

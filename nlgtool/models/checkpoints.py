@@ -25,6 +25,11 @@ def open_checkpoint(name: str) -> Checkpoint:
     with loading(name) as transformers:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         tokens = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    if not hasattr(tokens, "backend_tokenizer"):
+        raise UserError(
+            f"{name}: its {type(tokens).__name__} runs only in Python, so a model cannot store it. "
+            "Choose a checkpoint that has a tokenizer.json, such as google-t5/t5-small."
+        )
     start = getattr(config, "decoder_start_token_id", None)
     choices = (
         (tokens.pad_token_id,),
@@ -115,9 +120,13 @@ class PieceTable(nn.Module):
 
 def take_table(model: Any, size: int) -> PieceTable:
     """Take over a model's input vectors. It is then fed vectors, never ids."""
-    embedding = model.get_input_embeddings()
+    vectors_VH = model.get_input_embeddings().weight * input_scale(model)
     model.set_input_embeddings(nn.Identity())
-    return PieceTable(size, embedding.weight * getattr(embedding, "embed_scale", 1))
+    return PieceTable(size, vectors_VH)
+
+
+def input_scale(model: Any) -> float:
+    return getattr(model.get_input_embeddings(), "embed_scale", 1)
 
 
 def positions(model: Any, inputs_BSH: Tensor, first: int = 0) -> dict[str, Tensor]:

@@ -23,9 +23,11 @@ class Gate(NamedTuple):
 def first_places(ids_BS: Tensor, vocabulary_size: int) -> Tensor:
     """For each position of a record, where its token first stands."""
     records, length = ids_BS.shape
-    places_BS = torch.arange(length, device=ids_BS.device).expand_as(ids_BS)
-    firsts_BW = ids_BS.new_empty(records, vocabulary_size + length)
-    return firsts_BW.scatter_reduce_(1, ids_BS, places_BS, "amin", include_self=False).gather(1, ids_BS)
+    # MPS cannot reduce int64, and places are exact as floats.
+    places_BS = torch.arange(length, dtype=torch.float32, device=ids_BS.device).expand_as(ids_BS)
+    firsts_BW = places_BS.new_empty(records, vocabulary_size + length)
+    firsts_BW.scatter_reduce_(1, ids_BS, places_BS, "amin", include_self=False)
+    return firsts_BW.gather(1, ids_BS).long()
 
 
 def mix_in_copies(log_probs_BNW: Tensor, gate: Gate, weights_BNS: Tensor, memory: Memory) -> None:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import CHECKPOINT_ID, COPY_ID, WORD, Codec
 from nlgtool.errors import UserError
-from nlgtool.models.checkpoints import Builder, PieceTable, positions, take_table
+from nlgtool.models.checkpoints import Builder, PieceTable, input_scale, positions, take_table
 from nlgtool.models.interface import GeneratorNetwork, Scores, Supplied, of_records, parent_rows
 from nlgtool.runtime.kernels import IMPOSSIBLE, log_softmax, target_log_probs
 from nlgtool.runtime.products import linear
@@ -56,6 +56,8 @@ class TransformerGenerator(GeneratorNetwork[CacheState]):
             ):
                 self.output = PieceTable(size, outputs)
             self._output_scale = outputs.size(1) ** -0.5 if config.get("scale_decoder_outputs") else 1.0
+            if self.output is None:  # The shared table holds input vectors, which mBART scales up.
+                self._output_scale /= input_scale(encoder)
         elif config["model_type"] == "bert":
             whole = build("AutoModelForCausalLM", is_decoder=True, add_cross_attention=True)
             encoder, decoder, head = build("AutoModel"), whole.base_model, whole.cls.predictions.transform

@@ -83,6 +83,8 @@ class Linear(nn.Linear):
 
 
 def _is_native(dtype: torch.dtype) -> bool:
-    return dtype == torch.float32 or (
-        dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    )
+    return dtype == torch.float32 or (dtype == torch.bfloat16 and onednn_has_bf16())
+
+
+def onednn_has_bf16() -> bool:
+    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()

@@ -13,6 +13,8 @@ from nlgtool.errors import UserError
 from nlgtool.training.checkpoint import TensorGroups
 
 _AVERAGE_EVERY = 4
+# Here a fused optimiser divides the gradients as it reads them, which saves a pass. On MPS it does not.
+_SCALING_DEVICES = ("cpu", "cuda")
 
 
 class Weights:
@@ -29,15 +31,19 @@ class Weights:
         squares = [torch.dot(flat, flat) for flat in map(torch.flatten, gradients)]
         norm = scale * math.sqrt(torch.stack(squares).sum())
         if math.isfinite(norm):
-            self._step(rate, scale * min(1, self._settings.clip_norm / (norm + 1e-6)), step)
+            self._scale(gradients, scale * min(1, self._settings.clip_norm / (norm + 1e-6)))
+            self._step(rate, step)
         for weight in self._live.values():
             weight.grad = None
         return math.isfinite(norm)
 
-    def _step(self, rate: float, scale: float, step: int) -> None:
-        # A fused optimiser divides the gradients by this as it reads them, which saves a pass over them.
-        device = next(iter(self._live.values())).device
-        self._optimiser.grad_scale = torch.tensor(1 / scale, device=device)  # type: ignore[attr-defined]
+    def _scale(self, gradients: list[Tensor], scale: float) -> None:
+        if (device := gradients[0].device).type in _SCALING_DEVICES:
+            self._optimiser.grad_scale = torch.tensor(1 / scale, device=device)  # type: ignore[attr-defined]
+        else:
+            torch._foreach_mul_(gradients, scale)
+
+    def _step(self, rate: float, step: int) -> None:
         for group in self._optimiser.param_groups:
             group["lr"] = group["peak"] * rate
         self._optimiser.step()
