@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from nlgtool.errors import UserError, unknown
-from nlgtool.files import read_lines
+from nlgtool.files import read_utf8
 
 Count = Annotated[int, Meta(ge=1)]
 Natural = Annotated[int, Meta(ge=0, lt=2**32)]
@@ -172,7 +172,7 @@ def read_config(path: Path) -> dict[str, Any]:
     """The settings in a TOML file, with or without section headers."""
     try:
         layer: dict[str, Any] = {}
-        for key, value in tomllib.loads("".join(read_lines(path))).items():
+        for key, value in tomllib.loads(read_utf8(path)).items():
             layer |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
         override(Settings(), layer)
     except (tomllib.TOMLDecodeError, UserError) as error:
@@ -198,3 +198,7 @@ class Hardware(Section, frozen=True):
     device: str = "auto"
     precision: str = "auto"
     threads: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.threads is not None and not 1 <= self.threads <= 1024:
+            raise UserError("--threads must be between 1 and 1024.")

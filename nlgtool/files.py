@@ -21,6 +21,7 @@ PathLike = str | os.PathLike[str]
 STANDARD_STREAM = Path("-")
 MAX_LINE_CHARACTERS = 10_000_000
 _MOMENT = 0.02  # In seconds.
+_NAME_THE_ENCODING = "Name its encoding with --encoding, such as cp1252, cp932 or utf-16."
 
 
 def suffix_of(path: Path) -> str:
@@ -53,7 +54,12 @@ def open_stream(out: Path) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+def read_utf8(path: Path) -> str:
+    """A file that no --encoding applies to."""
+    return "".join(read_lines(path, advice="Save it as UTF-8."))
+
+
+def read_lines(path: Path, encoding: str | None = None, advice: str = _NAME_THE_ENCODING) -> Iterator[str]:
     """Lines with their ends. Only CR and LF end a line, and a byte-order mark is dropped."""
     with open_bytes(path) as raw:
         try:
@@ -67,22 +73,17 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise UserError(f"{path}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters")
                 if "\0" in line:
-                    raise UserError(
-                        f"{path}, line {number}: holds a NUL. If the file is UTF-16, give --encoding."
-                    )
+                    raise UserError(f"{path}, line {number}: holds a NUL, as UTF-16 does. {advice}")
                 yield line.removeprefix("\ufeff") if number == 1 else line
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
                 number += error.object[: error.start].count(b"\n")
-            raise UserError(
-                f"{path}, line {number + 1}: not {stream.encoding} text. "
-                "Name its encoding with --encoding, such as cp1252, cp932 or utf-16."
-            ) from error
+            raise UserError(f"{path}, line {number + 1}: not {stream.encoding} text. {advice}") from error
 
 
 def read_json(path: Path, kind: type[T]) -> T:
     """Read a file of our own, checking it against its type."""
-    return _decoded(path, "".join(read_lines(path)), kind)
+    return _decoded(path, read_utf8(path), kind)
 
 
 def read_json_lines(path: Path, kind: type[T]) -> list[T]:

@@ -1,11 +1,32 @@
-"""Running one function over a stream of chunks, on all cores."""
+"""Running one function over a stream of chunks, in a forked process for each core.
 
+A fork shares what is loaded, such as a model, and needs no guard in the caller's script. Where forking is
+unsafe or missing, the chunks are taken in turn. The standard pools will not do: one cannot be stopped in the
+middle of a task, the other hangs if a worker dies, and the workers of both outlive a killed parent.
+"""
+
+import os
+import signal
+import sys
+import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from itertools import chain, islice
-from typing import TypeVar
+from multiprocessing import Pipe, current_process, get_context, parent_process
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any, TypeVar
+
+from nlgtool.errors import UserError
 
 T = TypeVar("T")
 R = TypeVar("R")
+_WORTH = 3  # Fewer chunks do not repay the start.
+_MOST_WORKERS = 8  # One process reads and writes for them all.
+_NAME = "nlgtool worker"
+_STANDARD_ERROR = 2
 
 
 def chunked(items: Iterable[T], limit: int, size: Callable[[T], int] = lambda _: 1) -> Iterator[list[T]]:
@@ -20,14 +41,100 @@ def chunked(items: Iterable[T], limit: int, size: Callable[[T], int] = lambda _:
         yield chunk
 
 
-def on_all_cores(function: Callable[[T], R], chunks: Iterable[T], worth: int = 3) -> Iterator[R]:
-    """`map`, with few chunks in memory. Fewer than `worth` do not repay the start of worker processes."""
-    chunks = iter(chunks)
-    first = list(islice(chunks, worth))
-    if len(first) < worth:
-        yield from map(function, first)
-        return
-    import joblib  # Its workers need no guard in the caller's script, unlike multiprocessing's.
+def on_cores(function: Callable[[T], R], chunks: Iterable[T], threads: int | None) -> Iterator[R]:
+    """`map`, with few chunks in memory. Without `threads`, it takes every core that it may use."""
+    workers = threads or (len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1)
+    return (result for _, result in in_forks(function, chunks, workers))
 
-    jobs = map(joblib.delayed(function), chain(first, chunks))
-    yield from joblib.Parallel(-1, return_as="generator", batch_size=1, max_nbytes=None)(jobs)
+
+def in_forks(function: Callable[[T], R], chunks: Iterable[T], workers: int) -> Iterator[tuple[T, R]]:
+    """Each chunk with its result, in order. If reading the chunks fails, those before are finished first."""
+    failures: list[Exception] = []
+    chunks = _until_failure(chunks, failures)
+    first = list(islice(chunks, _WORTH if workers > 1 and _can_fork() else 0))
+    if len(first) < _WORTH:
+        yield from ((chunk, function(chunk)) for chunk in chain(first, chunks))
+    else:
+        try:
+            yield from _shared_out(function, chain(first, chunks), min(workers, _MOST_WORKERS))
+        except (EOFError, ConnectionError) as error:
+            raise UserError("a worker died, perhaps for lack of memory. Try fewer --threads.") from error
+    if failures:
+        raise failures[0]
+
+
+def is_fork() -> bool:
+    """A worker must keep to one thread, since its parent's pool of them is not copied."""
+    return current_process().name == _NAME
+
+
+def _can_fork() -> bool:
+    """Not inside a host's own threads or workers, which have shared out the cores already."""
+    return (
+        sys.platform == "linux"
+        and threading.current_thread() is threading.main_thread()
+        and not parent_process()
+    )
+
+
+def _until_failure(chunks: Iterable[T], failures: list[Exception]) -> Iterator[T]:
+    try:
+        yield from chunks
+    except Exception as error:
+        failures.append(error)
+
+
+def _shared_out(function: Callable[[T], R], chunks: Iterator[T], workers: int) -> Iterator[tuple[T, R]]:
+    busy: deque[tuple[T, Connection]] = deque()
+    with ExitStack() as stack:
+        for chunk in chunks:
+            done = []
+            if len(busy) < workers:
+                line = _start(function, stack)
+            else:
+                earlier, line = busy.popleft()
+                done.append((earlier, _result(line)))
+            line.send(chunk)
+            busy.append((chunk, line))
+            yield from done
+        yield from ((chunk, _result(line)) for chunk, line in busy)
+
+
+def _start(function: Callable[[Any], Any], stack: ExitStack) -> Connection:
+    ours, theirs = Pipe()
+    worker = get_context("fork").Process(target=_serve, args=(function, theirs), name=_NAME, daemon=True)
+    with theirs:
+        worker.start()
+    stack.callback(worker.join)
+    stack.callback(worker.kill)
+    return stack.enter_context(ours)
+
+
+def _result(line: Connection) -> Any:
+    if isinstance(result := line.recv(), Exception):
+        raise result
+    return result
+
+
+def _serve(function: Callable[[Any], Any], line: Connection) -> None:
+    """Until the parent ends. Its other files are let go, or its pipes and locks would stay open."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent, nothing = parent_process(), os.open(os.devnull, os.O_RDWR)
+    assert parent
+    kept = {_STANDARD_ERROR, line.fileno(), parent.sentinel}
+    for number in {int(path.name) for path in Path("/dev/fd").iterdir()} - kept:
+        os.dup2(nothing, number)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            chunk = line.recv()
+            try:
+                line.send(function(chunk))
+            except Exception as error:
+                line.send(error)
+
+
+def _end_with(parent: BaseProcess) -> None:
+    """Even in the middle of a chunk, and however the parent was killed."""
+    parent.join()
+    os._exit(1)

@@ -1,12 +1,13 @@
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 
 import pytest
 
 from nlgtool import UserError
-from nlgtool.runtime.forks import in_forks
+from nlgtool.parallel import in_forks, on_cores
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
@@ -39,3 +40,24 @@ def test_workers_hold_no_pipe_of_the_host_and_end_with_the_iterator():
         assert reader.wait(timeout=20) == 0
     results.close()
     assert set(multiprocessing.active_children()) <= before
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, getattr(signal, "SIGKILL", None)])
+def test_busy_workers_end_with_a_killed_parent(number):
+    script = """if True:
+        import os, time
+        from nlgtool.parallel import on_cores
+        list(on_cores(lambda _: (os.write(2, b"busy\\n"), time.sleep(60)), range(9), threads=2))
+    """
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as job:
+        assert [job.stderr.readline() for _ in range(2)] == [b"busy\n"] * 2
+        job.send_signal(number)
+        job.communicate(timeout=20)  # The pipe stays open for as long as a worker lives.
+
+
+def test_without_fork_the_chunks_are_taken_in_turn(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    for threads in (None, 2):
+        assert list(on_cores(lambda n: (n, os.getpid()), range(4), threads)) == [
+            (n, os.getpid()) for n in range(4)
+        ]

@@ -75,12 +75,25 @@ def test_japanese_is_segmented_and_tagged(tmp_path):
     assert " ".join(tagged) == "寺/NOUN は/ADP 京都/PROPN に/ADP あり/VERB ます/AUX"
 
 
+def _save_vectors(out):
+    import torch
+    from stanza.models.common.pretrain import PretrainedWordVocab
+
+    words = PretrainedWordVocab(["the", "cat"], lower=True)
+    torch.save({"vocab": words.state_dict(), "emb": torch.eye(len(words))}, out)
+
+
 def test_a_tagger_from_stanzas_own_trainer_tags_and_is_found_again(tmp_path):
     sentences = write_conllu(tmp_path / "train.conllu", grammar(200, 0))
     sizes = "--hidden_dim 16 --deep_biaff_hidden_dim 16 --composite_deep_biaff_hidden_dim 8"
     sizes += " --num_layers 1 --word_emb_dim 16 --lr 0.03 --dropout 0.1"
-    rest = "--no_pretrain --no_char --shorthand xx_toy --lang xx --max_steps 60 --eval_interval 60"
+    rest = "--no_char --shorthand xx_toy --lang xx --max_steps 60 --eval_interval 60"
+    _save_vectors(vectors := tmp_path / "vectors.pt")
     files = [
+        "--wordvec_pretrain_file",
+        vectors,
+        "--output_file",
+        tmp_path / "predicted.conllu",
         "--train_file",
         sentences,
         "--eval_file",
@@ -96,6 +109,11 @@ def test_a_tagger_from_stanzas_own_trainer_tags_and_is_found_again(tmp_path):
         capture_output=True,
     )
     options = {"tagger": "stanza", "tagger_model": tmp_path / "toy.pt", "lang": "xx"}
+    vectors.rename(tmp_path / "away.pt")
+    with pytest.raises(UserError, match=r"trained with .*vectors.pt") as refusal:
+        nlgtool.preprocess(["a", "b"], out=tmp_path / "data", read=TEXT, **options)
+    (advised := Path(str(refusal.value).rpartition("Put it at ")[2][:-1])).parent.mkdir()
+    (tmp_path / "away.pt").rename(advised)
     nlgtool.preprocess(
         ["the cat sees a red inn.", "", "a cat sees."], out=tmp_path / "data", read=TEXT, **options
     )
@@ -114,6 +132,8 @@ def test_a_tagger_from_stanzas_own_trainer_tags_and_is_found_again(tmp_path):
     assert nlgtool.perplexity(tmp_path / "lm", ["a cat"]).perplexity_given_tags > 1
     (tmp_path / "toy.pt").rename(tmp_path / "moved.pt")
     assert nlgtool.perplexity(tmp_path / "lm", ["a cat"]).perplexity_given_tags is None
+    with pytest.raises(UserError, match="not there"):
+        nlgtool.perplexity(tmp_path / "lm", ["a cat"], tagger_model=tmp_path / "toy.pt")
 
 
 @pytest.mark.parametrize(

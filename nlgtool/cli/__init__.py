@@ -1,6 +1,7 @@
 """The command line. Each command is a thin file that imports its workflow only when it runs."""
 
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -23,6 +24,8 @@ from nlgtool.cli import (
 from nlgtool.cli.options import with_groups
 from nlgtool.errors import UserError
 from nlgtool.runtime.allocator import tune_process
+
+_CLOSED_PIPE = 141  # As shells report a SIGPIPE.
 
 app = typer.Typer(
     help="Turn records into text that says what the record says and nothing else.",
@@ -64,8 +67,16 @@ def _root(
 
 def main() -> None:
     tune_process()
+    warnings.filterwarnings(
+        "ignore", "Sparkline Group"
+    )  # openpyxl says it will remove them, even in reading.
     try:
         app(prog_name="nlgtool")
+    except SystemExit as stop:
+        # Typer and Rich meet a closed pipe by exiting with 1, which is --strict's code.
+        if isinstance(stop.__context__, BrokenPipeError):
+            sys.exit(_CLOSED_PIPE)
+        raise
     except (UserError, OSError) as error:
         from nlgtool.reports.terminal import say
 

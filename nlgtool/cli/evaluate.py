@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -5,9 +6,10 @@ import nlgtool
 from nlgtool.cli import options as shared
 from nlgtool.cli.options import option
 from nlgtool.cli.showing import Layout, print_json, show_scores, systems_named
+from nlgtool.effects import refuse_idle
 
 if TYPE_CHECKING:
-    from nlgtool.workflows.evaluate import Evaluation
+    from nlgtool.metrics.evaluation import Evaluation
     from nlgtool.workflows.perplexity import LineScore, Perplexity
 
 _METRICS = (
@@ -53,6 +55,8 @@ def evaluate(
     if input and model and not is_about_outputs:
         from nlgtool.reports.terminal import TerminalObserver
 
+        idle = {"lang": lang, "resamples": resamples, "output_column": output_column}
+        refuse_idle("on perplexity", idle | asdict(fields))
         with TerminalObserver() as observer:
             result = nlgtool.perplexity(
                 model,
@@ -70,6 +74,7 @@ def evaluate(
         raise nlgtool.UserError(
             "give --outputs and --references or, for a language model, only --model and --input."
         )
+    refuse_idle("on a generator's texts", {"tagger_model": tagger_model})
     evaluations = nlgtool.evaluate(
         systems_named(outputs),
         references,

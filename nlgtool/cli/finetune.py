@@ -23,6 +23,7 @@ def finetune(
     tagger_model: shared.TaggerModel = None,
     grounding: shared.Grounding = None,
     fraction: shared.Fraction = None,
+    lang: shared.Lang = None,
 ) -> None:
     """Train a model further on new data, adding its new words and fields."""
     arguments = training.arguments(
@@ -32,4 +33,4 @@ def finetune(
         grounding=grounding,
         fraction=fraction,
     )
-    show_saved(out, watch(nlgtool.finetune, model, data, out, read=reading.options(), **arguments))
+    show_saved(out, watch(nlgtool.finetune, model, data, out, read=reading.options(lang=lang), **arguments))

@@ -56,6 +56,7 @@ def generate(
     batch_size: Annotated[int | None, option("Search", "Records searched together.")] = None,
     grounding: shared.Grounding = None,
     split: shared.Split = None,
+    lang: shared.Lang = None,
 ) -> None:
     """Write a text for each record, with a verdict on it, or continue each prompt."""
     from nlgtool.reports.terminal import say
@@ -65,7 +66,7 @@ def generate(
         model,
         input,
         out,
-        read=reading.options(split),
+        read=reading.options(split, lang),
         only_empty=only_empty,
         shard=shard,
         judge=judge,

@@ -55,6 +55,7 @@ Assignments = Annotated[
     list[str] | None, option(None, "Any setting, as KEY=VALUE. May be repeated.", "--set")
 ]
 Split = Annotated[str | None, option("Reading", "For a data folder: train, valid or test.")]
+Lang = Annotated[str | None, option("Reading", "The language to take, from a WebNLG file with several.")]
 Encoding = Annotated[str | None, option("Reading", "The file's encoding, if it is not UTF-8.")]
 DropColumn = Annotated[list[str] | None, option("Reading", "A column to leave out. May be repeated.")]
 OutputColumn = Annotated[str | None, option("Reading", "The column of outputs in a table.")]
@@ -90,11 +91,15 @@ class Reading:
     encoding: Encoding = None
     sheet: Annotated[str | None, option("Reading", "A workbook's sheet, if not the first with data.")] = None
 
-    def options(self, split: str | None = None) -> "ReadOptions":
+    def options(self, split: str | None = None, lang: str | None = None) -> "ReadOptions":
         from nlgtool.data.readers import ReadOptions
+        from nlgtool.text.languages import check_language
 
+        check_language(lang)
         given = asdict(self)
-        return ReadOptions(drop_columns=tuple(given.pop("drop_column") or ()), split=split, **given)
+        return ReadOptions(
+            drop_columns=tuple(given.pop("drop_column") or ()), split=split, lang=lang, **given
+        )
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ def preprocess(
     preset: shared.Preset = None,
     assignments: shared.Assignments = None,
     overwrite: shared.Overwrite = False,
+    threads: Annotated[int | None, option(None, "The most CPU cores to use.")] = None,
     lowercase: Annotated[
         bool | None, option("Tokens", "Ignore case; outputs get it back.", "--lowercase")
     ] = None,
@@ -70,6 +71,7 @@ def preprocess(
             preset=preset,
             tagger_model=tagger_model,
             allow=allow or (),
+            threads=threads,
             overwrite=overwrite,
             observer=observer,
             **fields.arguments(),

@@ -28,6 +28,7 @@ def export(
     overwrite: shared.Overwrite = False,
     output_column: shared.OutputColumn = None,
     split: shared.Split = None,
+    lang: shared.Lang = None,
 ) -> None:
     """Write a shuffled sheet for each rater, with no sign of which system wrote what."""
     from nlgtool.reports.terminal import say
@@ -41,7 +42,7 @@ def export(
         raters=raters,
         seed=seed,
         xlsx=xlsx,
-        read=reading.options(split),
+        read=reading.options(split, lang),
         output_column=output_column,
         overwrite=overwrite,
     )

@@ -12,7 +12,7 @@ from nlgtool.errors import UserError
 from nlgtool.files import STANDARD_STREAM, json_line
 
 if TYPE_CHECKING:
-    from nlgtool.workflows.evaluate import Evaluation
+    from nlgtool.metrics.evaluation import Evaluation
 
 T = TypeVar("T")
 

@@ -13,9 +13,11 @@ from nlgtool.data.readers.table import ADDED_COLUMNS, OURS, added_columns, table
 from nlgtool.data.readers.workbook import chosen_sheet, fragile_parts, open_workbook
 from nlgtool.data.record import field_name
 from nlgtool.data.selection import Selection
-from nlgtool.data.sheets import Cell, delimited, guarded, put, unguarded, write_table
+from nlgtool.data.sheets import TABLE_SUFFIXES, Cell, delimited, guarded, put, unguarded, write_table
 from nlgtool.errors import UserError
 from nlgtool.files import open_bytes, suffix_of
+
+_WRITTEN = (*TABLE_SUFFIXES, ".jsonl", ".ndjson", ".json", ".txt", "")
 
 
 class _Filled(NamedTuple):
@@ -119,8 +121,12 @@ def _free_name(name: str, taken: set[str]) -> str:
     return next((prefix + name for prefix in prefixes if field_name(prefix + name) not in taken), OURS + name)
 
 
-def check_writable(source: Path, out: Path) -> None:
-    if suffix_of(source) == suffix_of(out) == ".xlsx" and (parts := fragile_parts(source)):
+def check_writable(source: Path | None, out: Path) -> None:
+    """Refuse a name that promises another format, and a copy that would lose something."""
+    if out.suffix.lower() not in _WRITTEN and not out.is_dir():
+        raise UserError(f"{out}: choose a name that ends in .jsonl, .csv, .tsv or .xlsx.")
+    is_copied = source and source.is_file() and suffix_of(source) == suffix_of(out) == ".xlsx"
+    if source and is_copied and (parts := fragile_parts(source)):
         raise UserError(
             f"{source}: a copy would lose its {' and '.join(parts)}. Choose an --out that ends in .csv."
         )

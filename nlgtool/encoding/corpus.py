@@ -38,7 +38,7 @@ from nlgtool.grounding.reading import key_words
 from nlgtool.grounding.recombine import recombined
 from nlgtool.grounding.repair import REPAIRS_FILE, Repairer, TrainingPair
 from nlgtool.observer import Observer
-from nlgtool.parallel import on_all_cores
+from nlgtool.parallel import on_cores
 from nlgtool.text.checkpoint_tokens import Checkpoint
 from nlgtool.text.subwords import learn_subwords
 from nlgtool.text.tagsets import renumbering
@@ -81,7 +81,9 @@ class _Drafted(NamedTuple):
     repairs: bytes
 
 
-def build_corpus(folder: Path, train: Split, valid: Split, recipe: Recipe, observer: Observer) -> Corpus:
+def build_corpus(
+    folder: Path, train: Split, valid: Split, recipe: Recipe, observer: Observer, threads: int | None = None
+) -> Corpus:
     """Validation pairs are repaired like the training pairs, so that their loss measures the same task."""
     sample = train.sample()
     codec = _draft_codec([interpreted(record, recipe.lexicon) for record in sample], recipe)
@@ -91,7 +93,7 @@ def build_corpus(folder: Path, train: Split, valid: Split, recipe: Recipe, obser
     drafter = _Drafter(codec, repairer, renumbering(recipe.tag_names, codec.tags), recipe)
     census, fields, sizes = Census(), set[str](), []
     with TemporaryFile(dir=folder) as waiting, (folder / REPAIRS_FILE).open("wb") as repairs:
-        for drafted in on_all_cores(drafter.training_chunk, train.chunks()):
+        for drafted in on_cores(drafter.training_chunk, train.chunks(), threads):
             sizes.append(waiting.write(drafted.examples))
             repairs.write(drafted.repairs)
             census.add(drafted.census)
@@ -108,9 +110,10 @@ def build_corpus(folder: Path, train: Split, valid: Split, recipe: Recipe, obser
         codec = msgspec.structs.replace(codec, vocabulary=vocabulary, fields=tuple(sorted(fields)))
         codec = recipe.base.extended(codec) if recipe.base else codec
         waiting.seek(0)
-        _write_pairs(folder, "train", codec, on_all_cores(partial(_encoded, codec), map(waiting.read, sizes)))
+        encoded = on_cores(partial(_encoded, codec), map(waiting.read, sizes), threads)
+        _write_pairs(folder, "train", codec, encoded)
     drafter = drafter._replace(codec=codec)
-    _write_pairs(folder, "valid", codec, on_all_cores(drafter.held_out_chunk, valid.chunks()))
+    _write_pairs(folder, "valid", codec, on_cores(drafter.held_out_chunk, valid.chunks(), threads))
     observer.advanced("records read", census.records, census.records)
     write_json(folder / CODEC_FILE, codec)
     return Corpus.load(folder)

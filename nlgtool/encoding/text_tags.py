@@ -60,7 +60,7 @@ def write_tags(
     observer: Observer,
 ) -> None:
     """Every record must have a text."""
-    waiting: deque[list[list[Token]]] = deque()  # The tagger reads ahead, in a thread of its own.
+    waiting: deque[list[list[Token]]] = deque()  # The tagger reads ahead.
 
     def sentences() -> Iterator[list[str]]:
         for record in records:

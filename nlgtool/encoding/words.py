@@ -71,7 +71,7 @@ class WordReader:
         if self._tagger is None:
             yield from split
             return
-        waiting: deque[list[str]] = deque()  # The tagger reads ahead, in a thread of its own.
+        waiting: deque[list[str]] = deque()  # The tagger reads ahead.
 
         def sentences() -> Iterator[list[str]]:
             for words, _ in split:

@@ -10,8 +10,9 @@ import torch
 
 from nlgtool.config import Hardware
 from nlgtool.errors import UserError, unknown
+from nlgtool.parallel import is_fork
 from nlgtool.runtime.allocator import expect_large_temporaries
-from nlgtool.runtime.forks import is_fork
+from nlgtool.runtime.products import onednn_has_bf16
 
 _PRECISIONS = ("auto", "fp32", "bf16")
 _FEW_ROWS = 40
@@ -28,8 +29,6 @@ class Runtime:
     def choose(cls, hardware: Hardware) -> "Runtime":
         if hardware.precision not in _PRECISIONS:
             raise unknown("precision", hardware.precision, _PRECISIONS)
-        if hardware.threads is not None and not 1 <= hardware.threads <= 1024:
-            raise UserError("--threads must be between 1 and 1024.")
         device, automatic = _device(hardware.device), hardware.precision == "auto"
         return cls(
             device,
@@ -52,12 +51,15 @@ class Runtime:
     def active(self) -> Iterator[None]:
         """Use the chosen threads, and leave the host program's own as they were."""
         expect_large_temporaries()
-        before = torch.get_num_threads()
+        before, had_onednn = torch.get_num_threads(), torch.backends.mkldnn.enabled
         torch.set_num_threads(1 if is_fork() else self.threads or before)
+        if self.bf16 and self.device.type == "cpu" and not onednn_has_bf16():
+            torch.backends.mkldnn.enabled = False  # type: ignore[assignment]  # Or its LSTM is tried, and fails.
         try:
             yield
         finally:
             torch.set_num_threads(before)
+            torch.backends.mkldnn.enabled = had_onednn
 
     @contextmanager
     def own_random_state(self) -> Iterator[None]:
@@ -93,6 +95,6 @@ def _has_bf16(device: torch.device) -> bool:
     # Only oneDNN has fast bf16 products, and torch for Macs comes without it.
     return (
         device.type == "cpu"
-        and torch.backends.mkldnn.is_available()
+        and onednn_has_bf16()
         and any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
     )

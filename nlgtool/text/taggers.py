@@ -13,7 +13,7 @@ from typing import Any
 
 from nlgtool.config import TextSettings
 from nlgtool.errors import UserError, unknown
-from nlgtool.parallel import chunked, on_all_cores
+from nlgtool.parallel import chunked, on_cores
 from nlgtool.text.mecab import language_of, morphemes
 from nlgtool.text.tagsets import universal_tag
 from nlgtool.text.tokens import join_with_spans, surface
@@ -29,9 +29,12 @@ class Tagger:
     lang: str
     universal: bool
     model: Path | None
+    threads: int | None = None
 
     @classmethod
-    def choose(cls, settings: TextSettings, model: Path | None) -> "Tagger | None":
+    def choose(
+        cls, settings: TextSettings, model: Path | None, threads: int | None = None
+    ) -> "Tagger | None":
         if settings.tagger is None:
             return None
         if settings.tagger not in TAGGERS:
@@ -39,13 +42,13 @@ class Tagger:
         if model is not None and not model.exists():
             raise UserError(f"{model}: the tagger's model is not there. Name it with --tagger-model.")
         lang = language_of(settings.lang or ("ja" if settings.tagger == "mecab" else None))
-        return cls(settings.tagger, lang, settings.tagset == "upos", model and model.absolute())
+        return cls(settings.tagger, lang, settings.tagset == "upos", model and model.absolute(), threads)
 
     def tag(self, sentences: Iterable[Sentence]) -> Iterator[list[str]]:
         """A tag for each word of each sentence, in order."""
         batches = chunked(sentences, _WORDS_PER_BATCH, lambda sentence: len(sentence) + 1)
-        spread = map if self.name == "stanza" else on_all_cores  # Stanza has torch's threads.
-        for tagged in spread(partial(TAGGERS[self.name], self), batches):
+        workers = 1 if self.name == "stanza" else self.threads  # Stanza has torch's threads.
+        for tagged in on_cores(partial(TAGGERS[self.name], self), batches, workers):
             yield from tagged
 
 
@@ -117,7 +120,9 @@ def _pipeline(lang: str, model: Path | None) -> Any:
             return pipeline()
         with TemporaryDirectory() as folder:
             Path(folder, "resources.json").write_text("{}")
-            return pipeline(dir=folder, pos_model_path=str(model), allow_unknown_language=True)
+            return pipeline(dir=folder, allow_unknown_language=True, **_stanza_files(model))
+    except UserError:
+        raise
     except Exception as error:  # It has no error type of its own for a missing or foreign file.
         if model is not None:
             raise UserError(f"{model}: Stanza cannot load this tagger ({error}).") from error
@@ -125,6 +130,26 @@ def _pipeline(lang: str, model: Path | None) -> Any:
             f"Stanza has no tagger for '{lang}' here. Fetch it with: "
             f"python -c \"import stanza; stanza.download('{lang}', processors='tokenize,pos')\""
         ) from error
+
+
+def _stanza_files(model: Path) -> dict[str, str]:
+    """A tagger's file only names the word vectors and character models that it was trained with."""
+    import torch
+    from stanza.models.common.pretrain import find_pretrain_file
+
+    config, named = torch.load(model, "cpu", weights_only=True)["config"], {}
+    if config.get("pretrain"):
+        keys = ("wordvec_pretrain_file", "save_dir", "shorthand", "lang")
+        named["pretrain"] = find_pretrain_file(*map(config.get, keys))
+    if config.get("char") and config.get("charlm"):
+        named |= {f"{way}_charlm": config[f"charlm_{way}_file"] for way in ("forward", "backward")}
+    files = {"pos_model_path": str(model)}
+    for part, name in named.items():
+        places = (model.parent / part / Path(name).name, model.with_name(Path(name).name), Path(name))
+        if not (found := next((path for path in places if path.is_file() and path != model), None)):
+            raise UserError(f"{model}: it was trained with {name}, which is gone. Put it at {places[0]}.")
+        files[f"pos_{part}_path"] = str(found)
+    return files
 
 
 TAGGERS: dict[str, Callable[[Tagger, list[Sentence]], list[list[str]]]] = {

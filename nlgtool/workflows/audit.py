@@ -17,6 +17,7 @@ from nlgtool.data.record import Pair, Record, field_name
 from nlgtool.data.selection import Selection
 from nlgtool.data.sheets import TABLE_SUFFIXES
 from nlgtool.data.write_back import audit_cells, check_writable, write_back, write_new_table
+from nlgtool.effects import refuse_idle
 from nlgtool.encoding.manifest import Prepared
 from nlgtool.encoding.migration import read_lexicon
 from nlgtool.errors import UserError, unknown
@@ -70,8 +71,10 @@ def stream_audit(
     target, page = path_of(out), path_of(report)
     for path in (path for path in (target, page) if path and path != STANDARD_STREAM):
         check_output(path, paths_among(input, outputs, model), overwrite)
-    if target and (source := path_of(input)) and source.is_file():
-        check_writable(source, target)
+    if target:
+        check_writable(path_of(input), target)
+    if outputs is None:
+        refuse_idle("without --outputs", {"output_column": output_column})
     checker = checker_for(folder, judge, require, optional, lang, hardware)
     read = msgspec.structs.replace(read, streaming=outputs is None, lang=read.lang or lang)
     read = read.after(read_json(folder / MANIFEST, Prepared).columns) if folder else read

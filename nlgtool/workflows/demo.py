@@ -10,8 +10,9 @@ from nlgtool.data.outputs import Output
 from nlgtool.data.record import Record
 from nlgtool.data.synthetic import lodgings
 from nlgtool.files import PathLike, check_output, write_json_lines
+from nlgtool.metrics.evaluation import Evaluation
 from nlgtool.observer import Observer
-from nlgtool.workflows.evaluate import Evaluation, evaluate
+from nlgtool.workflows.evaluate import evaluate
 from nlgtool.workflows.generator import load
 from nlgtool.workflows.prepare_records import DataSummary
 from nlgtool.workflows.preprocess import preprocess

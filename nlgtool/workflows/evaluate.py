@@ -3,14 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
 
 from nlgtool.config import Hardware
 from nlgtool.data.other_outputs import read_outputs
-from nlgtool.data.outputs import Finding, Given, Output, TokenTrace
+from nlgtool.data.outputs import Given, Output
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.record import Record
 from nlgtool.encoding.manifest import Prepared
@@ -18,43 +17,15 @@ from nlgtool.errors import UserError, unknown
 from nlgtool.files import PathLike, check_output
 from nlgtool.folders import read_manifest
 from nlgtool.metrics import DEFAULT_METRICS, METRICS, References, Result, System
+from nlgtool.metrics.evaluation import Audit, Evaluation
 from nlgtool.metrics.result import Scores, mean_of, scores_of
 from nlgtool.metrics.significance import RESAMPLES, Uncertainty, bootstrap
+from nlgtool.text.languages import check_language
 from nlgtool.workflows.inputs import Records, name_of, path_of, paths_among, records_from
 
 Texts = PathLike | Sequence[str | Output]
 Systems = PathLike | Mapping[str, Texts]
 _MAX_RESAMPLES = 100_000
-
-
-class Audit(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One text, with what was asked for about it. The verdict needs a model."""
-
-    id: str | int
-    text: str
-    missing: list[str] | None = None
-    unsupported: list[str] | None = None
-    tokens: list[TokenTrace] | None = None
-    scores: Scores | None = None
-    findings: list[Finding] | None = None
-
-
-class Evaluation(msgspec.Struct, frozen=True):
-    system: str
-    scores: Scores
-    signatures: dict[str, str]
-    audits: list[Audit] = []
-    intervals: dict[str, tuple[float, float]] = {}
-    p_values: Scores = {}
-
-    def to_json(self, with_audits: bool = False) -> dict[str, Any]:
-        optional = {
-            "intervals": self.intervals,
-            "p_values": self.p_values,
-            "outputs": with_audits and self.audits,
-        }
-        extras = {name: value for name, value in optional.items() if value}
-        return {"system": self.system, **self.scores, "signatures": self.signatures, **extras}
 
 
 def evaluate(
@@ -81,6 +52,7 @@ def evaluate(
     Several systems get intervals and paired tests, unless `resamples` is 0.
     """
     read = _checked_options(read or ReadOptions(), metrics, model, trace or bool(require or optional))
+    check_language(lang)
     read = msgspec.structs.replace(read, lang=read.lang or lang)
     if resamples is not None and not 0 <= resamples <= _MAX_RESAMPLES:
         raise UserError(f"--resamples must be between 0 and {_MAX_RESAMPLES:,}.")

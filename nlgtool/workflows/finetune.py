@@ -11,18 +11,19 @@ import msgspec
 from nlgtool.config import Hardware, Settings, TrainingSettings, override
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.running_text import text_format
+from nlgtool.effects import check_training_flags, refuse_idle
 from nlgtool.encoding.folder import DataFolder
 from nlgtool.encoding.manifest import DataManifest
 from nlgtool.encoding.text_folder import TextFolder
 from nlgtool.errors import UserError
 from nlgtool.files import PathLike, check_output
 from nlgtool.folders import SPLITS, is_folder_of_ours, read_manifest
-from nlgtool.models.folder import ModelManifest, StoredModel
+from nlgtool.models.folder import StoredModel
 from nlgtool.observer import Observer
 from nlgtool.presets import resolve
 from nlgtool.training.checkpoint import Validation
 from nlgtool.workflows.inputs import Lines, Records, lines_from, path_of, paths_among
-from nlgtool.workflows.preprocess import preprocess
+from nlgtool.workflows.preprocess import prepare, with_tagger
 from nlgtool.workflows.run import Run
 from nlgtool.workflows.start import Start
 from nlgtool.workflows.train_lm import fit_language_model
@@ -67,33 +68,41 @@ def finetune(
     content, inputs = start.model.manifest.content, paths_among(model, data, valid)
     run = Run(Path(out), hardware, resume, overwrite, observer, inputs, fine_tunes=not from_scratch)
     check_output(Path(out), inputs, overwrite or resume)
-    with prepared_for(
-        Path(model), data, valid, read or ReadOptions(), path_of(tagger_model), observer
+    # The data folder has no say in what is checked here, so a slip is caught before it is made.
+    asked = resolve(start.model.manifest.settings, preset, path_of(config), settings, content)
+    check_training_flags(settings, asked, content)
+    with _prepared_for(
+        start, data, valid, read or ReadOptions(), path_of(tagger_model), asked, run
     ) as folder:
         base = _inherited(start, read_manifest(folder, "data", DataManifest))
-        chosen = resolve(base, preset, Path(config) if config else None, settings, content)
+        chosen = resolve(base, preset, path_of(config), settings, content)
         if content == "text":
             return fit_language_model(run, TextFolder(folder), chosen, start)
         return fit_generator(run, DataFolder(folder), chosen, start)
 
 
 @contextmanager
-def prepared_for(
-    model: Path,
+def _prepared_for(
+    start: Start,
     data: Any,
     valid: Any,
     read: ReadOptions,
     tagger_model: Path | None,
-    observer: Observer | None,
+    asked: Settings,
+    run: Run,
 ) -> Iterator[Path]:
     """A data folder whose words are cut and tagged as the model needs: the given one, or one made for now."""
-    manifest, sources = read_manifest(model, "model", ModelManifest), [data, valid, None]
+    model, manifest, sources = start.folder, start.model.manifest, [data, valid, None]
     text, is_text = manifest.settings.text, manifest.content == "text"
+    tagger = text.tagger if manifest.settings.model.tags != "none" else None
+    if not tagger:
+        refuse_idle(f"since {model} uses no tagger", {"tagger_model": tagger_model})
     if (folder := path_of(data)) and is_folder_of_ours(folder):
         if valid is not None or read != ReadOptions():
             raise UserError(f"{folder} is prepared already. --valid and the reading options are for a file.")
         stored = (TextFolder if is_text else DataFolder)(folder).manifest
         if manifest.can_read(stored):
+            refuse_idle(f"since {folder} is tagged already", {"tagger_model": tagger_model})
             yield folder
             return
         paths = (folder / f"{split}{'.txt' if is_text else '.jsonl'}" for split in SPLITS)
@@ -102,19 +111,17 @@ def prepared_for(
         raise UserError(f"{model} is a generator, and needs records, not running text.")
     if is_text:
         sources = [None if source is None else lines_from(source, read, text) for source in sources]
-    data, valid, test = sources
-    tagger = text.tagger if manifest.settings.model.tags != "none" else None
-    settings: dict[str, Any] = msgspec.structs.asdict(text) | {"tagger": tagger}
+    read = ReadOptions(format=format or "text") if is_text else read.after(manifest.columns)
+    chosen = with_tagger(Settings(msgspec.structs.replace(text, tagger=tagger), asked.grounding), read.format)
     with TemporaryDirectory() as name:
-        preprocess(
-            data,
-            valid,
-            test,
+        prepare(
+            dict(zip(SPLITS, sources, strict=True)),
             Path(name, "data"),
-            read=ReadOptions(format=format or "text") if is_text else read.after(manifest.columns),
-            tagger_model=(tagger_model or manifest.tagger_path(model)) if tagger else None,
-            observer=observer,
-            **settings,
+            chosen,
+            read,
+            (tagger_model or manifest.tagger_path(model)) if tagger else None,
+            run.hardware or Hardware(),
+            run.observer or Observer(),
         )
         yield Path(name, "data")
 

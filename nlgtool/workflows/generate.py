@@ -17,6 +17,7 @@ from nlgtool.data.record import Record
 from nlgtool.data.selection import Selection
 from nlgtool.data.sheets import TABLE_SUFFIXES
 from nlgtool.data.write_back import check_writable, output_cells, write_back, write_new_table
+from nlgtool.effects import check_content_flags, refuse_idle
 from nlgtool.encoding.manifest import digest_of
 from nlgtool.errors import UserError
 from nlgtool.files import STANDARD_STREAM, PathLike, check_output, json_line, open_stream, suffix_of
@@ -92,14 +93,17 @@ def generate(
     read, observer = read or ReadOptions(), observer or Observer()
     selection, summary = Selection.parse(only_empty, shard), GenerationSummary()
     _check(out, source, Path(model), overwrite, options)
-    if source and source.is_file():
-        check_writable(source, out)
+    check_writable(source, out)
     if report:
         check_output(Path(report), paths_among(input, model, out), overwrite)
     generator = load(model, require=require, optional=optional, hardware=hardware)
     if (judge or report) and generator.manifest.content != "records":
         raise UserError("--judge and --report check texts against records, and a language model has none.")
-    is_streamed = out == STANDARD_STREAM or (out.exists() and not out.is_file())
+    check_content_flags(options, generator.manifest.content)
+    if generator.manifest.content == "text":
+        refuse_idle("on running text", {"only_empty": only_empty or None})
+    if is_streamed := out == STANDARD_STREAM or (out.exists() and not out.is_file()):
+        refuse_idle("unless --out names a file", {"resume": resume or None})
     write = generator.batch_writer(is_piped=is_streamed and source == STANDARD_STREAM, **options)
     if judge and judge != "none":
         write = _judged(write, checker_for(Path(model), judge, require, optional, hardware=hardware))
@@ -178,8 +182,6 @@ def _fill(
 
 
 def _check(out: Path, source: Path | None, model: Path, overwrite: bool, options: dict[str, Any]) -> None:
-    if out.suffix.lower() in (".gz", ".xls", ".xlsm", ".ods", ".parquet"):
-        raise UserError(f"{out}: choose a name that ends in .jsonl, .csv, .tsv or .xlsx.")
     if suffix_of(out) in TABLE_SUFFIXES and (options.get("trace") or int(options.get("n_best") or 1) > 1):
         raise UserError("a table has no room for --trace or --n-best. Choose an --out that ends in .jsonl.")
     if out.is_dir():

@@ -39,6 +39,8 @@ def records_from(records: Records, options: ReadOptions) -> Iterator[Record]:
 
 def lines_from(lines: Lines, options: ReadOptions, settings: TextSettings) -> Iterator[Line]:
     """The lines of a file, of one split of a data folder, or of Python strings."""
+    if options.named_columns() or options.sheet:
+        raise UserError("running text has no sheets or columns to choose.")
     if not isinstance(lines, str | os.PathLike):
         return (line if isinstance(line, Line) else line_of(_checked(line)) for line in lines)
     if is_folder_of_ours(path := Path(lines)):

@@ -11,6 +11,7 @@ import torch
 from nlgtool.config import Hardware, TextSettings
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.running_text import text_format
+from nlgtool.effects import refuse_idle
 from nlgtool.encoding.stream import Stream, encode_words
 from nlgtool.encoding.text_folder import TextFolder
 from nlgtool.encoding.words import UNKNOWN_WORD, Array, WordReader, Words
@@ -65,8 +66,12 @@ def perplexity(
         stored = StoredModel.load(Path(model))
     if not isinstance(network := stored.network.to(runtime.device), LanguageModel):
         raise UserError(f"{model} is a generator. To score its texts, give --outputs and --references.")
+    if network.core.tags is None or stored.manifest.settings.text.tagger is None:
+        refuse_idle(f"since {model} uses no tagger", {"tagger_model": tagger_model})
+    if tagger_model:  # One that was named must be there. A remembered one may have gone.
+        Tagger.choose(stored.manifest.settings.text, Path(tagger_model))
     tagger_path = path_of(tagger_model) or stored.manifest.tagger_path(Path(model))
-    words = _words(input, read or ReadOptions(), stored, tagger_path, observer)
+    words = _words(input, read or ReadOptions(), stored, tagger_path, runtime.threads, observer)
     if network.core.tags and 2 * len(set(words.tag_names) - set(stored.codec.tags)) >= len(words.tag_names):
         observer.note("There is no perplexity given tags: the text's are not those that the model learned.")
         words = replace(words, tags=None)
@@ -89,7 +94,12 @@ def perplexity(
 
 
 def _words(
-    input: Lines, read: ReadOptions, model: StoredModel, tagger_model: Path | None, observer: Observer
+    input: Lines,
+    read: ReadOptions,
+    model: StoredModel,
+    tagger_model: Path | None,
+    threads: int | None,
+    observer: Observer,
 ) -> Words:
     text, path = model.manifest.settings.text, path_of(input)
     needs_tags = model.manifest.settings.model.tags != "none"
@@ -100,13 +110,15 @@ def _words(
         raise UserError(
             f"{path}: CoNLL-U brings its own words, and this model cuts them otherwise. Give plain text."
         )
-    tagger = _working_tagger(text, tagger_model, observer) if needs_tags and not is_conllu else None
+    tagger = _working_tagger(text, tagger_model, threads, observer) if needs_tags and not is_conllu else None
     return WordReader(text, tagger, observer).whole(lines_from(input, read, text))
 
 
-def _working_tagger(text: TextSettings, model: Path | None, observer: Observer) -> Tagger | None:
+def _working_tagger(
+    text: TextSettings, model: Path | None, threads: int | None, observer: Observer
+) -> Tagger | None:
     try:
-        if not (tagger := Tagger.choose(text, model)):
+        if not (tagger := Tagger.choose(text, model, threads)):
             raise UserError("the model learned from CoNLL-U's own tags, and this text has none.")
         list(tagger.tag([["a"]]))
     except UserError as error:

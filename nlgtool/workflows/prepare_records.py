@@ -70,6 +70,7 @@ def prepare_records(
     require: Sequence[str],
     optional: Sequence[str],
     allow: Sequence[str],
+    threads: int | None,
 ) -> tuple[DataManifest, DataSummary]:
     _store(folder, sources, read, observer)
     train, valid = (Split(folder / f"{name}.jsonl", is_tagged=bool(tagger)) for name in ("train", "valid"))
@@ -84,12 +85,13 @@ def prepare_records(
         raise UserError(
             f"the columns account for too little to learn from: {surveyed.usable:.0%} of the texts have a "
             "sentence that keeps to its record. Add columns for what the texts say, or permit a phrase with "
-            f"--allow. {surveyed.describe_left_out()} With --set repair=false, all is kept, true or not."
+            f"`nlgtool preprocess --allow`. {surveyed.describe_left_out()} To keep it all, true or not, "
+            "give --set repair=false here, and --no-grounding when you train."
         )
     del sample
     write_json(folder / LEXICON_FILE, lexicon)
     recipe = Recipe(lexicon, manifest.text, repair, tuple(names) if tagger else ())
-    corpus = build_corpus(folder, train, valid, recipe, observer)
+    corpus = build_corpus(folder, train, valid, recipe, observer, threads)
     summary = DataSummary(
         splits={"train": _summarise(train, corpus.train), "valid": _summarise(valid, corpus.valid)},
         vocabulary=len(corpus.codec.vocabulary),

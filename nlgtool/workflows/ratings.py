@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from nlgtool.data.other_outputs import encoding_of
 from nlgtool.data.protocols import PROTOCOLS, USUAL_RATERS, Question
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.readers.grid import read_grid
@@ -20,10 +21,11 @@ from nlgtool.encoding.manifest import digest_of
 from nlgtool.errors import UserError, unknown
 from nlgtool.files import PathLike, check_output, read_json, suffix_of, write_json
 from nlgtool.folders import MANIFEST, Manifest, is_folder_of_ours, read_manifest, whole_folder
+from nlgtool.metrics.evaluation import Evaluation
 from nlgtool.metrics.ngrams import Array, ratio
 from nlgtool.metrics.result import Result, mean_of, scores_of
 from nlgtool.metrics.significance import bootstrap
-from nlgtool.workflows.evaluate import Evaluation, Systems, outputs_of, references_of
+from nlgtool.workflows.evaluate import Systems, outputs_of, references_of
 from nlgtool.workflows.inputs import Records, paths_among
 
 KEY_FILE, INSTRUCTIONS_FILE = "key.json", "instructions.txt"
@@ -166,7 +168,7 @@ def _collected(paths: Sequence[Path], encoding: str | None, key: Key, questions:
 def _answers(
     path: Path, encoding: str | None, key: Key, questions: Sequence[Question]
 ) -> Iterator[tuple[int, tuple[int, ...], float]]:
-    grid = read_grid(path, ReadOptions(encoding=encoding))
+    grid = read_grid(path, ReadOptions(encoding=encoding_of(path, encoding)))
     codes, columns = grid.column("item"), [grid.column(question.name) for question in questions]
     for line, cells in grid.rows:
         with located(path, line):

@@ -8,11 +8,11 @@ from nlgtool.data.record import Record
 from nlgtool.files import read_json_lines, whole_file
 from nlgtool.folders import HISTORY_FILE
 from nlgtool.metrics import References, System
+from nlgtool.metrics.evaluation import Audit, Evaluation
 from nlgtool.metrics.parent import parent
 from nlgtool.reports.page import ShownText, render_page
 from nlgtool.reports.plots import plot_thresholds, plot_training
 from nlgtool.reports.tables import score_table
-from nlgtool.workflows.evaluate import Audit, Evaluation
 
 _THRESHOLDS = (0, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)
 _PLOTTED_RECORDS = 2000

@@ -10,6 +10,7 @@ import torch
 
 from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings, TrainingSettings
 from nlgtool.decoding.continuation import Continuer, Prompt
+from nlgtool.effects import check_training_flags
 from nlgtool.encoding.stream import Stream, encode_words, frequencies, learn_codec
 from nlgtool.encoding.text_folder import TextFolder
 from nlgtool.files import PathLike
@@ -46,6 +47,7 @@ def train_lm(
     folder = TextFolder(Path(data))
     base = msgspec.structs.replace(defaults("text"), text=folder.manifest.text)
     chosen = resolve(base, preset, Path(config) if config else None, settings, "text")
+    check_training_flags(settings, chosen, "text")
     return fit_language_model(Run(Path(out), hardware, resume, overwrite, observer), folder, chosen, None)
 
 

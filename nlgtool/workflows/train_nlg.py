@@ -12,6 +12,7 @@ import torch
 from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings
 from nlgtool.data.record import Record
 from nlgtool.decoding.writer import Writer
+from nlgtool.effects import check_training_flags
 from nlgtool.encoding.arrays import TAG, TOKEN
 from nlgtool.encoding.corpus import Corpus, Recipe, build_corpus
 from nlgtool.encoding.folder import DataFolder, fingerprint
@@ -66,6 +67,7 @@ def train_nlg(
     chosen = resolve(
         _shaped_like(start, base) if start else base, preset, Path(config) if config else None, settings
     )
+    check_training_flags(settings, chosen, "records")
     if pretrained and not needs_checkpoint(chosen.model):
         raise UserError("--pretrained needs --decoder transformer or --encoder bert.")
     name = str(pretrained or DEFAULT_CHECKPOINT) if needs_checkpoint(chosen.model) and not start else None
@@ -122,7 +124,9 @@ def _corpus(folder: DataFolder, recipe: Recipe, settings: Settings, digest: str,
         return Corpus.load(folder.path)
     bench.observer.note("Encoding the records for these settings.")
     train = folder.split("train").part(training.fraction, training.max_records)
-    return build_corpus(bench.scratch, train, folder.split("valid"), recipe, bench.observer)
+    return build_corpus(
+        bench.scratch, train, folder.split("valid"), recipe, bench.observer, bench.runtime.threads
+    )
 
 
 def _count_tags(network: GeneratorNetwork[Any], corpus: Corpus) -> None:

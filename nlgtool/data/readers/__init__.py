@@ -49,10 +49,15 @@ def read_records(path: PathLike, options: ReadOptions | None = None) -> Iterator
     """The records of a file, or of one split of a prepared data folder, in order."""
     path, options = Path(path), options or ReadOptions()
     if is_folder_of_ours(path):
+        options.refuse(path, "sheet", "text_column")
         return _finished(read_jsonl(_split_file(path, options.split), ReadOptions()), path, options)
     if options.split:
         raise UserError(f"{path}: --split needs a folder made by `nlgtool preprocess`")
     reader = READERS[format_of(path, options)]
+    if reader is not read_table:
+        options.refuse(path, "sheet")
+    if reader in (read_rnnlg, read_wikibio, read_webnlg):
+        options.refuse(path, "text_column")
     return _finished(reader(path, options), path, options, is_checked=reader is read_table)
 
 
@@ -83,7 +88,9 @@ def format_of(path: Path, options: ReadOptions) -> str:
         raise UserError(f"{path}: no such file")
     if name := "webnlg" if path.is_dir() else RECORD_SUFFIXES.get(suffix_of(path)):
         return name
-    raise UserError(f"{path}: the extension does not tell the format. Give --format {'|'.join(_FORMATS)}.")
+    if suffix_of(path) in (".xls", ".xlsb", ".xlsm", ".ods", ".numbers"):
+        raise UserError(f"{path}: this kind of workbook is not read. Save it as .xlsx or CSV.")
+    raise UserError(f"{path}: the extension does not tell the format. Give --format {'|'.join(READERS)}.")
 
 
 def _split_file(folder: Path, split: str | None) -> Path:

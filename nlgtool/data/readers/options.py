@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from nlgtool.effects import refuse_idle
 from nlgtool.errors import UserError
 
 TEXT_FORMATS = ("text", "conllu")
@@ -34,6 +35,11 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
             lang=self.lang or training.lang,
             remembered=tuple(training.named_columns()),
         )
+
+    def refuse(self, path: Path, *names: str) -> None:
+        """Refuse these options if they were given, since this file has no use for them."""
+        given = {name: getattr(self, name) for name in names}
+        refuse_idle(f"on {path}", {name: own for name, own in given.items() if own not in self.remembered})
 
     def named_columns(self) -> list[str]:
         return [name for name in (self.text_column, self.id_column, *self.drop_columns) if name]
