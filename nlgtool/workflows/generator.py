@@ -21,11 +21,10 @@ from nlgtool.files import STANDARD_STREAM, PathLike, input_is_waiting
 from nlgtool.models.folder import StoredModel
 from nlgtool.models.language_model import LanguageModel
 from nlgtool.observer import Observer
-from nlgtool.parallel import chunked
+from nlgtool.parallel import chunked, in_forks
 from nlgtool.presets import resolve
 from nlgtool.runtime.allocator import no_cycle_collection
 from nlgtool.runtime.device import Runtime
-from nlgtool.runtime.forks import in_forks
 from nlgtool.runtime.products import Packs, packing
 from nlgtool.workflows.inputs import Lines, Records, lines_from, path_of, records_from
 
