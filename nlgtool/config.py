@@ -18,7 +18,7 @@ Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Rate = Annotated[float, Meta(ge=0, le=0.99)]
 Width = Annotated[int, Meta(ge=4, le=8192, multiple_of=2)]
-Layers = Annotated[int, Meta(ge=1, le=64)]
+Depth = Annotated[int, Meta(ge=1, le=64)]
 Beam = Annotated[int, Meta(ge=1, le=200)]
 
 DEFAULT_DATA = Path("data")
@@ -57,8 +57,8 @@ class ModelSettings(Section, frozen=True):
     cell: Literal["lstm", "gru"] = "lstm"
     width: Width = 256
     cell_width: Width | None = None
-    layers: Layers = 1
-    encoder_layers: Layers = 1
+    layers: Depth = 1
+    encoder_layers: Depth = 1
     tied: bool = True
     tags: Literal["none", "multitask", "cascade"] = "none"
     tag_width: Width = 64

@@ -3,7 +3,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nlgtool.models.cells import Cell, Lstm
+from nlgtool.models.cells import CellState, Lstm
 from nlgtool.runtime.kernels import (
     best_candidates,
     dropout,
@@ -51,7 +51,7 @@ def test_the_lstm_kernel_matches_torchs(bf16, tolerance, monkeypatch):
     monkeypatch.setattr("nlgtool.models.cells.beats_torch", lambda _: True)
     torch.manual_seed(0)
     layer, inputs = Lstm(6, 10), torch.randn(3, 7, 6, requires_grad=True)
-    start = Cell(*(torch.randn(3, 1, 10, requires_grad=True) for _ in range(2)))
+    start = CellState(*(torch.randn(3, 1, 10, requires_grad=True) for _ in range(2)))
     with torch.autocast("cpu", torch.bfloat16, bf16):
         fast, fast_last = layer.sequence(inputs, start)
     plain, (_, memory) = layer(inputs, tuple(part.transpose(0, 1) for part in start))
@@ -83,7 +83,7 @@ def test_dropped_recurrent_weights_get_no_gradient_and_come_back_for_scoring():
     torch.manual_seed(0)
     layer = Lstm(4, 8, recurrent_dropout=0.5)
     inputs = torch.randn(2, 5, 4)
-    start = Cell(*torch.zeros(2, 2, 1, 8))
+    start = CellState(*torch.zeros(2, 2, 1, 8))
     before = layer.eval().sequence(inputs, start)[0]
     layer.train().sequence(inputs, start)[0].sum().backward()
     assert 0.3 < (layer.weight_hh_l0.grad == 0).float().mean() < 0.7

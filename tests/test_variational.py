@@ -89,9 +89,9 @@ def test_confidence_and_calibration_follow_the_equations(network):
     ("gamma", "expected"), [(1e6, [5, UNKNOWN, 5, END, PAD, PAD, PAD]), (1e-9, [5, 6, 7, 8, 8, 5, END])]
 )
 def test_only_doubtful_stretches_are_skipped_and_each_as_a_whole(network, gamma, expected):
-    doubts = torch.tensor([[0, 1, 1, -2, -2, 0, 0]])
+    stretches = torch.tensor([[0, 1, 1, -2, -2, 0, 0]])
     batch = Batch(
-        SOURCE, torch.tensor([[5, 6, 7, 8, 8, 5, END]]), doubts, torch.tensor([[0, 0, 1, 1, 1, 0, 0]]) > 0
+        SOURCE, torch.tensor([[5, 6, 7, 8, 8, 5, END]]), stretches, torch.tensor([[0, 0, 1, 1, 1, 0, 0]]) > 0
     )
     assert sample_spans(network, batch, TrainingSettings(gamma=gamma), certain=False).targets_BT.tolist() == [
         expected

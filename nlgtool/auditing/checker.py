@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from nlgtool.auditing.english import FUNCTION_WORDS
 from nlgtool.auditing.numbers import Numbers
-from nlgtool.auditing.questions import Asking, Hearing, Question
+from nlgtool.auditing.questions import Asking, Hearing, JudgeQuestion
 from nlgtool.auditing.words import denials, unexplained, unfinished_lists, unknown_names, wrong_answers
 from nlgtool.data.outputs import Audited, Finding, Verdict
 from nlgtool.data.record import Pair, Record, field_name
@@ -74,7 +74,7 @@ class Checker:
 
 def _hear(judge: "Judge", checks: list[Asking]) -> None:
     """Run all the checks side by side, with one batch of questions for each round."""
-    waiting: dict[Asking, list[Question] | None] = dict.fromkeys(checks)
+    waiting: dict[Asking, list[JudgeQuestion] | None] = dict.fromkeys(checks)
     while waiting:
         answers = judge.ask([question for own in waiting.values() for question in own or ()])
         asked, waiting = waiting, {}

@@ -16,7 +16,7 @@ from nlgtool.auditing.english import FUNCTION_WORDS
 from nlgtool.auditing.numbers import Numbers
 from nlgtool.data.outputs import Finding
 from nlgtool.data.record import SUBJECT, Fact
-from nlgtool.grounding.reading import Claim, Reading, joined_claims, key_words
+from nlgtool.grounding.reading import Claim, Reading, key_words, merged_claims
 from nlgtool.text.words import BREAK, Span
 from nlgtool.thresholds import HALF, NEARLY_ALL, SLIPS
 
@@ -26,8 +26,8 @@ class Answer(NamedTuple):
     contradicted: float
 
 
-Question = tuple[str, str]
-Asking = Generator[list[Question], list[Answer], None]
+JudgeQuestion = tuple[str, str]
+Asking = Generator[list[JudgeQuestion], list[Answer], None]
 _KEY_WORDS = 5  # Of a nested key, only the end tells.
 _PREMISE = 350  # Characters, after which no fact is added. Time grows with its length.
 _FACTS, _STRETCHES = 12, 4  # The most that go into a premise, and that are tried in one sentence.
@@ -99,7 +99,7 @@ class Hearing:
         telling = [
             Claim(at, at + 1) for at in self.unexplained if at in places and words[at] not in FUNCTION_WORDS
         ]
-        runs = sorted(joined_claims(telling), key=lambda run: run.start - run.end)[:_STRETCHES]
+        runs = sorted(merged_claims(telling), key=lambda run: run.start - run.end)[:_STRETCHES]
         for start, end, _ in runs:
             lead = start
             while lead > places.start and words[lead - 1] in FUNCTION_WORDS and lead - 1 in reading.loose:

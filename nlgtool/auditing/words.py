@@ -11,7 +11,7 @@ from nlgtool.auditing.numbers import Numbers, calendar_words
 from nlgtool.data.outputs import Finding
 from nlgtool.grounding.lexicon import NO, YES, value_key
 from nlgtool.grounding.matching import words_before
-from nlgtool.grounding.reading import Claim, Reading, joined_claims, key_words
+from nlgtool.grounding.reading import Claim, Reading, key_words, merged_claims
 from nlgtool.text.words import BREAK, is_number, occurrences, words_of
 
 _CAPITALISES_NOUNS = ("de", "lb")
@@ -51,7 +51,7 @@ def unknown_names(reading: Reading, places: list[int], language: str) -> Iterato
             and word not in auditor.capitals
         )
 
-    for start, end, _ in joined_claims([Claim(at, at + 1) for at in places if is_a_name(at)]):
+    for start, end, _ in merged_claims([Claim(at, at + 1) for at in places if is_a_name(at)]):
         first, last = reading.span(start, end)
         yield Finding(
             "unsupported", first, last, None, f"the record does not hold '{reading.text[first:last]}'"

@@ -14,7 +14,7 @@ from nlgtool.files import STANDARD_STREAM
 
 def audit(
     fields: shared.Fields,
-    reading: shared.Reading,
+    reading: shared.ReadFlags,
     machine: shared.Machine,
     input: Annotated[Path, option(None, "Records, with their texts unless --outputs has those.")],
     outputs: Annotated[Path | None, option(None, "The texts, if they are in another file.")] = None,
@@ -26,11 +26,11 @@ def audit(
     out: Annotated[
         Path | None, option(None, "A .jsonl, .csv, .tsv or .xlsx file. Without it, standard output.")
     ] = None,
-    report: shared.Review = None,
+    report: shared.ReviewPage = None,
     strict: shared.Strict = False,
     overwrite: shared.Overwrite = False,
     output_column: shared.OutputColumn = None,
-    split: shared.Split = None,
+    split: shared.SplitName = None,
 ) -> None:
     """Check anyone's texts against their records. No training is needed."""
     from nlgtool.reports.terminal import TerminalObserver, say

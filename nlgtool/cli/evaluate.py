@@ -21,7 +21,7 @@ _METRICS = (
 def evaluate(
     layout: Layout,
     fields: shared.Fields,
-    reading: shared.Reading,
+    reading: shared.ReadFlags,
     machine: shared.Machine,
     outputs: Annotated[list[Path] | None, option(None, "A system's texts. May be repeated.")] = None,
     references: Annotated[Path | None, option(None, "The records, with their reference texts.")] = None,
@@ -46,7 +46,7 @@ def evaluate(
     report: Annotated[Path | None, option("Output", "Also write this HTML page.")] = None,
     overwrite: shared.Overwrite = False,
     output_column: shared.OutputColumn = None,
-    split: shared.Split = None,
+    split: shared.SplitName = None,
     tagger_model: shared.TaggerModel = None,
 ) -> None:
     """Score texts against references and audit them, or measure a language model's perplexity."""

@@ -10,7 +10,7 @@ from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL
 
 def finetune(
     training: shared.Training,
-    reading: shared.Reading,
+    reading: shared.ReadFlags,
     out: shared.NewModel,
     model: Annotated[Path, option(None, "The language model or generator to start from.")] = DEFAULT_MODEL,
     data: Annotated[

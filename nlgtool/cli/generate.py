@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def generate(
     fields: shared.Fields,
-    reading: shared.Reading,
+    reading: shared.ReadFlags,
     machine: shared.Machine,
     input: Annotated[
         Path, option(None, "Records or prompts, a data folder with --split, or - for standard input.")
@@ -27,7 +27,7 @@ def generate(
     ] = None,
     trace: Annotated[bool, option(None, "Add what the model made of each token.", "--trace")] = False,
     strict: shared.Strict = False,
-    report: shared.Review = None,
+    report: shared.ReviewPage = None,
     judge: Annotated[
         str | None, option(None, f"Also audit each text, with an entailment model such as {DEFAULT_JUDGE}.")
     ] = None,
@@ -55,7 +55,7 @@ def generate(
     ] = None,
     batch_size: Annotated[int | None, option("Search", "Records searched together.")] = None,
     grounding: shared.Grounding = None,
-    split: shared.Split = None,
+    split: shared.SplitName = None,
     lang: shared.Lang = None,
 ) -> None:
     """Write a text for each record, with a verdict on it, or continue each prompt."""

@@ -49,14 +49,14 @@ Data = Annotated[Path, option(None, "The folder that `preprocess` made.")]
 NewModel = Annotated[Path, option(None, "The model folder to make.")]
 Overwrite = Annotated[bool, option(None, "Replace the output if it exists.", "--overwrite")]
 Strict = Annotated[bool, option(None, "Write everything, then exit 1 if a text is flagged.", "--strict")]
-Review = Annotated[Path | None, option(None, "An HTML page of the texts that need a look.")]
+ReviewPage = Annotated[Path | None, option(None, "An HTML page of the texts that need a look.")]
 Preset = Annotated[str | None, option(None, "A paper's untouched system; `nlgtool presets` lists them.")]
 Assignments = Annotated[
     list[str] | None, option(None, "Any setting, as KEY=VALUE. May be repeated.", "--set")
 ]
-Split = Annotated[str | None, option("Reading", "For a data folder: train, valid or test.")]
+SplitName = Annotated[str | None, option("Reading", "For a data folder: train, valid or test.")]
 Lang = Annotated[str | None, option("Reading", "The language to take, from a WebNLG file with several.")]
-Encoding = Annotated[str | None, option("Reading", "The file's encoding, if it is not UTF-8.")]
+FileEncoding = Annotated[str | None, option("Reading", "The file's encoding, if it is not UTF-8.")]
 DropColumn = Annotated[list[str] | None, option("Reading", "A column to leave out. May be repeated.")]
 OutputColumn = Annotated[str | None, option("Reading", "The column of outputs in a table.")]
 TaggerModel = Annotated[Path | None, option("Tags", "A Stanza tagger's file, or the folder of an NLTK one.")]
@@ -78,7 +78,7 @@ class Fields:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadFlags:
     format: Annotated[
         str | None,
         option(
@@ -88,7 +88,7 @@ class Reading:
     text_column: Annotated[str | None, option("Reading", "The column of texts, if it is not 'text'.")] = None
     id_column: Annotated[str | None, option("Reading", "The column of ids, if it is not 'id'.")] = None
     drop_column: DropColumn = None
-    encoding: Encoding = None
+    encoding: FileEncoding = None
     sheet: Annotated[str | None, option("Reading", "A workbook's sheet, if not the first with data.")] = None
 
     def options(self, split: str | None = None, lang: str | None = None) -> "ReadOptions":

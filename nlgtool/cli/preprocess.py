@@ -15,7 +15,7 @@ _FIELDS_SHOWN = 15
 
 def preprocess(
     fields: shared.Fields,
-    reading: shared.Reading,
+    reading: shared.ReadFlags,
     train: Annotated[Path, option(None, "Records with texts, or running text.")],
     valid: Annotated[
         Path | None, option(None, "The same, for validation. Without it, some are held out.")

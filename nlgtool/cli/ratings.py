@@ -16,7 +16,7 @@ _PROTOCOLS = "tian (faithfulness, coverage, fluency) or yoshino (informativeness
 @app.command()
 @with_groups
 def export(
-    reading: shared.Reading,
+    reading: shared.ReadFlags,
     outputs: Annotated[list[Path], option(None, "A system's texts. May be repeated.")],
     references: Annotated[Path, option(None, "The records.")],
     out: Annotated[Path, option(None, "The folder to make.")] = _FOLDER,
@@ -27,7 +27,7 @@ def export(
     xlsx: Annotated[bool, option(None, "Write workbooks instead of CSV.", "--xlsx")] = False,
     overwrite: shared.Overwrite = False,
     output_column: shared.OutputColumn = None,
-    split: shared.Split = None,
+    split: shared.SplitName = None,
     lang: shared.Lang = None,
 ) -> None:
     """Write a shuffled sheet for each rater, with no sign of which system wrote what."""
@@ -55,7 +55,7 @@ def score(
     layout: Layout,
     folder: Annotated[Path, typer.Argument(help="The folder that `ratings export` made.")] = _FOLDER,
     sheets: Annotated[list[Path] | None, typer.Argument(help="Filled sheets, if they are not in it.")] = None,
-    encoding: shared.Encoding = None,
+    encoding: shared.FileEncoding = None,
 ) -> None:
     """Give each system's means with intervals and paired tests, and the raters' agreement."""
     from nlgtool.reports.terminal import say

@@ -23,7 +23,7 @@ _OUTPUT_COLUMNS = (f"{OURS}generated_text", "generated_text", "output", "text")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
-class _Entry(NamedTuple):
+class _LabelledText(NamedTuple):
     id: str | None
     given: Given
     cells: Sequence[str] = ()  # Any of them may tell which record it is for.
@@ -46,7 +46,7 @@ def read_outputs(
     return _matched(path, records, entries)
 
 
-def _matched(path: Path, records: Sequence[Record], entries: Sequence[_Entry]) -> list[Given]:
+def _matched(path: Path, records: Sequence[Record], entries: Sequence[_LabelledText]) -> list[Given]:
     wanted, given = [str(record.id) for record in records], [entry.id for entry in entries]
     # A data frame turns a column of whole numbers into floats.
     given = given if set(given) == set(wanted) else [id and id.removesuffix(".0") for id in given]
@@ -67,7 +67,7 @@ def _matched(path: Path, records: Sequence[Record], entries: Sequence[_Entry]) -
 
 
 def _shared_keys(
-    records: Sequence[Record], entries: Sequence[_Entry]
+    records: Sequence[Record], entries: Sequence[_LabelledText]
 ) -> Iterator[tuple[list[str], list[str | None]]]:
     """A field whose values all differ, and a column of the outputs with the same ones in any order."""
     for column in zip(*(entry.cells for entry in entries), strict=False):
@@ -102,7 +102,7 @@ def _sheet_of(path: Path, named: str | None) -> str | None:
 
 def _table_entries(
     path: Path, column: str | None, id_names: list[str], read: ReadOptions, count: int
-) -> list[_Entry]:
+) -> list[_LabelledText]:
     grid = read_grid(path, read)
     text, id = grid.column(column) if column else grid.find(*_OUTPUT_COLUMNS), grid.find(*id_names)
     if text is None:
@@ -115,7 +115,7 @@ def _table_entries(
         rows = list({cells[mr]: (line, cells) for line, cells in rows}.values())
     others = [place for place in range(len(grid.header)) if place != text]
     return [
-        _Entry(
+        _LabelledText(
             None if id is None else cells[id] or None,
             Given(unguarded(cells[text])),
             [cells[at] for at in others],
@@ -126,18 +126,18 @@ def _table_entries(
 
 def _line_entries(
     path: Path, column: str | None, id_names: list[str], read: ReadOptions, count: int
-) -> list[_Entry]:
+) -> list[_LabelledText]:
     lines, entries = list(read_lines(path, read.encoding)), []
     if suffix_of(path) not in _JSON_SUFFIXES and not "".join(lines[:1]).startswith('{"'):
         while len(lines) > count and not lines[-1].strip():
             lines.pop()
-        return [_Entry(None, Given(line.strip())) for line in lines]
+        return [_LabelledText(None, Given(line.strip())) for line in lines]
     for number, line in json_objects(path, lines):
         key = "text" if column is None or (column in _OUTPUT_COLUMNS and column not in line) else column
         if not isinstance(text := line.get(key), str):
             raise UserError(f"{path}, line {number}: no text under '{key}'")
         id = next((str(line[name]) for name in id_names if name in line), None)
-        entries.append(_Entry(id, _given(text, line), [id or ""]))
+        entries.append(_LabelledText(id, _given(text, line), [id or ""]))
     return entries
 
 

@@ -27,10 +27,10 @@ class _Filled(NamedTuple):
     new: dict[int, Cell] | None
 
 
-Rows = Iterator[tuple[str | int, list[Cell]]]  # For each record, its id and its new cells.
+NewCells = Iterator[tuple[str | int, list[Cell]]]  # For each record, its id and its new cells.
 
 
-def write_new_table(path: Path, stream: IO[bytes], names: Sequence[str], rows: Rows) -> None:
+def write_new_table(path: Path, stream: IO[bytes], names: Sequence[str], rows: NewCells) -> None:
     write_table(stream, path, chain([["id", *names]], ([str(id), *cells] for id, cells in rows)))
 
 
@@ -40,7 +40,7 @@ def write_back(
     path: Path,
     stream: IO[bytes],
     names: Sequence[str],
-    new: Rows,
+    new: NewCells,
     selection: Selection,
 ) -> int:
     """Each record of the shard keeps its rows, and each selected one takes the next cells.
@@ -73,7 +73,12 @@ def output_cells(output: Output) -> list[Cell]:
 
 
 def _filled_rows(
-    source: Path, read: ReadOptions, names: Sequence[str], rows: Rows, selection: Selection, kept: list[int]
+    source: Path,
+    read: ReadOptions,
+    names: Sequence[str],
+    rows: NewCells,
+    selection: Selection,
+    kept: list[int],
 ) -> Iterator[_Filled]:
     grid = read_grid(source, read)
     columns = _columns(grid.header, names)

@@ -17,15 +17,19 @@ from nlgtool.models.confidence import keep_logit
 from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.text.words import Span
 
-Row = dict[str, list[float]]  # One text's share of each part of `Scores` that the model has.
+TextScores = dict[str, list[float]]  # One text's share of each part of `TokenScores` that the model has.
 
 
-def force(model: GeneratorNetwork[Any], source_BSC: Tensor, texts: Sequence[Sequence[int]]) -> list[Row]:
+def force(
+    model: GeneratorNetwork[Any], source_BSC: Tensor, texts: Sequence[Sequence[int]]
+) -> list[TextScores]:
     """Score texts that end in the end mark."""
     targets = Ragged.of_column(texts).padded()[..., 0]
     scores = model.score(source_BSC, torch.from_numpy(targets).to(source_BSC.device))
     parts = {name: part.tolist() for name, part in scores._asdict().items() if part is not None}
-    return [{name: part[row][: len(text)] for name, part in parts.items()} for row, text in enumerate(texts)]
+    return [
+        {name: part[scores][: len(text)] for name, part in parts.items()} for scores, text in enumerate(texts)
+    ]
 
 
 def source_tensor(records: Sequence[Sequence[Sequence[int]]], device: torch.device) -> Tensor:
@@ -44,38 +48,38 @@ def trace_given(
     ]
     rows = force(model, source_tensor([item.encoded.rows for item in items], model.bias.device), ids)
     traces = []
-    for item, reading, own, row in zip(items, readings, tokens, rows, strict=True):
+    for item, reading, own, scores in zip(items, readings, tokens, rows, strict=True):
         if model.settings.confidence:
-            logits = keep_logit(torch.tensor(row["log_confidence"]), training.rho, training.gamma)
-            row["log_keep"] = F.logsigmoid(logits).tolist()
+            logits = keep_logit(torch.tensor(scores["log_confidence"]), training.rho, training.gamma)
+            scores["log_keep"] = F.logsigmoid(logits).tolist()
         spans = {position: (token.start, token.end) for position, token in enumerate(own)}
-        traces.append(trace(item, reading.text, spans, row, findings_in(reading)))
+        traces.append(trace(item, reading.text, spans, scores, findings_in(reading)))
     return traces
 
 
 def trace(
-    item: Item, text: str, spans: Mapping[int, Span], row: Row, findings: Sequence[Finding]
+    item: Item, text: str, spans: Mapping[int, Span], scores: TextScores, findings: Sequence[Finding]
 ) -> list[TokenTrace]:
     """One entry for each token that has a place in the text."""
     reader, source, tags = item.reader, item.encoded.source, item.codec.tags
 
     def probability(name: str, position: int) -> float | None:
-        return math.exp(row[name][position]) if name in row else None
+        return math.exp(scores[name][position]) if name in scores else None
 
     def entry(position: int, start: int, end: int) -> TokenTrace:
-        slot = source.slot_of[int(row["attended"][position])] if "attended" in row else -1
+        slot = source.slot_of[int(scores["attended"][position])] if "attended" in scores else -1
         return TokenTrace(
             text=text[start:end],
             start=start,
             end=end,
-            probability=math.exp(row["calibrated"][position]),
-            confidence=math.exp(row["log_confidence"][position]),
-            attention_score=row["attention_score"][position] if "attention_score" in row else None,
+            probability=math.exp(scores["calibrated"][position]),
+            confidence=math.exp(scores["log_confidence"][position]),
+            attention_score=scores["attention_score"][position] if "attention_score" in scores else None,
             base_probability=probability("base_log_prob", position),
-            copy_share=row["copy_share"][position] if "copy_share" in row else None,
+            copy_share=scores["copy_share"][position] if "copy_share" in scores else None,
             source_field=reader.record.facts[reader.slots[slot].fact].key if slot >= 0 else None,
             keep_probability=probability("log_keep", position),
-            tag=tags[int(row["tag"][position])] if "tag" in row else None,
+            tag=tags[int(scores["tag"][position])] if "tag" in scores else None,
             support=support(findings, (start, end)),
         )
 

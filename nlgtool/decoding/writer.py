@@ -14,7 +14,7 @@ from nlgtool.decoding.drafts import Draft, chosen_drafts, least_faulty
 from nlgtool.decoding.item import Item
 from nlgtool.decoding.search import NOTHING
 from nlgtool.decoding.searcher import Memo, Plan, Searcher, like_lengths
-from nlgtool.decoding.trace import Row, force, source_tensor, trace
+from nlgtool.decoding.trace import TextScores, force, source_tensor, trace
 from nlgtool.encoding.codec import Codec
 from nlgtool.grounding.findings import confidence, findings_in
 from nlgtool.grounding.lexicon import Lexicon
@@ -68,9 +68,9 @@ class Writer:
         items = [Item.of(record, self.auditor, self._codec) for record in records]
         readable = [item for item in items if item.is_readable]
         drafts = self._drafts(readable, Plan(settings, grounded, together), {} if memo is None else memo)
-        rows = self._rows(readable, drafts, together) if traced or settings.threshold else {}
+        scores = self._scores(readable, drafts, together) if traced or settings.threshold else {}
         written = (
-            _output(item, own, rows.get(place), settings, traced)
+            _output(item, own, scores.get(place), settings, traced)
             for place, (item, own) in enumerate(zip(readable, drafts, strict=True))
         )
         return [
@@ -93,15 +93,15 @@ class Writer:
             return []
         return chosen_drafts(items, self.searcher.hypotheses(items, plan, memo), plan.settings, plan.grounded)
 
-    def _rows(self, items: list[Item], drafts: list[list[Draft]], together: int) -> dict[int, Row]:
+    def _scores(self, items: list[Item], drafts: list[list[Draft]], together: int) -> dict[int, TextScores]:
         """What the model makes of each record's best text, by the record's place."""
-        rows: dict[int, Row] = {}
+        scores: dict[int, TextScores] = {}
         for places in like_lengths([len(item.encoded.rows) for item in items], together):
             source = source_tensor([items[at].encoded.rows for at in places], self._runtime.device)
             texts = [[*drafts[at][0].hypothesis.tokens, END] for at in places]
             with self._runtime.autocast(rows=len(places)):
-                rows.update(zip(places, force(self.network, source, texts), strict=True))
-        return rows
+                scores.update(zip(places, force(self.network, source, texts), strict=True))
+        return scores
 
 
 def _wider(plan: Plan) -> Plan:
@@ -112,18 +112,18 @@ def _wider(plan: Plan) -> Plan:
 
 
 def _output(
-    item: Item, drafts: list[Draft], row: Row | None, settings: SearchSettings, traced: bool
+    item: Item, drafts: list[Draft], scores: TextScores | None, settings: SearchSettings, traced: bool
 ) -> Output:
     (hypothesis, reading, findings), tokens = drafts[0], None
-    if row:
+    if scores:
         ids, limit = hypothesis.tokens, settings.threshold
-        kept = [at for at in range(len(ids)) if not limit or math.exp(row["log_confidence"][at]) > limit]
+        kept = [at for at in range(len(ids)) if not limit or math.exp(scores["log_confidence"][at]) > limit]
         text, spans = item.written([ids[at] for at in kept])
         if text != reading.text:
             findings = findings_in(reading := item.reader.read(text))
             findings += [truncation(text)] * (len(ids) == settings.max_length)
         if traced:
-            tokens = trace(item, text, dict(zip(kept, spans, strict=True)), row, findings)
+            tokens = trace(item, text, dict(zip(kept, spans, strict=True)), scores, findings)
     candidates = [
         Candidate(one.reading.text, one.hypothesis.log_prob, *Verdict.of(one.reading.text, one.findings))
         for one in drafts[: len(drafts) * (settings.n_best > 1)]

@@ -16,9 +16,10 @@ from nlgtool.errors import UserError
 
 Ids = NDArray[np.int64]
 
-# The columns of an encoded text. DOUBT numbers each doubtful stretch from 1, negative if it is not removable.
+# The columns of an encoded text.
+# STRETCH numbers each doubtful stretch from 1, negative if it is not removable.
 # TAG is there only in a tagged corpus.
-TOKEN, DOUBT, IS_CLAIM, TAG = range(4)
+TOKEN, STRETCH, IS_CLAIM, TAG = range(4)
 _MAPS = os.name != "nt"  # Windows can neither rename nor delete a folder that holds a mapped file.
 
 

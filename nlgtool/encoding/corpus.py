@@ -74,7 +74,7 @@ class Recipe(NamedTuple):
     base: Codec | None = None  # A codec to extend.
 
 
-class _Drafted(NamedTuple):
+class _ChunkExamples(NamedTuple):
     examples: bytes
     census: Census
     fields: set[str]
@@ -86,22 +86,22 @@ def build_corpus(
 ) -> Corpus:
     """Validation pairs are repaired like the training pairs, so that their loss measures the same task."""
     sample = train.sample()
-    codec = _draft_codec([interpreted(record, recipe.lexicon) for record in sample], recipe)
+    codec = _partial_codec([interpreted(record, recipe.lexicon) for record in sample], recipe)
     repairer = Repairer([*sample, *valid.sample()], recipe.lexicon)
     invented = list(recombined(sample, repairer.auditor, recipe.text.recombine))
     del sample
-    drafter = _Drafter(codec, repairer, renumbering(recipe.tag_names, codec.tags), recipe)
+    maker = _ExampleMaker(codec, repairer, renumbering(recipe.tag_names, codec.tags), recipe)
     census, fields, sizes = Census(), set[str](), []
     with TemporaryFile(dir=folder) as waiting, (folder / REPAIRS_FILE).open("wb") as repairs:
-        for drafted in on_cores(drafter.training_chunk, train.chunks(), threads):
-            sizes.append(waiting.write(drafted.examples))
-            repairs.write(drafted.repairs)
-            census.add(drafted.census)
-            fields |= drafted.fields
+        for made in on_cores(maker.training_chunk, train.chunks(), threads):
+            sizes.append(waiting.write(made.examples))
+            repairs.write(made.repairs)
+            census.add(made.census)
+            fields |= made.fields
             observer.advanced("records read", census.records, None)
         if invented:  # They are left out of the census, or a name would seem common.
-            drafted = drafter.draft([(record, None) for record in invented], seed=0)
-            sizes.append(waiting.write(drafted.examples))
+            made = maker.make([(record, None) for record in invented], seed=0)
+            sizes.append(waiting.write(made.examples))
         if not fields:
             raise UserError("no text states anything that its record holds, so there is nothing to learn.")
         if recipe.repair and codec.has_whole_words and codec.placeholders.enabled:
@@ -112,8 +112,8 @@ def build_corpus(
         waiting.seek(0)
         encoded = on_cores(partial(_encoded, codec), map(waiting.read, sizes), threads)
         _write_pairs(folder, "train", codec, encoded)
-    drafter = drafter._replace(codec=codec)
-    _write_pairs(folder, "valid", codec, on_cores(drafter.held_out_chunk, valid.chunks(), threads))
+    maker = maker._replace(codec=codec)
+    _write_pairs(folder, "valid", codec, on_cores(maker.held_out_chunk, valid.chunks(), threads))
     observer.advanced("records read", census.records, census.records)
     write_json(folder / CODEC_FILE, codec)
     return Corpus.load(folder)
@@ -127,7 +127,7 @@ def _keep_known_words(census: Census, lexicon: Lexicon) -> None:
             del census.pieces[piece]
 
 
-def _draft_codec(sample: Sequence[Record], recipe: Recipe) -> Codec:
+def _partial_codec(sample: Sequence[Record], recipe: Recipe) -> Codec:
     """All of a codec but its vocabulary and fields."""
     settings, base = recipe.text, recipe.base
     texts = ((text, 1) for r in sample for text in (*r.references, *(slot.value for slot in r.slots())))
@@ -145,16 +145,16 @@ def _draft_codec(sample: Sequence[Record], recipe: Recipe) -> Codec:
     )
 
 
-class _Drafter(NamedTuple):
+class _ExampleMaker(NamedTuple):
     codec: Codec
     repairer: Repairer
     tag_ids: list[int]  # The codec's, for each of the folder's.
     recipe: Recipe
 
-    def training_chunk(self, chunk: Chunk) -> _Drafted:
-        return self.draft(chunk.records(), seed=chunk.numbered_lines[0][0])
+    def training_chunk(self, chunk: Chunk) -> _ChunkExamples:
+        return self.make(chunk.records(), seed=chunk.numbered_lines[0][0])
 
-    def draft(self, records: Iterable[tuple[Record, TextTags | None]], seed: int) -> _Drafted:
+    def make(self, records: Iterable[tuple[Record, TextTags | None]], seed: int) -> _ChunkExamples:
         lineariser, rng = self.codec.lineariser, random.Random(seed)
         examples, census, fields, repairs = list[Example](), Census(), set[str](), list[bytes]()
         for record, tags in records:
@@ -174,7 +174,7 @@ class _Drafter(NamedTuple):
             examples += own
         for example in examples:  # They are slow to pickle, and encoding does not need them.
             example.source.entries.clear()
-        return _Drafted(pickle.dumps(examples), census, fields, b"".join(repairs))
+        return _ChunkExamples(pickle.dumps(examples), census, fields, b"".join(repairs))
 
     def _training_pairs(self, record: Record, rng: random.Random) -> Iterator[tuple[int, TrainingPair]]:
         """Each with the number of the text that it came from."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nlgtool.encoding.arrays import IS_CLAIM, TAG, TOKEN, Pairs, Ragged
 from nlgtool.encoding.codec import Codec
 from nlgtool.encoding.linearise import Linearised, Lineariser
-from nlgtool.grounding.reading import Reading, joined_claims
+from nlgtool.grounding.reading import Reading, merged_claims
 from nlgtool.grounding.repair import TrainingPair
 from nlgtool.text.tokens import Token
 from nlgtool.text.words import Span
@@ -19,23 +19,25 @@ TagsOf = Callable[[str, Sequence[Token]], list[int]]
 class Example(NamedTuple):
     source: Linearised
     pieces: list[str]
-    doubts: Sequence[tuple[int, int]]  # DOUBT and IS_CLAIM for each piece, or nothing.
+    stretches: Sequence[tuple[int, int]]  # STRETCH and IS_CLAIM for each piece, or nothing.
     tags: Sequence[int]
 
     @property
     def sound_pieces(self) -> list[str]:
-        if not self.doubts:
+        if not self.stretches:
             return self.pieces
-        return [piece for piece, (_, is_claim) in zip(self.pieces, self.doubts, strict=True) if not is_claim]
+        return [
+            piece for piece, (_, is_claim) in zip(self.pieces, self.stretches, strict=True) if not is_claim
+        ]
 
 
 def example_of(
     pair: TrainingPair, lineariser: Lineariser, source: Linearised, tags_of: TagsOf | None = None
 ) -> Example:
     tokens = lineariser.target(source, pair.reading)
-    doubts = _doubts(tokens, pair.reading, pair.removable) if pair.reading.claims else ()
+    stretches = _stretches(tokens, pair.reading, pair.removable) if pair.reading.claims else ()
     pieces = [token.piece for token in tokens]
-    return Example(source, pieces, doubts, tags_of(pair.reading.text, tokens) if tags_of else ())
+    return Example(source, pieces, stretches, tags_of(pair.reading.text, tokens) if tags_of else ())
 
 
 def disguised_example(
@@ -50,8 +52,8 @@ def disguised_example(
     return None if example.source.entries[slot].forms.keys().isdisjoint(example.pieces) else example
 
 
-def _doubts(tokens: Sequence[Token], reading: Reading, removable: Sequence[Span]) -> list[tuple[int, int]]:
-    claims = [reading.span(start, end) for start, end, _ in joined_claims(reading.claims)]
+def _stretches(tokens: Sequence[Token], reading: Reading, removable: Sequence[Span]) -> list[tuple[int, int]]:
+    claims = [reading.span(start, end) for start, end, _ in merged_claims(reading.claims)]
 
     def number_of(token: Token, spans: Sequence[Span]) -> int:
         return next(
@@ -77,8 +79,8 @@ def encode_examples(examples: Sequence[Example], codec: Codec) -> Pairs:
     targets = Ragged.of_column(texts, target_columns(codec))
     for example, start in zip(examples, targets.offsets.tolist(), strict=False):
         rows = targets.rows[start : start + len(example.pieces)]
-        if example.doubts:
-            rows[:, TOKEN + 1 : IS_CLAIM + 1] = example.doubts
+        if example.stretches:
+            rows[:, TOKEN + 1 : IS_CLAIM + 1] = example.stretches
         if example.tags:
             rows[:, TAG] = example.tags
     return Pairs(Ragged.of(sources, codec.source_columns), targets)

@@ -9,7 +9,7 @@ import numpy as np
 from nlgtool.config import TextSettings
 from nlgtool.encoding.codec import Codec
 from nlgtool.encoding.placeholders import Placeholders
-from nlgtool.encoding.words import Array, Words
+from nlgtool.encoding.words import Array, NumberedText
 from nlgtool.text.subwords import learn_subwords
 from nlgtool.text.tagsets import renumbering
 from nlgtool.text.tokens import GLUE, Tokenizer, is_symbol
@@ -46,7 +46,7 @@ def frequencies(ids: Array, size: int) -> Array:
     return sum(blocks, np.zeros(size, np.int64))
 
 
-def learn_codec(words: Words, settings: TextSettings, base: Codec | None = None) -> Codec:
+def learn_codec(words: NumberedText, settings: TextSettings, base: Codec | None = None) -> Codec:
     """A codec for the words. It extends `base`, if one is given."""
     counts = frequencies(words.ids, len(words.types))
     seen = [
@@ -71,7 +71,7 @@ def learn_codec(words: Words, settings: TextSettings, base: Codec | None = None)
     return base.extended(codec) if base else codec
 
 
-def encode_words(words: Words, codec: Codec) -> Stream:
+def encode_words(words: NumberedText, codec: Codec) -> Stream:
     vocabulary, tokenizer = codec.vocabulary, codec.tokenizer if codec.subwords else None
     by_type = [
         [
@@ -101,7 +101,7 @@ def _pieces(word: str, subwords: Tokenizer | None) -> list[str]:
     return pieces
 
 
-def _openings(words: Words) -> Counter[bool]:
+def _openings(words: NumberedText) -> Counter[bool]:
     """Whether the first lines open with capitals."""
     ids = words.ids[:_BLOCK]
     firsts = (words.types[first] for first in ids[np.roll(ids, 1) == END])

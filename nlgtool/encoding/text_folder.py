@@ -9,7 +9,7 @@ from nlgtool.config import TextSettings
 from nlgtool.data.running_text import Line, read_text
 from nlgtool.encoding.arrays import array_file, load_array
 from nlgtool.encoding.manifest import DataManifest, digest_of
-from nlgtool.encoding.words import WordReader, Words
+from nlgtool.encoding.words import NumberedText, WordReader
 from nlgtool.errors import UserError
 from nlgtool.files import read_json, write_json
 from nlgtool.folders import read_manifest, split_file
@@ -27,14 +27,14 @@ class TextFolder:
     def lines(self, split: str | None) -> Iterator[Line]:
         return read_text(split_file(self.path, split, ".txt"))
 
-    def words(self, split: str | None) -> Words:
+    def words(self, split: str | None) -> NumberedText:
         stem = split_file(self.path, split, ".txt").with_suffix("")
         ids = load_array(Path(f"{stem}-words.npy"))
         types = read_json(self.path / _TYPES_FILE, list[str])
         tags = load_array(Path(f"{stem}-tags.npy")) if self.manifest.tags else None
         if ids.max(initial=0) >= len(types) or (tags is not None and tags.shape != ids.shape):
             raise UserError(f"{self.path}: damaged. Run `nlgtool preprocess` again.")
-        return Words(ids, tags, types, self.manifest.tags)
+        return NumberedText(ids, tags, types, self.manifest.tags)
 
     def fingerprint(self, text: TextSettings, *others: object) -> str:
         names = [f"{split}{part}" for split in ("train", "valid") for part in (".txt", "-tags.npy")]

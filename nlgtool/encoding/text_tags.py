@@ -17,14 +17,14 @@ from nlgtool.text.taggers import Tagger
 from nlgtool.text.tagsets import BOUNDARY, Numbering
 from nlgtool.text.tokens import Token, Tokenizer
 
-Row = tuple[int, int, int]  # A text's number in its record, where a word starts, and its tag.
+WordTag = tuple[int, int, int]  # A text's number in its record, where a word starts, and its tag.
 
 
 class TextTags(NamedTuple):
     """For each text of one record."""
 
     texts: Sequence[str]
-    rows: list[Row]
+    rows: list[WordTag]
 
     @classmethod
     def of(cls, record: Record, stored: Ragged, index: int) -> Self:
@@ -67,7 +67,7 @@ def write_tags(
             waiting.append(texts := [tokenizer.units(text) for text in record.references])
             yield from ([word.piece for word in words] for words in texts)
 
-    def tables() -> Iterator[list[Row]]:
+    def tables() -> Iterator[list[WordTag]]:
         tagged = tagger.tag(sentences())
         for first in tagged:
             yield [

@@ -25,7 +25,7 @@ _WORDS_PER_CHUNK = 100_000
 
 
 @dataclass(frozen=True)
-class Words:
+class NumberedText:
     """Each line ends in END. The ids are places in `types` and `tag_names`."""
 
     ids: Array
@@ -41,10 +41,10 @@ class WordReader:
         self.types, self.tag_names = Numbering(SPECIALS), Numbering([BOUNDARY_NAME])
         self._split, self._tagger, self._observer = line_splitter(settings), tagger, observer
 
-    def whole(self, lines: Iterable[Line]) -> Words:
+    def whole(self, lines: Iterable[Line]) -> NumberedText:
         chunks = list(self.chunks(lines)) or [(np.zeros(0, np.int32), np.zeros(0, np.uint16))]
         ids, tags = map(np.concatenate, zip(*chunks, strict=True))
-        return Words(ids, tags if self.has_tags else None, list(self.types), list(self.tag_names))
+        return NumberedText(ids, tags if self.has_tags else None, list(self.types), list(self.tag_names))
 
     @property
     def has_tags(self) -> bool:

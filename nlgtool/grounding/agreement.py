@@ -70,8 +70,8 @@ def _agreements(field: Field, offset: int, uses: list[_Use]) -> Iterator[Agreeme
     for pair in map(set, combinations(common, 2)):
         rivals = [use for use in uses if use.word in pair]
         if _deciding_edge(field, rivals) and not _is_another_fields_choice(rivals):
-            joined = [group for group in groups if group & pair]
-            groups = [*(group for group in groups if group not in joined), pair.union(*joined)]
+            overlapping = [group for group in groups if group & pair]
+            groups = [*(group for group in groups if group not in overlapping), pair.union(*overlapping)]
     for group in groups:
         rivals = [use for use in uses if use.word in group]
         edge = _deciding_edge(field, rivals)

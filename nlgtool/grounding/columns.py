@@ -12,7 +12,7 @@ from nlgtool.thresholds import FEW_VALUES, HALF, NEARLY_ALL, RECURS, SLIPS, USUA
 from nlgtool.values.kinds import is_link_or_code, kind_of, marks_no_value
 from nlgtool.values.learn import Sighting, learn_renderings, spans_of
 from nlgtool.values.lists import Listing
-from nlgtool.values.names import Part
+from nlgtool.values.names import NamePart
 from nlgtool.values.rendering import ITEM_MARK, Typed
 
 _SIGHTINGS = 300  # Enough to learn a column's renderings from.
@@ -62,7 +62,7 @@ def keep_lists_whole(pairs: Sequence[Pair], fields: dict[str, Field], always: bo
     for name, own in written.items():
         if always or sum(own) > max(RECURS, HALF * len(own)):
             field = fields[name]
-            field.renderings = [one for one in field.renderings if not isinstance(one, Part)] or [Typed()]
+            field.renderings = [one for one in field.renderings if not isinstance(one, NamePart)] or [Typed()]
             if not field.is_list:
                 field.renderings.append(Listing(cell_mark=""))
 

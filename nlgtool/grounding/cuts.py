@@ -1,7 +1,7 @@
 """Cutting from a text what its record does not support, so that what is left still reads well.
 
-"a mug made of glass with a lid" should lose "made of glass", since "a mug with a lid" is a join that
-the corpus makes too. Joins are judged by trigram counts.
+"a mug made of glass with a lid" should lose "made of glass", since "a mug with a lid" is a junction that
+the corpus makes too. Junctions are judged by trigram counts.
 """
 
 from collections import Counter
@@ -18,8 +18,8 @@ from nlgtool.thresholds import HALF, REACH, SLIPS
 from nlgtool.values.markup import TAG, references_in, unbalanced, without_empty_elements, without_references
 
 _FURTHEST = 2 * REACH + 1  # Tokens that a cut may take on each side of what has to go.
-_LEAST_LIKELY_JOIN = 0.4 * SLIPS
-_COST_OF_A_TOKEN = 0.8  # What a join is worth for each sound token that it loses.
+_LEAST_LIKELY_JUNCTION = 0.4 * SLIPS
+_COST_OF_A_TOKEN = 0.8  # What a junction is worth for each sound token that it loses.
 _TOKENIZER = Tokenizer()
 _EDGE = symbol("edge")
 _COMMAS, _STOPS = frozenset(",;、，；،؛"), frozenset((*".!?。！？।॥؟۔።", _EDGE))
@@ -30,7 +30,7 @@ class Cut(NamedTuple):
     removed: list[Span]
 
 
-class _Sentence(NamedTuple):
+class _SentenceTokens(NamedTuple):
     tokens: list[Token]  # Between two edges on each side, and with each open value as its field.
     kept: set[int]  # The tokens that no cut may take.
 
@@ -122,20 +122,20 @@ class Cutter:
             if not is_kept and (inside := [index for index in gap if marked[index]]):
                 starts = range(inside[0], max(gap[0], inside[0] - _FURTHEST) - 1, -1)
                 ends = range(inside[-1] + 1, min(gap[-1], inside[-1] + _FURTHEST) + 2)
-                cuts = self._joins(tokens, starts, ends) + _clause(tokens, gap, inside)
+                cuts = self._smooth_cuts(tokens, starts, ends) + _clause(tokens, gap, inside)
                 spans_of_cuts = ((tokens[start].start, tokens[end - 1].end) for start, end in cuts)
                 yield from islice((span for span in spans_of_cuts if _is_closed(reading.text, span)), 1)
 
-    def _joins(self, tokens: Sequence[Token], starts: range, ends: range) -> list[tuple[int, int]]:
-        """The cuts that leave a join which the corpus makes too, best first."""
+    def _smooth_cuts(self, tokens: Sequence[Token], starts: range, ends: range) -> list[tuple[int, int]]:
+        """The cuts that leave a junction which the corpus makes too, best first."""
         pieces, scores = [token.piece for token in tokens], {}
         for start, end in product(starts, ends):
-            probability = self._join(*pieces[start - 2 : start], *pieces[end : end + 2])
-            if probability >= _LEAST_LIKELY_JOIN:
+            probability = self._junction_probability(*pieces[start - 2 : start], *pieces[end : end + 2])
+            if probability >= _LEAST_LIKELY_JUNCTION:
                 scores[start, end] = probability * _COST_OF_A_TOKEN ** (end - start)
         return sorted(scores, key=scores.__getitem__, reverse=True)
 
-    def _join(self, *pieces: str) -> float:
+    def _junction_probability(self, *pieces: str) -> float:
         """The smaller of P(third | first two) and P(second | last two). Once is no evidence."""
         forward, backward = self._counts[pieces[:3]], self._counts[pieces[1:]]
         if min(forward, backward) < 2:
@@ -188,7 +188,7 @@ def _whole(reading: Reading, sentence: range) -> Span:
     return start - len(opening.lstrip("\"'”’»*_" * bool(sentence.start)).lstrip()), end
 
 
-def _tokens(reading: Reading, sentence: range, unwanted: Collection[Claim]) -> _Sentence:
+def _tokens(reading: Reading, sentence: range, unwanted: Collection[Claim]) -> _SentenceTokens:
     reader, going = reading.reader, {claim.start for claim in unwanted}
     names: dict[int, str | None] = {}  # For each character that has to stay.
     for match in reading.matches:
@@ -209,7 +209,7 @@ def _tokens(reading: Reading, sentence: range, unwanted: Collection[Claim]) -> _
         if token.start in names:
             kept.add(len(tokens))
         tokens.append(token._replace(piece=name or token.piece.lower()))
-    return _Sentence([*tokens, *[Token(_EDGE, end, end)] * 2], kept | {len(tokens), len(tokens) + 1})
+    return _SentenceTokens([*tokens, *[Token(_EDGE, end, end)] * 2], kept | {len(tokens), len(tokens) + 1})
 
 
 def _is_within(span: Span, cuts: Sequence[Span]) -> bool:

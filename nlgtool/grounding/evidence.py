@@ -19,7 +19,7 @@ Array = NDArray[Any]
 Meanings = dict[Words, tuple[Category, ...]]  # For each phrase, the values that it may state.
 
 
-class Counts(NamedTuple):
+class UseCounts(NamedTuple):
     """Over the uses of each n-gram that no longer match swallows."""
 
     uses: Array  # [n-gram]
@@ -149,7 +149,7 @@ class Evidence:
         unsaid = (category for category, held in reader.categories.items() if stated.isdisjoint(held))
         self._unexplained[pair] = self._known(unsaid)
 
-    def counts(self, for_flags: bool) -> Counts:
+    def counts(self, for_flags: bool) -> UseCounts:
         start, end = self._start, self._end
         ends = np.arange(len(self._words)) + self._match_length
         reach_before = np.concatenate([[0], np.maximum.accumulate(ends)[:-1]])
@@ -160,7 +160,7 @@ class Evidence:
             counted &= ~self._after_flag[start]
         uses = self._uses(counted)
         unexplained = _incidence(self._unexplained, len(self.categories))
-        return Counts(
+        return UseCounts(
             uses.sum(axis=1),
             uses @ self._has_field,
             (self._uses(counted & ~needed) @ unexplained).tocoo(),

@@ -12,7 +12,7 @@ from nlgtool.grounding.lexicon import Field, Lexicon
 from nlgtool.values.kinds import kind_of, marks_no_value
 from nlgtool.values.learn import is_a_fragment
 from nlgtool.values.lists import Listing, items_of
-from nlgtool.values.names import Inflected, Part
+from nlgtool.values.names import Inflected, NamePart
 from nlgtool.values.numbers import Number, quantity_of
 from nlgtool.values.rendering import ITEM_MARK, Rendering, Typed
 
@@ -72,13 +72,17 @@ def forms_of(value: str, field: Field, escapes: Mapping[int, str]) -> list[Form]
     if not field.renderings or not value:
         return [Form(typed, 0)]
     written = [_written(rendering, value, escapes) for rendering in field.renderings]
-    whole = [text for text, one in zip(written, field.renderings, strict=True) if not isinstance(one, Part)]
+    whole = [
+        text for text, one in zip(written, field.renderings, strict=True) if not isinstance(one, NamePart)
+    ]
     stand_in = next(filter(None, whole), None)
     forms: list[Form] = []
     for place, (text, rendering) in enumerate(zip(written, field.renderings, strict=True)):
         if not text:
             # Words are safe as typed, unless they should have changed their ending.
-            is_sure = place > 0 or isinstance(rendering, Part) or bool(stand_in) or kind_of(value) == "text"
+            is_sure = (
+                place > 0 or isinstance(rendering, NamePart) or bool(stand_in) or kind_of(value) == "text"
+            )
             forms.append(
                 Form(stand_in or typed, place, is_sure=is_sure and not isinstance(rendering, Inflected))
             )

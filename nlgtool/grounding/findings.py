@@ -9,7 +9,7 @@ from nlgtool.data.record import SUBJECT
 from nlgtool.grounding.agreement import agreeing_words
 from nlgtool.grounding.derived import cues_in
 from nlgtool.grounding.frames import unframed
-from nlgtool.grounding.reading import Reader, Reading, joined_claims, mention_counts
+from nlgtool.grounding.reading import Reader, Reading, mention_counts, merged_claims
 from nlgtool.text.words import BREAK, Span, is_number
 from nlgtool.thresholds import HALF, RECURS
 from nlgtool.values.kinds import kind_of
@@ -62,7 +62,7 @@ def _omissions(reading: Reading) -> Iterator[Finding]:
 
 
 def _claims(reading: Reading) -> Iterator[Finding]:
-    for start, end, meaning in joined_claims(reading.claims):
+    for start, end, meaning in merged_claims(reading.claims):
         first, last = reading.span(start, end)
         words = reading.text[first:last]
         is_named = any(

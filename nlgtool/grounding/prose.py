@@ -39,7 +39,7 @@ def is_free_prose(readings: Sequence[Reading]) -> bool:
 
 def learn_prose(readings: Sequence[Reading], lexicon: Lexicon) -> tuple[Prose, set[str]]:
     """With the fields on which its sentences depend. The readings know values, but no paraphrases."""
-    corpus = _Corpus(readings, lexicon)
+    corpus = _FrameUses(readings, lexicon)
     frames = [frame for frame in corpus.commonest() if corpus.is_sound(frame)]
     openings = corpus.openings()
     placed = {word[1:-1] for frame in (*frames, *openings) for word in frame if is_a_place(word)}
@@ -54,7 +54,7 @@ def learn_prose(readings: Sequence[Reading], lexicon: Lexicon) -> tuple[Prose, s
     return prose, {*placed, *labels, *deciding}
 
 
-class _Corpus:
+class _FrameUses:
     def __init__(self, readings: Sequence[Reading], lexicon: Lexicon):
         self._readings, self._fields = readings, lexicon.fields
         self._enough = enough_records(readings)

@@ -106,7 +106,7 @@ class Reading:
         return self.plain[start - 1 : start].isspace() or not (goes_on or self.plain[end : end + 1].isalnum())
 
 
-class Value(NamedTuple):
+class KnownValue(NamedTuple):
     """What a reader knows of one value of one field, whatever its record."""
 
     field: Field
@@ -140,16 +140,16 @@ class Auditor:
             if field.flag and field.stated == 1 and not any(field.phrases.values())
         }
         self.unseen_field = Field(required=lexicon.complete)
-        self._values: dict[tuple[str, str], Value] = {}
+        self._values: dict[tuple[str, str], KnownValue] = {}
 
-    def value(self, name: str, value: str) -> Value:
+    def value(self, name: str, value: str) -> KnownValue:
         if not (known := self._values.get((name, value))):
             if len(self._values) == _REMEMBERED_VALUES:
                 self._values.clear()
             known = self._values[name, value] = self._value(name, value)
         return known
 
-    def _value(self, name: str, value: str) -> Value:
+    def _value(self, name: str, value: str) -> KnownValue:
         field = self.lexicon.fields.get(name, self.unseen_field)
         key, forms = field.key_for(value), forms_of(value, field, self.escapes)
         states = {phrase_of(value): True}
@@ -158,7 +158,7 @@ class Auditor:
             states.setdefault(phrase_of(plain), form.states)
         is_only_reworded = field.flag and (key in field.phrases or name in self.lexicon.derived)
         can_be_found = (value and key not in field.reworded) or self.matcher.phrases_for.get((name, key))
-        return Value(
+        return KnownValue(
             field,
             (name, key),
             phrase_of(value),
@@ -374,7 +374,7 @@ def mention_counts(reading: Reading) -> Counter[int]:
     return counts + Counter(counts.keys())
 
 
-def joined_claims(claims: Sequence[Claim]) -> Iterator[Claim]:
+def merged_claims(claims: Sequence[Claim]) -> Iterator[Claim]:
     """With neighbours as one."""
     last = None
     for claim in claims:

@@ -16,7 +16,7 @@ from nlgtool.grounding.reading import Auditor, Reader, Reading
 from nlgtool.text.words import Span
 
 REPAIRS_FILE = "repairs.jsonl"
-_CHARACTERS_FOR_JOINS = 1_500_000
+_CHARACTERS_FOR_JUNCTIONS = 1_500_000
 _SHORTENED = 0.25  # The share of pairs that are also shown without a field that every record has.
 
 
@@ -48,7 +48,7 @@ class Repairer:
 
     def __init__(self, records: Sequence[Record], lexicon: Lexicon):
         self.auditor = Auditor(lexicon)
-        self._cutter = Cutter(self.auditor.read_all(sample_pairs(records, _CHARACTERS_FOR_JOINS)))
+        self._cutter = Cutter(self.auditor.read_all(sample_pairs(records, _CHARACTERS_FOR_JUNCTIONS)))
         self._omissible = [name for name, field in lexicon.fields.items() if field.omissible]
         self._usual: dict[Category, Fact] = {}
         closed = {name for name, field in lexicon.fields.items() if field.closed}

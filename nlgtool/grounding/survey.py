@@ -9,7 +9,7 @@ from nlgtool.data.record import Record
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.learn import sample_pairs, some_of
 from nlgtool.grounding.lexicon import Lexicon
-from nlgtool.grounding.reading import Auditor, Reading, joined_claims
+from nlgtool.grounding.reading import Auditor, Reading, merged_claims
 from nlgtool.text.words import BREAK
 
 _SHOWN = 8
@@ -45,5 +45,5 @@ def _length(reading: Reading) -> int:
 
 
 def _strays(reading: Reading) -> list[str]:
-    spans = (reading.span(start, end) for start, end, meaning in joined_claims(reading.claims) if not meaning)
+    spans = (reading.span(start, end) for start, end, meaning in merged_claims(reading.claims) if not meaning)
     return [" ".join(reading.plain[start:end].split()) for start, end in spans]

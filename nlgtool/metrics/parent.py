@@ -15,7 +15,7 @@ from nlgtool.text.words import Words
 
 _ORDERS = 4
 _SMOOTHING = 1e-5
-Table = Sequence[Words]  # The tokens of each value.
+ValueTokens = Sequence[Words]  # The tokens of each value.
 
 
 def parent(system: System) -> Result:
@@ -54,7 +54,7 @@ def _corpus(system: System, name: str, weight: float | None) -> Result:
 def parent_scores(
     outputs: Sequence[Words],
     references: Sequence[Sequence[Words]],
-    tables: Sequence[Table],
+    tables: Sequence[ValueTokens],
     weight: float | None,
 ) -> Array:
     """Each item's precision, recall and F, against the reference with the best F."""
@@ -86,7 +86,7 @@ def _order(ngrams: Ngrams, entailed: Array, n: int) -> tuple[Array, Array]:
     return ratio(right, outputs.sum(outputs.count)[ngrams.item_of]), ratio(recalled, possible, otherwise=1)
 
 
-def _is_in_table(ngrams: Ngrams, tables: Sequence[Table]) -> Array:
+def _is_in_table(ngrams: Ngrams, tables: Sequence[ValueTokens]) -> Array:
     ids, size = ngrams.ids, len(ngrams.ids)
     held = (
         item * size + ids[token]
@@ -99,7 +99,7 @@ def _is_in_table(ngrams: Ngrams, tables: Sequence[Table]) -> Array:
     return np.equal(keys[np.searchsorted(keys, wanted)], wanted)
 
 
-def _coverage(table: Table, tokens: Words) -> float:
+def _coverage(table: ValueTokens, tokens: Words) -> float:
     return sum(LCSseq.similarity(value, tokens) / len(value) for value in table) / max(1, len(table))
 
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.linalg import vector_norm
 
 from nlgtool.config import ModelSettings
-from nlgtool.models.cells import Cell
+from nlgtool.models.cells import CellState
 from nlgtool.models.copying import safe_log
 from nlgtool.models.core import Core
 from nlgtool.runtime.kernels import dropout
@@ -26,10 +26,10 @@ class BaseLanguageModel(nn.Module):
         self.core = Core(ModelSettings(width=width))
         self.bias = nn.Parameter(torch.zeros(vocabulary_size))
 
-    def start(self, records: int) -> Cell:
-        return Cell(**self.core.start(records))
+    def start(self, records: int) -> CellState:
+        return CellState(**self.core.start(records))
 
-    def step(self, words_BK: Tensor, cell: Cell) -> Cell:
+    def step(self, words_BK: Tensor, cell: CellState) -> CellState:
         return self.core.lstm.step(self._embed(words_BK), cell)
 
     def read(self, words_BT: Tensor) -> Tensor:

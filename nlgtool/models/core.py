@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from nlgtool.config import ModelSettings
-from nlgtool.models.cells import CELLS, Cell, Gru, Lstm
+from nlgtool.models.cells import CELLS, CellState, Gru, Lstm
 from nlgtool.models.interface import Carried, Supplied
 from nlgtool.models.tags import TagLayer
 from nlgtool.runtime.kernels import steady_dropout
@@ -142,11 +142,11 @@ def _keys(layer: str) -> tuple[str, str]:
     return f"{layer}hidden", f"{layer}memory"
 
 
-def _cell(carried: Carried, layer: str) -> Cell:
-    return Cell(carried[f"{layer}hidden"], carried[f"{layer}memory"])
+def _cell(carried: Carried, layer: str) -> CellState:
+    return CellState(carried[f"{layer}hidden"], carried[f"{layer}memory"])
 
 
-def _named(cell: Cell, layer: str) -> Carried:
+def _named(cell: CellState, layer: str) -> Carried:
     return dict(zip(_keys(layer), cell, strict=True))
 
 

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import Codec
 from nlgtool.errors import UserError, unknown
-from nlgtool.models.cells import Cell, lstm_update
+from nlgtool.models.cells import CellState, lstm_update
 from nlgtool.models.checkpoints import Builder, positions, take_table
 from nlgtool.runtime.kernels import IMPOSSIBLE, dropout
 from nlgtool.runtime.products import Linear
@@ -34,7 +34,7 @@ class TransformerEncoder(nn.Module):
         super().__init__()
         if settings.width % _HEADS:
             raise UserError(f"the transformer encoder needs a width that is a multiple of {_HEADS}.")
-        self.layers = nn.ModuleList(_Layer(settings) for _ in range(settings.encoder_layers))
+        self.layers = nn.ModuleList(_EncoderLayer(settings) for _ in range(settings.encoder_layers))
         self.norm = nn.LayerNorm(settings.width)
 
     def forward(self, record: Embedded) -> Tensor:
@@ -44,7 +44,7 @@ class TransformerEncoder(nn.Module):
         return self.norm(states_BSH)
 
 
-class _Layer(nn.Module):
+class _EncoderLayer(nn.Module):
     def __init__(self, settings: ModelSettings):
         super().__init__()
         width = settings.width
@@ -99,7 +99,7 @@ class FieldGatedEncoder(nn.Module):
     def forward(self, record: Embedded) -> Tensor:
         gate, term = self.from_field(record.fields_BSH).chunk(2, -1)
         from_fields = (gate.sigmoid() * term.tanh()).float()
-        cell, states = Cell(*[torch.zeros_like(from_fields[:, 0])] * 2), []
+        cell, states = CellState(*[torch.zeros_like(from_fields[:, 0])] * 2), []
         steps = zip(self.from_word(record.states_BSH).unbind(1), from_fields.unbind(1), strict=True)
         for from_word, from_field in steps:
             cell = lstm_update(from_word + self.from_hidden(cell.hidden), cell.memory, from_field)

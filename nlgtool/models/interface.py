@@ -35,7 +35,7 @@ def parent_rows(records: Tensor | None, parents_BK: Tensor, beam: int) -> Tensor
     return parents_BK.add(records[:, None], alpha=beam).flatten()
 
 
-class Scores(NamedTuple):
+class TokenScores(NamedTuple):
     """What a model makes of given tokens. Each is [B, T]; None where the model has no such part."""
 
     log_prob: Tensor  # P, the generator's own probability.
@@ -96,6 +96,6 @@ class GeneratorNetwork(nn.Module, Generic[S]):
         targets_BT: Tensor,
         calibrated_rows: int | None = None,
         tags: Supplied | None = None,
-    ) -> Scores:
+    ) -> TokenScores:
         """Score whole texts in one pass. Calibration needs whole distributions, so it can be limited."""
         raise NotImplementedError

@@ -13,14 +13,14 @@ from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import CHECKPOINT_ID, COPY_ID, FIELD, FIRST_FEATURE, WORD, Codec
 from nlgtool.encoding.linearise import FEATURE_SIZE, FEATURES
 from nlgtool.models.attention import AdditiveScores, Memory, attend
-from nlgtool.models.cells import Cell, Lstm
+from nlgtool.models.cells import CellState, Lstm
 from nlgtool.models.checkpoints import Builder
 from nlgtool.models.confidence import BaseLanguageModel, attention_score, calibrate, log_confidence
 from nlgtool.models.copying import Gate, first_places, mix_in_copies, safe_log
 from nlgtool.models.core import Core
 from nlgtool.models.encoders import Embedded, build_encoder
 from nlgtool.models.input_gates import InputGates
-from nlgtool.models.interface import Carried, GeneratorNetwork, Scores, Supplied, of_records, selected
+from nlgtool.models.interface import Carried, GeneratorNetwork, Supplied, TokenScores, of_records, selected
 from nlgtool.runtime.kernels import IMPOSSIBLE, dropout, exp, log_softmax, softmax, target_log_probs
 from nlgtool.runtime.products import Linear, linear, working_dtype
 from nlgtool.text.tagsets import BOUNDARY
@@ -122,7 +122,7 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         targets_BT: Tensor,
         calibrated_rows: int | None = None,
         tags: Supplied | None = None,
-    ) -> Scores:
+    ) -> TokenScores:
         state = self.start(source_BSC)
         return self.score_readout(
             self.read(targets_BT, state, tags), state.memory, targets_BT, calibrated_rows, tags
@@ -134,7 +134,9 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         """Equation 2: h_t = RNN(h_t-1, [e_y; a_t-1]), where a_t-1 is there only with input feeding."""
         old, (in_record_BKS, words) = state.carried, self._locate(tokens_BK, state.memory)
         if state.input_gates and isinstance(lstm := self.core.lstm, Lstm):
-            cell = lstm.recur(state.input_gates.at(words, in_record_BKS), Cell(old["hidden"], old["memory"]))
+            cell = lstm.recur(
+                state.input_gates.at(words, in_record_BKS), CellState(old["hidden"], old["memory"])
+            )
             hidden, carried = cell.hidden, cell._asdict()
         else:
             inputs = self._embed(words, in_record_BKS, state.memory)
@@ -144,7 +146,7 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         if self.settings.input_feeding:
             carried["attention"] = attention
         if self.base:
-            base = self.base.step(words, Cell(old["base_hidden"], old["base_memory"]))
+            base = self.base.step(words, CellState(old["base_hidden"], old["base_memory"]))
             carried["base_hidden"], carried["base_memory"] = base
         optional = (carried.get(name, weights[..., :0]) for name in ("base_hidden", "tag_logits"))
         return Readout(hidden, attention, weights, *optional), state._replace(carried=carried)
@@ -177,7 +179,7 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
         targets_BN: Tensor,
         calibrated_rows: int | None = None,
         tags: Supplied | None = None,
-    ) -> Scores:
+    ) -> TokenScores:
         """Score one token at each readout."""
         (logits_BNV, gate), weights_BNS = self._outputs(readout), readout.weights_BNS
         in_record_BNS, words_BN = self._locate(targets_BN, memory)
@@ -192,7 +194,9 @@ class RecurrentGenerator(GeneratorNetwork[RecurrentState]):
             tag_loss = self.core.tags.loss(readout.tag_logits_BNZ, tags.tags_BT) if tags else None
         score, rows = _attention_score(readout, gate), slice(calibrated_rows)
         attended = weights_BNS.argmax(-1)
-        scores = Scores(log_prob, log_prob, log_prob[rows], score, attended, copy_share, None, tag, tag_loss)
+        scores = TokenScores(
+            log_prob, log_prob, log_prob[rows], score, attended, copy_share, None, tag, tag_loss
+        )
         if not self.base:
             return scores
         if calibrated_rows != 0:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import WORD, Codec
-from nlgtool.models.interface import Carried, GeneratorNetwork, Scores, Supplied, selected
+from nlgtool.models.interface import Carried, GeneratorNetwork, Supplied, TokenScores, selected
 from nlgtool.runtime.kernels import dropout, log_softmax, tanh, target_log_probs
 from nlgtool.runtime.products import Linear, linear
 from nlgtool.text.tokens import is_symbol
@@ -70,14 +70,14 @@ class ScLstm(GeneratorNetwork[ReadingState]):
         targets_BT: Tensor,
         calibrated_rows: int | None = None,
         tags: Supplied | None = None,
-    ) -> Scores:
+    ) -> TokenScores:
         states = [self.start(source_BSC).carried]
         for from_word in self._from_words(F.pad(targets_BT[:, :-1], (1, 0), value=START)).split(1, 1):
             states.append(self._advance(from_word, states[-1]))
         hidden_BTH = torch.cat([state["hidden"] for state in states[1:]], 1)
         log_prob = target_log_probs(self._logits(hidden_BTH), self._known(targets_BT))
         penalty = _reading_loss(torch.cat([state["slots"] for state in states], 1), targets_BT)
-        return Scores(log_prob, log_prob, log_prob[:calibrated_rows], extra_loss=penalty)
+        return TokenScores(log_prob, log_prob, log_prob[:calibrated_rows], extra_loss=penalty)
 
     def _advance(self, from_word: Tensor, old: Carried) -> Carried:
         width = self.settings.width

@@ -13,7 +13,7 @@ from nlgtool.config import ModelSettings
 from nlgtool.encoding.codec import CHECKPOINT_ID, COPY_ID, WORD, Codec
 from nlgtool.errors import UserError
 from nlgtool.models.checkpoints import Builder, PieceTable, input_scale, positions, take_table
-from nlgtool.models.interface import GeneratorNetwork, Scores, Supplied, of_records, parent_rows
+from nlgtool.models.interface import GeneratorNetwork, Supplied, TokenScores, of_records, parent_rows
 from nlgtool.runtime.kernels import IMPOSSIBLE, log_softmax, target_log_probs
 from nlgtool.runtime.products import linear
 from nlgtool.text.vocabulary import PAD, START
@@ -103,7 +103,7 @@ class TransformerGenerator(GeneratorNetwork[CacheState]):
         targets_BT: Tensor,
         calibrated_rows: int | None = None,
         tags: Supplied | None = None,
-    ) -> Scores:
+    ) -> TokenScores:
         encoding, is_traced = self.start(source_BSC).encoding, not self.training and calibrated_rows is None
         inputs = self.pieces.of_tokens(
             F.pad(targets_BT[:, :-1], (1, 0), value=START), encoding.checkpoint_ids_BS
@@ -111,7 +111,7 @@ class TransformerGenerator(GeneratorNetwork[CacheState]):
         read = self._decode(inputs, *encoding[:2], None, use_cache=False, output_attentions=is_traced)
         log_prob = target_log_probs(self._logits(read.last_hidden_state, encoding), targets_BT)
         attended = torch.cat(read.cross_attentions, 1).sum(1).argmax(-1) if is_traced else None
-        return Scores(log_prob, log_prob, log_prob[:calibrated_rows], attended=attended)
+        return TokenScores(log_prob, log_prob, log_prob[:calibrated_rows], attended=attended)
 
     def _decode(
         self, inputs: Tensor, states_BSH: Tensor, real_BS: Tensor, cache: Any, **options: bool

@@ -15,7 +15,7 @@ from nlgtool.files import whole_file
 _LISTED = 2000  # Texts. Only so many are kept, so memory does not grow with the input.
 
 
-class _Entry(NamedTuple):
+class _ReviewedText(NamedTuple):
     is_flagged: bool
     risk: float
     earliness: int
@@ -29,14 +29,14 @@ class Review:
         self.texts = self.flagged = 0
         self.kinds: Counter[Kind] = Counter()  # How many texts have each.
         self.checks: Counter[str] = Counter()
-        self._riskiest: list[_Entry] = []
+        self._riskiest: list[_ReviewedText] = []
 
     def add(self, record: Record, text: str, risk: float, findings: Sequence[Finding]) -> None:
         self.texts += 1
         self.flagged += bool(findings)
         self.kinds.update(dict.fromkeys((finding.kind for finding in findings), 1))
         push = heapq.heappush if len(self._riskiest) < _LISTED else heapq.heappushpop
-        push(self._riskiest, _Entry(bool(findings), risk, -self.texts, record, text, findings))
+        push(self._riskiest, _ReviewedText(bool(findings), risk, -self.texts, record, text, findings))
 
     def write(self, path: Path) -> None:
         from jinja2 import Environment
@@ -53,7 +53,7 @@ class Review:
             stream.write(page.encode())
 
 
-def _runs(entry: _Entry) -> Iterator[tuple[str, list[str]]]:
+def _runs(entry: _ReviewedText) -> Iterator[tuple[str, list[str]]]:
     """The text in runs, each with what to say about it: its findings, and the values that they concern."""
     cuts = {0, len(entry.text)}.union(*((one.start, one.end) for one in entry.findings))
     for start, end in pairwise(sorted(cuts)):

@@ -18,7 +18,7 @@ from nlgtool.text.mecab import language_of, morphemes
 from nlgtool.text.tagsets import universal_tag
 from nlgtool.text.tokens import join_with_spans, surface
 
-Sentence = Sequence[str]
+SentenceWords = Sequence[str]
 _WORDS_PER_BATCH = 50_000
 _STANZA_WORDS = 500  # Longer lines are tagged in parts, since a batch is padded to its longest.
 
@@ -44,7 +44,7 @@ class Tagger:
         lang = language_of(settings.lang or ("ja" if settings.tagger == "mecab" else None))
         return cls(settings.tagger, lang, settings.tagset == "upos", model and model.absolute(), threads)
 
-    def tag(self, sentences: Iterable[Sentence]) -> Iterator[list[str]]:
+    def tag(self, sentences: Iterable[SentenceWords]) -> Iterator[list[str]]:
         """A tag for each word of each sentence, in order."""
         batches = chunked(sentences, _WORDS_PER_BATCH, lambda sentence: len(sentence) + 1)
         workers = 1 if self.name == "stanza" else self.threads  # Stanza has torch's threads.
@@ -52,7 +52,7 @@ class Tagger:
             yield from tagged
 
 
-def _tag_with_nltk(tagger: Tagger, sentences: list[Sentence]) -> list[list[str]]:
+def _tag_with_nltk(tagger: Tagger, sentences: list[SentenceWords]) -> list[list[str]]:
     if tagger.lang not in ("en", "eng") and tagger.model is None:
         raise UserError(f"NLTK's tagger is for English. For '{tagger.lang}', give --tagger stanza.")
     perceptron = _perceptron(tagger.model, os.environ.get("NLTK_DATA"))
@@ -81,7 +81,7 @@ def _perceptron(model: Path | None, _search_path: str | None) -> Any:
     return perceptron
 
 
-def _tag_with_mecab(tagger: Tagger, sentences: list[Sentence]) -> list[list[str]]:
+def _tag_with_mecab(tagger: Tagger, sentences: list[SentenceWords]) -> list[list[str]]:
     """MeCab cuts the sentence for itself, and each word takes the tag of the morpheme where it starts."""
     if tagger.model is not None:
         raise UserError("MeCab uses the dictionary of unidic-lite, and takes no --tagger-model.")
@@ -95,7 +95,7 @@ def _tag_with_mecab(tagger: Tagger, sentences: list[Sentence]) -> list[list[str]
     return tagged
 
 
-def _tag_with_stanza(tagger: Tagger, sentences: list[Sentence]) -> list[list[str]]:
+def _tag_with_stanza(tagger: Tagger, sentences: list[SentenceWords]) -> list[list[str]]:
     parts = [
         list(row[at : at + _STANZA_WORDS]) for row in sentences for at in range(0, len(row), _STANZA_WORDS)
     ]
@@ -152,7 +152,7 @@ def _stanza_files(model: Path) -> dict[str, str]:
     return files
 
 
-TAGGERS: dict[str, Callable[[Tagger, list[Sentence]], list[list[str]]]] = {
+TAGGERS: dict[str, Callable[[Tagger, list[SentenceWords]], list[list[str]]]] = {
     "stanza": _tag_with_stanza,
     "nltk": _tag_with_nltk,
     "mecab": _tag_with_mecab,

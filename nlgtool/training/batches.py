@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nlgtool.encoding.arrays import DOUBT, IS_CLAIM, TAG, TOKEN, Ids, Pairs
-from nlgtool.training.parts import WHOLE, Part
+from nlgtool.encoding.arrays import IS_CLAIM, STRETCH, TAG, TOKEN, Ids, Pairs
+from nlgtool.training.parts import WHOLE, BatchPart
 
 _POOL_BATCHES = 100  # Pairs are sorted by length within pools of this many batches.
 _LENGTH_STEP = 3  # Texts this close in length are then sorted by their records' length.
@@ -16,17 +16,17 @@ _LENGTH_STEP = 3  # Texts this close in length are then sorted by their records'
 class Batch(NamedTuple):
     source_BSC: Tensor
     targets_BT: Tensor
-    doubts_BT: Tensor
+    stretches_BT: Tensor
     claims_BT: Tensor
     tags_BT: Tensor | None = None
-    part: Part = WHOLE
+    part: BatchPart = WHOLE
     all_rows: int = 0  # Over all parts of the step.
 
     def among_first(self, share: float) -> int:
         return self.part.among_first(share, self.all_rows or len(self.targets_BT))
 
 
-def batch_of(pairs: Pairs, indices: Ids, device: torch.device, part: Part = WHOLE) -> Batch:
+def batch_of(pairs: Pairs, indices: Ids, device: torch.device, part: BatchPart = WHOLE) -> Batch:
     """A part that gets no pair must still take the step, so it gets a record with no text."""
     own = indices[part.rows]
     source, targets = (
@@ -35,7 +35,7 @@ def batch_of(pairs: Pairs, indices: Ids, device: torch.device, part: Part = WHOL
     )
     columns = (targets * bool(len(own))).movedim(-1, 0).contiguous()
     tags_BT = columns[TAG] if len(columns) > TAG else None
-    return Batch(source, columns[TOKEN], columns[DOUBT], columns[IS_CLAIM] > 0, tags_BT, part, len(indices))
+    return Batch(source, columns[TOKEN], columns[STRETCH], columns[IS_CLAIM] > 0, tags_BT, part, len(indices))
 
 
 class Batches:
@@ -51,7 +51,7 @@ class Batches:
         """Steps in an epoch."""
         return -(-self._count // self._size)
 
-    def at(self, step: int, part: Part = WHOLE) -> Batch:
+    def at(self, step: int, part: BatchPart = WHOLE) -> Batch:
         epoch, position = divmod(step, len(self))
         if epoch != self._epoch:
             self._epoch, self._plan = epoch, self._plan_epoch(epoch)

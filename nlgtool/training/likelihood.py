@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from nlgtool.config import TrainingSettings
-from nlgtool.models.interface import GeneratorNetwork, Scores, Supplied
+from nlgtool.models.interface import GeneratorNetwork, Supplied, TokenScores
 from nlgtool.models.recurrent import RecurrentGenerator
 from nlgtool.text.vocabulary import PAD
 from nlgtool.training.batches import Batch
@@ -37,7 +37,7 @@ class Likelihood(Objective):
         return Sums(loss, tokens, real_BT.sum(), -(scores.log_prob.detach() * real_BT).sum())
 
 
-def joint_loss(scores: Scores, counted_BT: Tensor, calibrated_weight: float = 1.0) -> Tensor:
+def joint_loss(scores: TokenScores, counted_BT: Tensor, calibrated_weight: float = 1.0) -> Tensor:
     """L_joint = -log P_κ - log P - log P_base (Tian et al., 2020, section 3.1)."""
     losses_BT = -scores.log_prob if scores.extra_loss is None else scores.extra_loss - scores.log_prob
     if scores.base_log_prob is None:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, TypeVar
 B_co = TypeVar("B_co", covariant=True)
 
 
-class Part(NamedTuple):
+class BatchPart(NamedTuple):
     number: int = 0
     of: int = 1
 
@@ -19,7 +19,7 @@ class Part(NamedTuple):
         return len(range(math.ceil(share * rows))[self.rows])
 
 
-WHOLE = Part()
+WHOLE = BatchPart()
 
 
 class BatchSource(Protocol[B_co]):
@@ -28,4 +28,4 @@ class BatchSource(Protocol[B_co]):
     def __len__(self) -> int:
         """Steps in an epoch."""
 
-    def at(self, step: int, part: Part = WHOLE) -> B_co: ...
+    def at(self, step: int, part: BatchPart = WHOLE) -> B_co: ...

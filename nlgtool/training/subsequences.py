@@ -53,18 +53,18 @@ def sample_spans(
     A stretch that cannot be removed leaves one unknown symbol. Search never writes that symbol, so it
     steers clear of phrasings that lead to one. With `certain`, every doubtful stretch is skipped.
     """
-    rows = batch.doubts_BT.any(1).nonzero()[:, 0]
+    rows = batch.stretches_BT.any(1).nonzero()[:, 0]
     if not len(rows):
         return batch
-    source_BSC, targets_BT, doubts_BT, claims_BT = (part[rows] for part in batch[:4])
-    skipped_BT = doubts_BT != 0
+    source_BSC, targets_BT, stretches_BT, claims_BT = (part[rows] for part in batch[:4])
+    skipped_BT = stretches_BT != 0
     if not certain:
         confidence_BT = model.score(source_BSC, targets_BT, 0).log_confidence * claims_BT
-        lowest = confidence_BT.new_zeros(len(rows), int(doubts_BT.abs().max()) + 1)
-        lowest.scatter_reduce_(1, doubts_BT.abs(), confidence_BT, "amin")
+        lowest = confidence_BT.new_zeros(len(rows), int(stretches_BT.abs().max()) + 1)
+        lowest.scatter_reduce_(1, stretches_BT.abs(), confidence_BT, "amin")
         kept = torch.rand_like(lowest) < keep_logit(lowest, settings.rho, settings.gamma).sigmoid()
-        skipped_BT &= ~kept.gather(1, doubts_BT.abs())
-    marked_BT = skipped_BT & (doubts_BT < 0) & (doubts_BT != F.pad(doubts_BT[:, :-1], (1, 0)))
+        skipped_BT &= ~kept.gather(1, stretches_BT.abs())
+    marked_BT = skipped_BT & (stretches_BT < 0) & (stretches_BT != F.pad(stretches_BT[:, :-1], (1, 0)))
     left_BT, tags_BT = ~skipped_BT | marked_BT, batch.tags_BT
     shorter_BT = compact(targets_BT.masked_fill(marked_BT, UNKNOWN), left_BT)
     return batch._replace(

@@ -20,7 +20,7 @@ from nlgtool.files import write_json_lines
 from nlgtool.folders import CHECKPOINT_FILE, HISTORY_FILE
 from nlgtool.observer import Observer
 from nlgtool.runtime.device import Runtime
-from nlgtool.runtime.team import Team
+from nlgtool.runtime.processes import Processes
 from nlgtool.training.checkpoint import (
     RunState,
     Sample,
@@ -29,7 +29,7 @@ from nlgtool.training.checkpoint import (
     save_checkpoint,
 )
 from nlgtool.training.objective import Objective
-from nlgtool.training.parts import BatchSource, Part
+from nlgtool.training.parts import BatchPart, BatchSource
 from nlgtool.training.weights import Weights
 
 _CHECKPOINT_SECONDS = 60
@@ -53,15 +53,23 @@ class Task:
 
 class Trainer:
     def __init__(
-        self, task: Task, state: RunState, folder: Path, runtime: Runtime, team: Team, observer: Observer
+        self,
+        task: Task,
+        state: RunState,
+        folder: Path,
+        runtime: Runtime,
+        processes: Processes,
+        observer: Observer,
     ):
         self.task, self.state, self.folder = task, state, folder
-        self.runtime, self.team, self.observer = runtime, team, observer
+        self.runtime, self.processes, self.observer = runtime, processes, observer
         self.settings = state.settings.training
         self.weights = Weights(task.objective, self.settings)
-        self._module = team.synchronised(task.objective)
+        self._module = processes.synchronised(task.objective)
         turns = self.settings.accumulate
-        self._parts = [Part(team.rank * turns + turn, team.size * turns) for turn in range(turns)]
+        self._parts = [
+            BatchPart(processes.rank * turns + turn, processes.count * turns) for turn in range(turns)
+        ]
         self._step_seconds: list[float] = []
 
     def run(self, restored: TensorGroups | None = None) -> None:
@@ -78,8 +86,8 @@ class Trainer:
                     self._validate()
                 self.observer.stepped(state.step, schedule.last if schedule.settled else None)
                 # Every process must decide alike, so they share one clock and one signal.
-                seconds, stops = self.team.sum(
-                    [(time.perf_counter() - began) / self.team.size, interrupted()]
+                seconds, stops = self.processes.sum(
+                    [(time.perf_counter() - began) / self.processes.count, interrupted()]
                 )
                 state.seconds = seconds
                 self._fit_time_limit()
@@ -97,11 +105,15 @@ class Trainer:
             self.task.objective.train()
         self.task.objective.epochs = state.schedule.last / len(self.task.train)
         counts = torch.stack([self._learn_from(part) for part in self._parts]).sum(0).tolist()
-        tokens, kept, nll, seconds = self.team.sum([*counts, (time.perf_counter() - began) / self.team.size])
+        tokens, kept, nll, seconds = self.processes.sum(
+            [*counts, (time.perf_counter() - began) / self.processes.count]
+        )
         began = time.perf_counter()
         # The processes' gradients arrive as their mean.
         if self.weights.update(
-            self.team.size / tokens, state.schedule.rate(state.step, self.settings.final_rate), state.step
+            self.processes.count / tokens,
+            state.schedule.rate(state.step, self.settings.final_rate),
+            state.step,
         ):
             for index, total in ((_TOKENS, tokens), (_KEPT, kept), (_NLL, nll)):
                 state.totals[index] += total
@@ -113,7 +125,7 @@ class Trainer:
         self._step_seconds.append(seconds + time.perf_counter() - began)
         state.totals[_SECONDS] += self._step_seconds[-1]
 
-    def _learn_from(self, part: Part) -> Tensor:
+    def _learn_from(self, part: BatchPart) -> Tensor:
         step = self.state.step
         # Seeding each step makes resuming exact with no random state to store.
         seed = int(np.random.SeedSequence([self.settings.seed, step, part.number]).generate_state(1)[0])
@@ -121,7 +133,7 @@ class Trainer:
             torch.default_generator.manual_seed(seed)
         else:
             torch.manual_seed(seed)
-        with self.team.holding_back(self._module, part != self._parts[-1]):
+        with self.processes.holding_back(self._module, part != self._parts[-1]):
             with self.runtime.autocast():
                 sums = self._module(self.task.train.at(step, part), self.state.schedule.progress(step))
             sums.loss.backward()
@@ -132,8 +144,8 @@ class Trainer:
             f"{_CARRIED}{part}": {name: tensor.cpu().clone() for name, tensor in tensors.items()}
             for part, tensors in self.task.objective.carried.items()
         }
-        carried = {name: tensors for groups in self.team.gather(own) for name, tensors in groups.items()}
-        if self.team.leads:
+        carried = {name: tensors for groups in self.processes.gather(own) for name, tensors in groups.items()}
+        if self.processes.is_leader:
             save_checkpoint(self.folder / CHECKPOINT_FILE, self.state, {**self.weights.tensors(), **carried})
             write_json_lines(self.folder / HISTORY_FILE, self.state.history)
 
@@ -149,8 +161,8 @@ class Trainer:
             return
         limit, times = 60 * (self.settings.max_minutes or 0), self._step_seconds
         # The first steps are slow while kernels are chosen, and later phases of an objective cost more.
-        spent, each = self.team.sum(
-            [sum(times) / self.team.size, fmean(times[len(times) // 2 :]) / self.team.size]
+        spent, each = self.processes.sum(
+            [sum(times) / self.processes.count, fmean(times[len(times) // 2 :]) / self.processes.count]
         )
         if spent >= _TIMED_SHARE * limit:
             cost = each * self.task.objective.relative_cost
@@ -168,9 +180,9 @@ class Trainer:
         with self.runtime.autocast():
             sums = [
                 objective(batches.at(step), 1.0)
-                for step in range(self.team.rank, len(batches), self.team.size)
+                for step in range(self.processes.rank, len(batches), self.processes.count)
             ]
-        nll, kept = self.team.sum([sum(float(s.nll) for s in sums), sum(float(s.kept) for s in sums)])
+        nll, kept = self.processes.sum([sum(float(s.nll) for s in sums), sum(float(s.kept) for s in sums)])
         return nll / kept
 
     def _validate(self) -> None:
@@ -182,7 +194,7 @@ class Trainer:
                 raise UserError(_DIVERGED)
             if best := loss < lowest and state.schedule.progress(state.step) > objective.final_from:
                 self.weights.keep_as_best()
-            samples = self.task.samples() if self.team.leads else []
+            samples = self.task.samples() if self.processes.is_leader else []
         tokens, kept, nll, seconds, refused = state.totals
         entry = Validation(
             step=state.step,

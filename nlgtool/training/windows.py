@@ -8,7 +8,7 @@ from torch import Tensor
 
 from nlgtool.encoding.arrays import Ids
 from nlgtool.encoding.stream import Stream
-from nlgtool.training.parts import WHOLE, Part
+from nlgtool.training.parts import WHOLE, BatchPart
 
 # Scoring cuts a text at fixed places, so that no figure depends on a batch size.
 SEGMENT, LEAD_IN = 1024, 128
@@ -22,7 +22,7 @@ class Window(NamedTuple):
     tags_BT: Tensor | None
     scored_BT: Tensor
     goes_on: bool = False  # Whether each row follows the same row of the step before.
-    part: Part = WHOLE
+    part: BatchPart = WHOLE
     all_rows: int = 0
 
 
@@ -36,7 +36,7 @@ class Windows:
     def __len__(self) -> int:
         return -(-len(self._stream) // (self._rows * self._length))
 
-    def at(self, step: int, part: Part = WHOLE) -> Window:
+    def at(self, step: int, part: BatchPart = WHOLE) -> Window:
         (epoch, position), size = divmod(step, len(self)), len(self._stream)
         offset = np.random.default_rng([self._seed, epoch]).integers(size)
         starts = offset + np.arange(self._rows)[part.rows] * size // self._rows + position * self._length
@@ -63,7 +63,7 @@ class Segments:
     def __len__(self) -> int:
         return -(-len(self._starts) // _SEGMENTS_AT_ONCE)
 
-    def at(self, step: int, part: Part = WHOLE) -> Window:
+    def at(self, step: int, part: BatchPart = WHOLE) -> Window:
         size, starts = len(self._stream), np.array_split(self._starts, len(self))[step][:, None]
         places = starts + np.arange(-1, min(size, LEAD_IN + SEGMENT))  # Place -1 is the last end mark.
         scored = (places[:, 1:] < size) & ((places[:, 1:] >= starts + LEAD_IN) | (starts == 0))

@@ -11,7 +11,7 @@ import regex
 from msgspec.structs import replace
 
 from nlgtool.thresholds import HALF, USUAL
-from nlgtool.values.rendering import Case, Examples, Rendering, in_case
+from nlgtool.values.rendering import Case, Rendering, ValueExamples, in_case
 
 Names = tuple[str, ...]
 _TIME = regex.compile(r"(?i)T?(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:\.0+)?)?\s*(?:([ap])\.?m\.?|Z)?$")
@@ -115,7 +115,7 @@ class Date(Rendering, frozen=True):
         return parts
 
 
-def date_renderings(examples: Examples) -> Iterator[Date]:
+def date_renderings(examples: ValueExamples) -> Iterator[Date]:
     for order in ("day first", "month first"):
         read = [(moment, text) for value, text in examples if (moment := moment_of(value, order))]
         if not read or (order == "month first" and not any(regex.match(r"\d\d?\D", v) for v, _ in examples)):

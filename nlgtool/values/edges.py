@@ -13,7 +13,7 @@ from nlgtool.thresholds import NEARLY_ALL
 from nlgtool.values.numbers import quantity_of
 from nlgtool.values.rendering import ITEM_MARK
 
-Path = tuple[str, ...]  # What a value shows of itself, from the coarsest trait to the finest.
+Traits = tuple[str, ...]  # What a value shows of itself, from the coarsest trait to the finest.
 Labelled = Sequence[tuple[str, str]]  # Values, each with what went with it.
 # One language for each system of plural forms. The commonest come first, and win ties.
 _PLURAL_SYSTEMS = ("en", "fr", "ru", "pl", "cs", "ar", "he", "ro", "lt", "lv", "sl", "hr", "is", "ga", "cy")
@@ -25,7 +25,7 @@ def _letters(value: str) -> str:
     return regex.sub(r"[^\p{L}\p{N}\p{M}]|[\u0300-\u036f]", "", unicodedata.normalize("NFKD", value)).lower()
 
 
-def _opening(value: str) -> Path:
+def _opening(value: str) -> Traits:
     if quantity := quantity_of(value):
         leading = f"{int(quantity.amount):,}".partition(",")[0]  # 11 and 11,000 sound alike, unlike 110.
         return leading[0], str(len(leading)), leading
@@ -33,15 +33,15 @@ def _opening(value: str) -> Path:
     return letters[:1], first if others else "", *letters[1:4]
 
 
-def _ending(value: str, joined: int = 1, skipped: int = 0) -> Path:
+def _ending(value: str, length: int = 1, skipped: int = 0) -> Traits:
     letters = regex.sub(r"\W", "", unicodedata.normalize("NFC", value).lower())[-5:]
     last = "".join(unicodedata.normalize("NFD", c) if "가" <= c <= "힣" else c for c in letters)[::-1] or " "
-    if joined > 1 or skipped:
-        return last[skipped : skipped + joined], *last[:5]
+    if length > 1 or skipped:
+        return last[skipped : skipped + length], *last[:5]
     return " ".join(unicodedata.name(last[0], "").split()[:2]), *last[:5]
 
 
-def _plural(language: str, value: str) -> Path:
+def _plural(language: str, value: str) -> Traits:
     quantity = quantity_of(value)
     return (_plural_rule(language)(abs(quantity.amount)) if quantity else "",)
 
@@ -53,24 +53,24 @@ def _plural_rule(language: str) -> Any:
     return Locale(language).plural_form
 
 
-def _unit_and_sign(value: str) -> Path:
+def _unit_and_sign(value: str) -> Traits:
     quantity = quantity_of(value)
     return (quantity.unit, str(quantity.amount.compare(0))) if quantity else ("",)
 
 
 WHOLE = "whole value"
-OF_NUMBERS: dict[str, Callable[[str], Path]] = {
+OF_NUMBERS: dict[str, Callable[[str], Traits]] = {
     **{f"plural as in {language}": partial(_plural, language) for language in _PLURAL_SYSTEMS},
     "unit and sign": _unit_and_sign,
     "opening": _opening,
     "ending": _ending,
 }
-OF_ENDINGS: dict[str, Callable[[str], Path]] = {
+OF_ENDINGS: dict[str, Callable[[str], Traits]] = {
     "ending": _ending,
     "last but one": partial(_ending, skipped=1),
-    "last two": partial(_ending, joined=2),
+    "last two": partial(_ending, length=2),
 }
-OF_WORDS: dict[str, Callable[[str], Path]] = {
+OF_WORDS: dict[str, Callable[[str], Traits]] = {
     "items": lambda value: (str(min(2, len(regex.findall(rf"[,;|/、，{ITEM_MARK}]", value)))),),
     "opening": _opening,
     **OF_ENDINGS,

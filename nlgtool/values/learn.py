@@ -8,11 +8,11 @@ from nlgtool.text.words import Span, word_spans
 from nlgtool.thresholds import HALF, RECURS, SLIPS
 from nlgtool.values.dates import Date, date_renderings
 from nlgtool.values.lists import Listing, list_renderings
-from nlgtool.values.names import Inflected, Part, Prefixed, name_renderings
+from nlgtool.values.names import Inflected, NamePart, Prefixed, name_renderings
 from nlgtool.values.numbers import Number, number_renderings, quantity_of
-from nlgtool.values.rendering import CASES, Example, Rendering, Typed
+from nlgtool.values.rendering import CASES, Rendering, Typed, ValueExample
 
-AnyRendering = Typed | Number | Date | Listing | Part | Prefixed | Inflected
+AnyRendering = Typed | Number | Date | Listing | NamePart | Prefixed | Inflected
 MOST_RENDERINGS = 6
 _BLANK = "\0"
 
@@ -35,7 +35,9 @@ def learn_renderings(sightings: Sequence[Sighting], of_words: bool) -> list[AnyR
     while len(chosen) < MOST_RENDERINGS and len(sightings) >= enough:
         places = {
             rendering: found
-            for rendering in dict.fromkeys(_proposals([Example(*one[:2]) for one in sightings], of_words))
+            for rendering in dict.fromkeys(
+                _proposals([ValueExample(*one[:2]) for one in sightings], of_words)
+            )
             if _count(found := _places(rendering, sightings)) >= _needed(rendering, enough, len(sightings))
             and _is_no_accident(rendering, sightings, found)
         }
@@ -55,17 +57,19 @@ def is_a_fragment(rendering: Rendering) -> bool:
     """Whether it leaves out so much that it only refers to the value."""
     if isinstance(rendering, Date):
         return rendering.pattern == "{y}"
-    return isinstance(rendering, Part) and rendering.which in ("first word", "last word")
+    return isinstance(rendering, NamePart) and rendering.which in ("first word", "last word")
 
 
 def _needed(rendering: Rendering, enough: float, sightings: int) -> float:
     """Any value shares a word with some texts, so a part of a name has to be the rule."""
     return (
-        max(enough, HALF * sightings) if isinstance(rendering, Part) and is_a_fragment(rendering) else enough
+        max(enough, HALF * sightings)
+        if isinstance(rendering, NamePart) and is_a_fragment(rendering)
+        else enough
     )
 
 
-def _proposals(examples: list[Example], of_words: bool) -> Iterator[Rendering]:
+def _proposals(examples: list[ValueExample], of_words: bool) -> Iterator[Rendering]:
     """Of those that explain as much, the first is taken."""
     yield from (Typed(case) for case in CASES if of_words or case == "typed")
     numbers = [example for example in examples if quantity_of(example.value)]

@@ -8,7 +8,7 @@ import regex
 
 from nlgtool.thresholds import RECURS
 from nlgtool.values.numbers import quantity_of
-from nlgtool.values.rendering import CASES, ITEM_MARK, Case, Examples, Rendering, in_case
+from nlgtool.values.rendering import CASES, ITEM_MARK, Case, Rendering, ValueExamples, in_case
 
 _CELL_MARKS = (",", ";", "|", "/", "、", "，", "；", "،", "・", "\n")
 _LONGEST_GAP = 24  # Room for a conjunction, or for the tags between two items.
@@ -40,7 +40,7 @@ class Listing(Rendering, frozen=True):
         return in_case(text, "capital") if self.case == "capital" else text
 
 
-def list_renderings(examples: Examples) -> Iterator[Listing]:
+def list_renderings(examples: ValueExamples) -> Iterator[Listing]:
     """One for each way in which the texts join the last two items."""
     for mark in _CELL_MARKS:
         holders = (e for e in examples if mark in e.value or (mark == "," and ITEM_MARK in e.value))

@@ -10,13 +10,13 @@ from rapidfuzz.distance import Prefix
 from nlgtool.text.scripts import LETTERS
 from nlgtool.thresholds import FEW_VALUES, RECURS
 from nlgtool.values.edges import OF_ENDINGS, Chooser, best_trial
-from nlgtool.values.rendering import Examples, Rendering
+from nlgtool.values.rendering import Rendering, ValueExamples
 
 _WORD = regex.compile(LETTERS, regex.V1)
 _LONGEST_AFFIX, _MOST_DROPPED = 5, 2  # In letters.
 
 
-class Part(Rendering, frozen=True):
+class NamePart(Rendering, frozen=True, tag="part"):
     which: Literal["first word", "last word", "head", "after an article"]
     marks: tuple[str, ...] = ()  # The articles, or what ends the head.
 
@@ -48,16 +48,16 @@ class Inflected(Rendering, frozen=True):
         return value.removesuffix(dropped) + added if is_known and value.endswith(dropped) else None
 
 
-def name_renderings(examples: Examples) -> Iterator[Rendering]:
+def name_renderings(examples: ValueExamples) -> Iterator[Rendering]:
     values = {value for value, _ in examples}
     if len(values) > FEW_VALUES:
         openings = Counter(value.split()[0] for value in values if " " in value)
         if 0 < len(articles := sorted(word for word, n in openings.items() if n >= RECURS)) <= RECURS:
-            yield Part("after an article", tuple(articles))
+            yield NamePart("after an article", tuple(articles))
         links = Counter(f" {word} " for value in sorted(values) for word in value.split()[1:-1])
-        yield Part("head", (", ", " ("))
-        yield from (Part("head", (link,)) for link, n in links.most_common(1) if n > FEW_VALUES)
-        yield from (Part("last word"), Part("first word"))
+        yield NamePart("head", (", ", " ("))
+        yield from (NamePart("head", (link,)) for link, n in links.most_common(1) if n > FEW_VALUES)
+        yield from (NamePart("last word"), NamePart("first word"))
     prefixes = Counter(
         match[1]
         for value, text in examples
@@ -72,7 +72,7 @@ def _prefix(value: str, text: str) -> regex.Match[str] | None:
     return before if before and _WORD.fullmatch(before[1]) else None
 
 
-def _inflections(examples: Examples) -> Iterator[Inflected]:
+def _inflections(examples: ValueExamples) -> Iterator[Inflected]:
     """One for all the texts, and one after each common word, since a preposition picks the case."""
     found: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for value, text in examples:

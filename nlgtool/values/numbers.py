@@ -12,7 +12,7 @@ import regex
 from msgspec.structs import replace
 
 from nlgtool.thresholds import RECURS
-from nlgtool.values.rendering import Examples, Rendering
+from nlgtool.values.rendering import Rendering, ValueExamples
 
 _SPACES = "'’ \u00a0\u202f\u2009٬"  # They only ever group digits.
 _CELL = regex.compile(
@@ -84,7 +84,7 @@ class Number(Rendering, frozen=True):
         return sign + (digits if self.units else quantity.before + digits + quantity.after)
 
 
-def number_renderings(examples: Examples) -> Iterator[Number]:
+def number_renderings(examples: ValueExamples) -> Iterator[Number]:
     """Each starts as the format of one numeral, and changes a trait at a time to explain more of them."""
     seeds = Counter(seed for value, text in examples for seed in set(_formats(value, text)))
     units = tuple(sorted({q.unit for value, _ in examples if (q := quantity_of(value)) and q.unit}))
@@ -114,7 +114,7 @@ def _with(number: Number, name: str, option: object) -> Number:
     return replace(changed, point="," if changed.group == "." else ".") if is_clash else changed
 
 
-def _fit(number: Number, examples: Examples) -> float:
+def _fit(number: Number, examples: ValueExamples) -> float:
     """How many texts have it as a numeral of its own. A sign in the text counts too."""
     fit = 0.0
     for value, text in examples:

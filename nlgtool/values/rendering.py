@@ -10,12 +10,12 @@ Case = Literal["typed", "capital", "lower", "title", "upper"]
 CASES: tuple[Case, ...] = ("typed", "capital", "lower", "title", "upper")
 
 
-class Example(NamedTuple):
+class ValueExample(NamedTuple):
     value: str
     text: str
 
 
-Examples = Sequence[Example]
+ValueExamples = Sequence[ValueExample]
 
 
 class Rendering(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind", tag=str.lower):

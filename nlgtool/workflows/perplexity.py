@@ -14,7 +14,7 @@ from nlgtool.data.running_text import text_format
 from nlgtool.effects import refuse_idle
 from nlgtool.encoding.stream import Stream, encode_words
 from nlgtool.encoding.text_folder import TextFolder
-from nlgtool.encoding.words import UNKNOWN_WORD, Array, WordReader, Words
+from nlgtool.encoding.words import UNKNOWN_WORD, Array, NumberedText, WordReader
 from nlgtool.errors import UserError
 from nlgtool.files import PathLike
 from nlgtool.folders import is_folder_of_ours
@@ -100,7 +100,7 @@ def _words(
     tagger_model: Path | None,
     threads: int | None,
     observer: Observer,
-) -> Words:
+) -> NumberedText:
     text, path = model.manifest.settings.text, path_of(input)
     needs_tags = model.manifest.settings.model.tags != "none"
     if path and is_folder_of_ours(path) and model.manifest.can_read(TextFolder(path).manifest):

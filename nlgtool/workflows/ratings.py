@@ -33,7 +33,7 @@ _LETTERS = "bcdfghjklmnpqrstvwxz"  # No spreadsheet takes these for a number or 
 _MAX_RATERS = 1000
 
 
-class Item(msgspec.Struct, frozen=True):
+class SheetRow(msgspec.Struct, frozen=True):
     """One row of one sheet. The first three are places in the key's lists."""
 
     system: int
@@ -47,7 +47,7 @@ class Key(msgspec.Struct, frozen=True):
     systems: list[str]
     records: list[str | int]
     sheets: dict[str, str]  # Each one's checksum while it is still blank.
-    items: dict[str, Item]
+    items: dict[str, SheetRow]
 
 
 class Ratings(NamedTuple):
@@ -123,17 +123,17 @@ def score_ratings(
 
 def _shuffled_items(
     systems: int, records: Sequence[Record], rater: int, rng: random.Random
-) -> dict[str, Item]:
+) -> dict[str, SheetRow]:
     """Every system with every record, each under a random code."""
     pairs = list(product(range(systems), range(len(records))))
     return {
-        "".join(rng.choices(_LETTERS, k=12)): Item(system, place, rater, len(records[place].facts))
+        "".join(rng.choices(_LETTERS, k=12)): SheetRow(system, place, rater, len(records[place].facts))
         for system, place in rng.sample(pairs, len(pairs))
     }
 
 
 def _sheet(
-    items: Mapping[str, Item],
+    items: Mapping[str, SheetRow],
     records: Sequence[Record],
     texts: list[list[str]],
     questions: Sequence[Question],

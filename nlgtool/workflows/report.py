@@ -59,13 +59,13 @@ def _threshold_curve(references: References, audits: Sequence[Audit]) -> list[tu
     sample.segmentation = references.segmentation
     curve = []
     for threshold in _THRESHOLDS:
-        texts = [_without_doubts(audits[index], threshold) for index in chosen]
+        texts = [_confident_part(audits[index], threshold) for index in chosen]
         scores = parent(System(texts, sample)).scores
         curve.append((threshold, scores["parent_recall"], scores["parent_precision"]))
     return curve
 
 
-def _without_doubts(audit: Audit, threshold: float) -> str:
+def _confident_part(audit: Audit, threshold: float) -> str:
     text = audit.text
     for token in reversed(audit.tokens or ()):
         if threshold and token.confidence <= threshold:

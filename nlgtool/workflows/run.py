@@ -1,4 +1,4 @@
-"""What every training job shares: the output folder, resuming, the team of processes, and saving."""
+"""What every training job shares: the output folder, resuming, the processes, and saving."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,7 +22,7 @@ from nlgtool.models.building import Network
 from nlgtool.models.folder import ModelManifest, StoredModel
 from nlgtool.observer import Observer
 from nlgtool.runtime.device import Runtime
-from nlgtool.runtime.team import Team, join_team
+from nlgtool.runtime.processes import Processes, connect_processes
 from nlgtool.training.checkpoint import RunState, TensorGroups, Validation, load_checkpoint
 from nlgtool.training.schedule import LIMITS, Schedule
 from nlgtool.training.trainer import Task, Trainer
@@ -30,7 +30,7 @@ from nlgtool.training.trainer import Task, Trainer
 
 @dataclass(frozen=True)
 class Run:
-    """Where a job writes, and how it runs."""
+    """Where training writes, and how it runs."""
 
     out: Path
     hardware: Hardware | None = None
@@ -41,17 +41,18 @@ class Run:
     fine_tunes: bool = False
 
 
-class Bench(NamedTuple):
-    """What a job is given to set itself up with."""
+class RunContext(NamedTuple):
+    """What a workflow is given to set up its model with."""
 
-    folder: Path
     scratch: Path
     runtime: Runtime
-    team: Team
+    processes: Processes
     observer: Observer
 
 
-class Job(NamedTuple):
+class ModelToTrain(NamedTuple):
+    """The trainer's task, and all that is saved beside the weights."""
+
     network: Network
     codec: Codec
     lexicon: Lexicon
@@ -62,59 +63,66 @@ class Job(NamedTuple):
     rare_tokens: tuple[int, ...] = ()
 
 
-def run_job(
-    run: Run, data: Path, settings: Settings, fingerprint: str, set_up: Callable[[Bench], Job]
+def train_and_save(
+    run: Run, data: Path, settings: Settings, fingerprint: str, set_up: Callable[[RunContext], ModelToTrain]
 ) -> list[Validation]:
     """Train what `set_up` gives, save it, and return its history."""
     runtime = Runtime.choose(run.hardware or Hardware())
     prepared = read_manifest(data, "data", DataManifest)
-    team = join_team(runtime.device)
-    observer = (team.leads and run.observer) or Observer()
-    with _work_folder(run, data, team) as work, runtime.active(), runtime.own_random_state():
-        earlier = _earlier_run(run, settings, fingerprint, team) if run.resume else None
+    processes = connect_processes(runtime.device)
+    observer = (processes.is_leader and run.observer) or Observer()
+    with _work_folder(run, data, processes) as work, runtime.active(), runtime.own_random_state():
+        earlier = _earlier_run(run, settings, fingerprint, processes) if run.resume else None
         torch.manual_seed(settings.training.seed)
-        job = set_up(Bench(work, work / SCRATCH, runtime, team, observer))
+        model = set_up(RunContext(work / SCRATCH, runtime, processes, observer))
         state, tensors = earlier or (None, None)
-        state = _planned(state, settings, fingerprint, job, team, run.out)
-        weights = sum(weight.numel() for weight in job.network.parameters())
-        where = f"{runtime}, {team.size} processes" if team.size > 1 else runtime
+        state = _planned(state, settings, fingerprint, model, processes, run.out)
+        weights = sum(weight.numel() for weight in model.network.parameters())
+        where = f"{runtime}, {processes.count} processes" if processes.count > 1 else runtime
         resumed = f", from step {state.step:,}" if state.step else ""
-        observer.note(f"Training {weights:,} weights on {job.size} ({where}){resumed}.")
-        Trainer(job.task, state, work, runtime, team, observer).run(tensors)
+        observer.note(f"Training {weights:,} weights on {model.size} ({where}){resumed}.")
+        Trainer(model.task, state, work, runtime, processes, observer).run(tensors)
         manifest = ModelManifest(
             kind="model",
             content=prepared.content,
             settings=settings,
             columns=prepared.columns,
             tagger_model=seen_from(run.out, prepared.tagger_path(data)),
-            longest_text=job.longest_text,
+            longest_text=model.longest_text,
             data_fingerprint=fingerprint,
             steps=state.step,
             is_fine_tuned=run.fine_tunes,
-            rare_tokens=job.rare_tokens,
+            rare_tokens=model.rare_tokens,
         )
         # A model that is trained further keeps the corrections made to its lexicon.
-        lexicon = read_lexicon(run.out) if earlier and _is_finished(run) else job.lexicon
-        if team.leads:
-            StoredModel(manifest, job.codec, lexicon, job.network).save(work)
+        lexicon = read_lexicon(run.out) if earlier and _is_finished(run) else model.lexicon
+        if processes.is_leader:
+            StoredModel(manifest, model.codec, lexicon, model.network).save(work)
             write_json_lines(work / HISTORY_FILE, (replace(line, samples=[]) for line in state.history))
-    if team.leads and run.observer and job.verdict:
+    if processes.is_leader and run.observer and model.verdict:
         with runtime.active():
-            observer.note(job.verdict())
-    team.gather(None)
+            observer.note(model.verdict())
+    processes.wait()
     return state.history
 
 
 def _planned(
-    state: RunState | None, settings: Settings, fingerprint: str, job: Job, team: Team, out: Path
+    state: RunState | None,
+    settings: Settings,
+    fingerprint: str,
+    model: ModelToTrain,
+    processes: Processes,
+    out: Path,
 ) -> RunState:
     """A new run's state, or an earlier one's with a new schedule if its limits have changed."""
     schedule = Schedule.plan(
-        settings.training, job.task.examples, len(job.task.train), state.step if state else 0
+        settings.training, model.task.examples, len(model.task.train), state.step if state else 0
     )
     if state is None:
-        return RunState(settings, fingerprint, schedule, processes=team.size, vocabulary=_digest(job.codec))
-    if state.vocabulary not in ("", _digest(job.codec)):
+        return RunState(
+            settings, fingerprint, schedule, processes=processes.count, vocabulary=_digest(model.codec)
+        )
+    if state.vocabulary not in ("", _digest(model.codec)):
         raise UserError(
             f"{out}: its data is now encoded otherwise. Train it further with `nlgtool finetune`."
         )
@@ -146,10 +154,10 @@ def check_tokens(settings: Settings, prepared: DataManifest) -> None:
 
 
 @contextmanager
-def _work_folder(run: Run, data: Path, team: Team) -> Iterator[Path]:
+def _work_folder(run: Run, data: Path, processes: Processes) -> Iterator[Path]:
     """The leader's is `OUT.partial`. What the others write is thrown away."""
-    if not team.leads:
-        team.gather(None)
+    if not processes.is_leader:
+        processes.wait()
         with TemporaryDirectory() as name:
             Path(name, SCRATCH).mkdir()
             yield Path(name)
@@ -160,7 +168,7 @@ def _work_folder(run: Run, data: Path, team: Team) -> Iterator[Path]:
             f"{partial_path(run.out)} holds an unfinished run. Give --resume, or --overwrite to drop it."
         )
     with whole_folder(run.out, "model") as work:
-        team.gather(None)
+        processes.wait()
         yield work
 
 
@@ -173,13 +181,13 @@ def _is_finished(run: Run) -> bool:
 
 
 def _earlier_run(
-    run: Run, settings: Settings, fingerprint: str, team: Team
+    run: Run, settings: Settings, fingerprint: str, processes: Processes
 ) -> tuple[RunState, TensorGroups] | None:
     """The unfinished run, or else the finished one, if it had the same data and settings."""
     if _checkpoint(run).exists():
         state, tensors = load_checkpoint(_checkpoint(run))
     elif _is_finished(run):
-        state, tensors = _finished_run(run.out, team)
+        state, tensors = _finished_run(run.out, processes)
     else:
         return None
     differences = [
@@ -196,7 +204,7 @@ def _earlier_run(
         raise UserError(
             f"{run.out}: cannot resume, because the data or its lexicon has changed, or the starting model."
         )
-    if state.processes != team.size:
+    if state.processes != processes.count:
         raise UserError(f"{run.out}: the run had {state.processes} processes, and must resume with as many.")
     return state, tensors
 
@@ -206,12 +214,12 @@ def _is_lower(new: TrainingSettings, old: TrainingSettings, limit: str) -> bool:
     return None not in (after, before) and after < before
 
 
-def _finished_run(out: Path, team: Team) -> tuple[RunState, TensorGroups]:
+def _finished_run(out: Path, processes: Processes) -> tuple[RunState, TensorGroups]:
     model, history = StoredModel.load(out), read_json_lines(out / HISTORY_FILE, Validation)
     manifest = model.manifest
     weights = {f"model.{name}": w.detach() for name, w in model.network.named_parameters()}
     schedule = Schedule(manifest.steps, manifest.steps, settled=True, warmup=1)
     seconds = history[-1].seconds if history else 0
     state = RunState(manifest.settings, manifest.data_fingerprint, schedule, manifest.steps, seconds, history)
-    state.processes, state.vocabulary = team.size, _digest(model.codec)
+    state.processes, state.vocabulary = processes.count, _digest(model.codec)
     return state, dict.fromkeys(("live", "average", "best"), weights)

@@ -18,7 +18,7 @@ from nlgtool.folders import MANIFEST, Manifest, content_of, split_file, whole_fo
 from nlgtool.observer import Observer
 from nlgtool.reports.plots import plot_sweep
 from nlgtool.runtime.device import Runtime
-from nlgtool.runtime.team import Team, join_team
+from nlgtool.runtime.processes import Processes, connect_processes
 from nlgtool.workflows.evaluate import evaluate
 from nlgtool.workflows.finetune import finetune
 from nlgtool.workflows.generator import load
@@ -56,23 +56,23 @@ def sweep(
     names, split = _names(models), _scored_split(data, split, models)
     if not fractions or not all(0 < fraction <= 1 for fraction in fractions):
         raise UserError("--fractions takes shares above 0 and up to 1, such as 0.01,0.1,1.")
-    team = join_team(Runtime.choose(hardware or Hardware()).device)
+    processes = connect_processes(Runtime.choose(hardware or Hardware()).device)
     check_output(out, [data, *map(Path, models)], overwrite)
-    observer, points = observer if team.leads else Observer(), []
+    observer, points = observer if processes.is_leader else Observer(), []
     runs = product(
         zip(models, names, strict=True), (False, True) if baseline else (False,), sorted(set(fractions))
     )
-    with _work_folder(out, team, resume, overwrite) as work:
+    with _work_folder(out, processes, resume, overwrite) as work:
         for (model, name), from_scratch, fraction in runs:
             tuned = work / f"{name}{'-scratch' * from_scratch}-{fraction:g}"
             observer.note(f"{tuned.name}:")
             own: dict[str, Any] = {"from_scratch": from_scratch, "fraction": fraction, "resume": True}
             finetune(model, data, tuned, hardware=hardware, observer=observer, **settings | own)
-            if team.leads:
+            if processes.is_leader:
                 points.append(SweepPoint(name, fraction, from_scratch, _scores(tuned, data, split, hardware)))
         if len({point.scores.get("vocabulary") for point in points}) > 1:
             observer.note("The models' vocabularies differ, so their perplexities cannot be compared.")
-        if team.leads:
+        if processes.is_leader:
             _write_results(work, points, split)
     return points
 
@@ -104,9 +104,9 @@ def _scored_split(data: Path, split: str | None, models: Sequence[PathLike]) -> 
 
 
 @contextmanager
-def _work_folder(out: Path, team: Team, resume: bool, overwrite: bool) -> Iterator[Path]:
-    if not team.leads:
-        team.gather(None)
+def _work_folder(out: Path, processes: Processes, resume: bool, overwrite: bool) -> Iterator[Path]:
+    if not processes.is_leader:
+        processes.wait()
         yield partial_path(out.resolve())
         return
     with whole_folder(out, "sweep", keeps=True) as work:
@@ -115,7 +115,7 @@ def _work_folder(out: Path, team: Team, resume: bool, overwrite: bool) -> Iterat
             raise UserError(f"{work} holds an unfinished sweep. Give --resume, or --overwrite to drop it.")
         for path in () if resume else unfinished:
             shutil.rmtree(path)
-        team.gather(None)
+        processes.wait()
         yield work
 
 

@@ -23,7 +23,7 @@ from nlgtool.training.next_word import NextWord
 from nlgtool.training.schedule import batch_size_for
 from nlgtool.training.trainer import Task
 from nlgtool.training.windows import Segments, Windows
-from nlgtool.workflows.run import Bench, Job, Run, check_tokens, run_job
+from nlgtool.workflows.run import ModelToTrain, Run, RunContext, check_tokens, train_and_save
 from nlgtool.workflows.start import Start, started_network
 
 # Validation reads at least so many tokens, and otherwise a small share of what training does.
@@ -58,12 +58,12 @@ def fit_language_model(
     if start:
         start.check(settings)
 
-    def set_up(bench: Bench) -> Job:
+    def set_up(context: RunContext) -> ModelToTrain:
         # The vocabulary comes from the whole training set, so that every fraction of it has the same one.
         codec = learn_codec(folder.words("train"), settings.text, start.model.codec if start else None)
         train, valid = (encode_words(folder.words(split), codec) for split in ("train", "valid"))
         if start:
-            bench.observer.note(start.growth(codec, valid.tokens))
+            context.observer.note(start.growth(codec, valid.tokens))
         train = _first_part(train, settings.training)
         network = started_network("text", settings, codec, start)
         assert isinstance(network, LanguageModel)
@@ -72,9 +72,9 @@ def fit_language_model(
             network.start_from_frequencies(counts)
         if network.core.tags and train.tags is not None:
             network.core.tags.count(torch.tensor(train.tokens), torch.tensor(train.tags))
-        continuer = Continuer(network.to(bench.runtime.device), codec, bench.runtime)
-        task = _task(train, valid, counts, continuer, _opening(folder), settings, bench)
-        return Job(
+        continuer = Continuer(network.to(context.runtime.device), codec, context.runtime)
+        task = _task(train, valid, counts, continuer, _opening(folder), settings, context)
+        return ModelToTrain(
             network,
             codec,
             Lexicon(),
@@ -84,7 +84,7 @@ def fit_language_model(
         )
 
     fingerprint = folder.fingerprint(settings.text, start.fingerprint if start else "")
-    return run_job(run, folder.path, settings, fingerprint, set_up)
+    return train_and_save(run, folder.path, settings, fingerprint, set_up)
 
 
 def _first_part(stream: Stream, settings: TrainingSettings) -> Stream:
@@ -104,16 +104,20 @@ def _task(
     continuer: Continuer,
     prompt: str,
     settings: Settings,
-    bench: Bench,
+    context: RunContext,
 ) -> Task:
     def samples() -> list[Sample]:
         search = msgspec.structs.replace(settings.search, max_length=_SAMPLE_LENGTH, beam=1)
         return [Sample(prompt, continuer.write([Prompt(1, prompt)], search, traced=False)[0].text)]
 
-    training, device = settings.training, bench.runtime.device
+    training, device = settings.training, context.runtime.device
     examples = math.ceil(len(train) / training.window)
     windows = Windows(
-        train, batch_size_for(examples, training, bench.team.size), training.window, training.seed, device
+        train,
+        batch_size_for(examples, training, context.processes.count),
+        training.window,
+        training.seed,
+        device,
     )
     validated = int(np.clip(_VALIDATION_SHARE * len(train), _VALIDATION_TOKENS, _MAX_VALIDATION_TOKENS))
     return Task(

@@ -35,7 +35,7 @@ from nlgtool.training.likelihood import objective_for
 from nlgtool.training.schedule import batch_size_for
 from nlgtool.training.trainer import Task
 from nlgtool.workflows.closing import closing_verdict
-from nlgtool.workflows.run import Bench, Job, Run, check_tokens, run_job
+from nlgtool.workflows.run import ModelToTrain, Run, RunContext, check_tokens, train_and_save
 from nlgtool.workflows.start import SPELLING, Start, started_network
 
 _SAMPLES, _JUDGED, _SAMPLED_FROM = 3, 100, 1000
@@ -93,10 +93,10 @@ def fit_generator(
     )
     digest = fingerprint(folder.path, recipe) + (start.fingerprint if start else "")
 
-    def set_up(bench: Bench) -> Job:
-        corpus = _corpus(folder, recipe, settings, digest, bench)
+    def set_up(context: RunContext) -> ModelToTrain:
+        corpus = _corpus(folder, recipe, settings, digest, context)
         if start:
-            bench.observer.note(start.growth(corpus.codec, corpus.valid.targets.rows[:, TOKEN]))
+            context.observer.note(start.growth(corpus.codec, corpus.valid.targets.rows[:, TOKEN]))
         network = started_network("records", settings, corpus.codec, start, pretrained)
         assert isinstance(network, GeneratorNetwork)
         _count_tags(network, corpus)
@@ -104,13 +104,15 @@ def fit_generator(
         lexicon = recipe.lexicon if recipe.repair else _never_shortened(recipe.lexicon)
         # A model that began elsewhere knows uses of words that these pairs do not show.
         rare = () if start or pretrained else rare_tokens(corpus.train, corpus.codec.vocabulary)
-        writer = Writer(network.to(bench.runtime.device), corpus.codec, lexicon, longest, rare, bench.runtime)
+        writer = Writer(
+            network.to(context.runtime.device), corpus.codec, lexicon, longest, rare, context.runtime
+        )
         valid = list(islice(folder.split("valid").records(), _SAMPLED_FROM))
-        task, size = _task(corpus, valid, settings, writer, bench), f"{len(corpus.train):,} pairs"
+        task, size = _task(corpus, valid, settings, writer, context), f"{len(corpus.train):,} pairs"
         verdict = partial(_verdict, valid, settings, writer)
-        return Job(network, corpus.codec, lexicon, task, longest, size, verdict, rare)
+        return ModelToTrain(network, corpus.codec, lexicon, task, longest, size, verdict, rare)
 
-    return run_job(run, folder.path, settings, digest, set_up)
+    return train_and_save(run, folder.path, settings, digest, set_up)
 
 
 def _shaped_like(start: Start, settings: Settings) -> Settings:
@@ -121,14 +123,16 @@ def _shaped_like(start: Start, settings: Settings) -> Settings:
     return Settings(text, model=old.model if is_generator else shape)
 
 
-def _corpus(folder: DataFolder, recipe: Recipe, settings: Settings, digest: str, bench: Bench) -> Corpus:
+def _corpus(
+    folder: DataFolder, recipe: Recipe, settings: Settings, digest: str, context: RunContext
+) -> Corpus:
     training = settings.training
     if digest == folder.manifest.encoded_from and training.fraction == 1 and not training.max_records:
         return Corpus.load(folder.path)
-    bench.observer.note("Encoding the records for these settings.")
+    context.observer.note("Encoding the records for these settings.")
     train = folder.split("train").part(training.fraction, training.max_records)
     return build_corpus(
-        bench.scratch, train, folder.split("valid"), recipe, bench.observer, bench.runtime.threads
+        context.scratch, train, folder.split("valid"), recipe, context.observer, context.runtime.threads
     )
 
 
@@ -151,19 +155,21 @@ def _verdict(valid: list[Record], settings: Settings, writer: Writer) -> str:
     return closing_verdict(judged, outputs)
 
 
-def _task(corpus: Corpus, valid: list[Record], settings: Settings, writer: Writer, bench: Bench) -> Task:
+def _task(
+    corpus: Corpus, valid: list[Record], settings: Settings, writer: Writer, context: RunContext
+) -> Task:
     shown = valid[:: math.ceil(len(valid) / _SAMPLES)]
 
     def samples() -> list[Sample]:
         outputs = writer.write(shown, settings.search, grounded=False, traced=False, together=_SAMPLES)
         return [Sample(record.describe(), output.text) for record, output in zip(shown, outputs, strict=True)]
 
-    training, pairs, device = settings.training, len(corpus.train), bench.runtime.device
-    size = batch_size_for(pairs, training, bench.team.size)
+    training, pairs, device = settings.training, len(corpus.train), context.runtime.device
+    size = batch_size_for(pairs, training, context.processes.count)
     train = Batches(corpus.train, size, training.seed, device)
     held_out = Batches(
         corpus.valid,
-        max(32, size // bench.team.size // training.accumulate),
+        max(32, size // context.processes.count // training.accumulate),
         training.seed,
         device,
         _VALIDATION_PAIRS,

@@ -34,18 +34,18 @@ _SYSTEM_DATES = ("mm-dd-yy", "m/d/yy h:mm", "[$-F800]", "[$-x-sysdate]")
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
-class _Part(NamedTuple):
+class _FormatPart(NamedTuple):
     code: str  # Empty for literal text.
     text: str
 
 
-class _Section(NamedTuple):
-    parts: list[_Part]
+class _FormatSection(NamedTuple):
+    parts: list[_FormatPart]
     test: tuple[str, float] | None
     language: str
     unknown: str = ""
 
-    def checked(self) -> "_Section":
+    def checked(self) -> "_FormatSection":
         if self.unknown:
             raise UserError(f"the code {self.unknown} of its number format cannot be shown here")
         return self
@@ -68,17 +68,19 @@ def as_shown(value: object, number_format: str) -> str:
 
 
 @lru_cache(maxsize=1 << 10)
-def _sections(number_format: str) -> list[_Section]:
-    sections = [_Section([], None, "en")]
+def _sections(number_format: str) -> list[_FormatSection]:
+    sections = [_FormatSection([], None, "en")]
     for token in _TOKEN.finditer(number_format):
         if token["code"] == ";":
-            sections.append(_Section([], None, "en"))
+            sections.append(_FormatSection([], None, "en"))
         elif token["unknown"]:
             sections[-1] = sections[-1]._replace(unknown=token["unknown"])
         elif token["test"] in _TESTS:
             sections[-1] = sections[-1]._replace(test=(token["test"], float(token["limit"])))
         elif token["code"] or token["text"]:
-            sections[-1].parts.append(_Part((token["code"] or "").lower(), token["code"] or token["text"]))
+            sections[-1].parts.append(
+                _FormatPart((token["code"] or "").lower(), token["code"] or token["text"])
+            )
         if regex.fullmatch(r"[0-9A-Fa-f]{3,4}", code := token["locale"] or ""):
             code = locale.windows_locale.get(int(code, 16), "en")
         if regex.fullmatch(r"[a-z]{2,3}(?:[-_]\w+)*", code):
@@ -86,7 +88,7 @@ def _sections(number_format: str) -> list[_Section]:
     return sections
 
 
-def _number(amount: Decimal, sections: list[_Section]) -> str:
+def _number(amount: Decimal, sections: list[_FormatSection]) -> str:
     sections = [one for one in sections[:3] if all(part.code != "@" for part in one.parts)] or _sections(
         "General"
     )
@@ -103,7 +105,7 @@ def _number(amount: Decimal, sections: list[_Section]) -> str:
     return "-" * (has_sign and bool(regex.search("[1-9]", shown))) + shown
 
 
-def _unsigned(amount: Decimal, parts: list[_Part]) -> str:
+def _unsigned(amount: Decimal, parts: list[_FormatPart]) -> str:
     codes = [part.code for part in parts]
     amount = amount.scaleb(2 * codes.count("%"))
     if "general" in codes:
@@ -126,7 +128,7 @@ def _unsigned(amount: Decimal, parts: list[_Part]) -> str:
     return _decimal(amount, parts)
 
 
-def _decimal(amount: Decimal, parts: list[_Part]) -> str:
+def _decimal(amount: Decimal, parts: list[_FormatPart]) -> str:
     places = [at for at, part in enumerate(parts) if part.code in _PLACES]
     point = next((at for at, part in enumerate(parts) if part.code == "."), len(parts))
     last = max(places, default=len(parts))
@@ -145,7 +147,7 @@ def _decimal(amount: Decimal, parts: list[_Part]) -> str:
     return _whole(int(amount), leading, is_grouped, has_point=point < len(parts) and bool(places)) + tail
 
 
-def _whole(amount: int, parts: list[_Part], is_grouped: bool = False, has_point: bool = False) -> str:
+def _whole(amount: int, parts: list[_FormatPart], is_grouped: bool = False, has_point: bool = False) -> str:
     """Digits fill their places from the right, and the first place takes all that are left."""
     places = [at for at, part in enumerate(parts) if part.code in _PLACES]
     least = len("".join(parts[at].code for at in places).lstrip("#?"))
@@ -170,7 +172,7 @@ def _fraction(amount: Decimal, pattern: str) -> str:
     return (" ".join([str(whole)] * bool(whole) + [f"{count}/{over}"] * bool(count)) or "0") + parts[3]
 
 
-def _moment(value: date | time | timedelta, section: _Section) -> str:
+def _moment(value: date | time | timedelta, section: _FormatSection) -> str:
     from babel.dates import format_date
 
     day = value if isinstance(value, date) else date(1900, 1, 1)

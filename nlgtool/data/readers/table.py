@@ -16,7 +16,7 @@ from nlgtool.data.readers.shop import shop_layout
 from nlgtool.data.record import Fact, Record, make_record
 from nlgtool.errors import UserError
 
-Entries = Iterator[tuple[Record, list[int]]]  # Each record, with the lines on which its rows start.
+RecordsWithLines = Iterator[tuple[Record, list[int]]]  # Each record, with the lines on which its rows start.
 ADDED_COLUMNS = ("generated_text", "confidence", "missing", "unsupported", "findings")
 OURS = "nlgtool_"  # Before an added column's name, if the user has a column of that name.
 AUDIT_COLUMNS = ("audit_risk", "audit_findings", "audit_checks")
@@ -27,7 +27,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _LIST_OF_TEXTS = regex.compile(rf"\[\s*(?:({_QUOTED})[\s,]*)*\]", regex.DOTALL)
 
 
-class _Row(NamedTuple):
+class _ParsedRow(NamedTuple):
     record: Record  # Without its texts.
     texts: Sequence[str]
     line: int
@@ -37,7 +37,7 @@ def read_table(path: Path, options: ReadOptions) -> Iterator[Record]:
     return (record for record, _ in table_entries(read_grid(path, options), options))
 
 
-def table_entries(grid: Grid, options: ReadOptions) -> Entries:
+def table_entries(grid: Grid, options: ReadOptions) -> RecordsWithLines:
     """Read either layout. Unless a format is given, a column named `mr` means E2E's."""
     for name in options.named_columns():
         if name not in options.remembered:
@@ -59,7 +59,7 @@ def added_columns(header: Sequence[str], added: Sequence[str]) -> dict[str, int]
     return found
 
 
-def _columns(grid: Grid, options: ReadOptions) -> Entries:
+def _columns(grid: Grid, options: ReadOptions) -> RecordsWithLines:
     text, id = grid.find(options.text_column or "text"), grid.find(options.id_column or "id")
     listed = grid.find("references") if text is None and not options.text_column else None
     ours = (added_columns(grid.header, added).values() for added in (ADDED_COLUMNS, AUDIT_COLUMNS))
@@ -89,18 +89,18 @@ def texts_in_cell(cell: str) -> list[str]:
         raise UserError(f"the list of references cannot be read: {error}") from error
 
 
-def _meaning_representations(grid: Grid, options: ReadOptions) -> Entries:
+def _meaning_representations(grid: Grid, options: ReadOptions) -> RecordsWithLines:
     """Rows with one `mr` are one record, if there are references and no ids to tell them apart."""
     mr, id = grid.column("mr"), grid.find(options.id_column or "id")
     text = grid.find(options.text_column or "ref", "ref", "text")
 
-    def rows() -> Iterator[_Row]:
+    def rows() -> Iterator[_ParsedRow]:
         for line, cells in grid.rows:
             with located(grid.path, line):
                 act, facts = parse_meaning_representation(cells[mr])
                 references = [] if text is None else [cells[text]]
                 record = make_record("" if id is None else cells[id], facts, act, references)
-            yield _Row(msgspec.structs.replace(record, references=()), record.references, line)
+            yield _ParsedRow(msgspec.structs.replace(record, references=()), record.references, line)
 
     grouped = _neighbours if options.streaming else _alike
     groups = ([row] for row in rows()) if text is None else grouped(rows())
@@ -110,12 +110,12 @@ def _meaning_representations(grid: Grid, options: ReadOptions) -> Entries:
         yield msgspec.structs.replace(record, id=record.id or number, references=texts), lines
 
 
-def _neighbours(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
+def _neighbours(rows: Iterator[_ParsedRow]) -> Iterator[list[_ParsedRow]]:
     return (list(group) for _, group in groupby(rows, key=lambda row: row.record))
 
 
-def _alike(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
-    groups: dict[Record, list[_Row]] = {}
+def _alike(rows: Iterator[_ParsedRow]) -> Iterator[list[_ParsedRow]]:
+    groups: dict[Record, list[_ParsedRow]] = {}
     for row in rows:
         groups.setdefault(row.record, []).append(row)
     yield from groups.values()

@@ -1,4 +1,4 @@
-"""The processes that `torchrun` started for one run. Without it, the team is one process."""
+"""The processes that `torchrun` started for one run. Without it, there is one."""
 
 import atexit
 import gc
@@ -18,18 +18,18 @@ _PATIENCE = timedelta(hours=12)  # The others wait while the leader alone scores
 
 
 @dataclass(frozen=True)
-class Team:
+class Processes:
     rank: int = 0
-    size: int = 1
+    count: int = 1
     device: torch.device | None = None
 
     @property
-    def leads(self) -> bool:
+    def is_leader(self) -> bool:
         """The leader alone writes files and reports progress."""
         return self.rank == 0
 
     def synchronised(self, module: nn.Module) -> nn.Module:
-        if self.size == 1:
+        if self.count == 1:
             return module
         return nn.parallel.DistributedDataParallel(
             module, broadcast_buffers=False, find_unused_parameters=True
@@ -42,18 +42,22 @@ class Team:
         return nullcontext()
 
     def sum(self, values: Sequence[float]) -> list[float]:
-        if self.size == 1:
+        if self.count == 1:
             return list(values)
         totals = torch.tensor(values, dtype=torch.float64, device=self.device)
         distributed.all_reduce(totals)
         return totals.tolist()
 
     def gather(self, value: T) -> list[T]:
-        """Each member's value. It waits for all of them."""
-        values: list[Any] = [value] * self.size
-        if self.size > 1:
+        """Each process's value. It waits for all of them."""
+        values: list[Any] = [value] * self.count
+        if self.count > 1:
             distributed.all_gather_object(values, value)
         return values
+
+    def wait(self) -> None:
+        """Until every process has come this far."""
+        self.gather(None)
 
 
 def _leave() -> None:
@@ -62,12 +66,12 @@ def _leave() -> None:
     distributed.destroy_process_group()
 
 
-def join_team(device: torch.device) -> Team:
+def connect_processes(device: torch.device) -> Processes:
     if int(os.environ.get("WORLD_SIZE", "1")) == 1:
-        return Team()
+        return Processes()
     if device.type == "cuda":
         torch.cuda.set_device(device)
     if not distributed.is_initialized():
         distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
         atexit.register(_leave)
-    return Team(distributed.get_rank(), distributed.get_world_size(), device)
+    return Processes(distributed.get_rank(), distributed.get_world_size(), device)
