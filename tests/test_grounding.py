@@ -15,7 +15,7 @@ from nlgtool.data.synthetic import lodgings
 from nlgtool.grounding.findings import findings_in
 from nlgtool.grounding.learn import learn_lexicon
 from nlgtool.grounding.lexicon import Field, Lexicon
-from nlgtool.grounding.reading import Auditor
+from nlgtool.grounding.reader import Auditor
 from nlgtool.grounding.recombine import recombined
 from nlgtool.grounding.repair import Repairer
 

@@ -12,7 +12,7 @@ from nlgtool.data.synthetic import lodgings
 from nlgtool.decoding.proposals import Stepwise, most_likely
 from nlgtool.decoding.search import Search
 from nlgtool.encoding.examples import encode_examples, example_of
-from nlgtool.grounding.reading import Auditor
+from nlgtool.grounding.reader import Auditor
 from nlgtool.grounding.repair import TrainingPair
 from nlgtool.models.folder import StoredModel
 from nlgtool.presets import DECODERS, PRESETS

@@ -9,7 +9,7 @@ from made_up import MadeUp, word
 import nlgtool
 from nlgtool.grounding.findings import findings_in
 from nlgtool.grounding.learn import learn_lexicon
-from nlgtool.grounding.reading import Auditor
+from nlgtool.grounding.reader import Auditor
 from nlgtool.workflows.inputs import records_from
 
 

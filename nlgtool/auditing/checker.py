@@ -17,7 +17,8 @@ from nlgtool.data.record import Pair, Record, field_name
 from nlgtool.errors import UserError
 from nlgtool.grounding.findings import factual_findings
 from nlgtool.grounding.lexicon import Field, Lexicon
-from nlgtool.grounding.reading import Auditor, Reading
+from nlgtool.grounding.reader import Auditor
+from nlgtool.grounding.reading import Reading
 from nlgtool.thresholds import EVIDENCE, HALF, RECURS
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nlgtool.auditing.english import FUNCTION_WORDS, SPELLED_OUT
 from nlgtool.data.record import SUBJECT
-from nlgtool.grounding.reading import Reader, key_words
+from nlgtool.grounding.reader import Reader, key_words
 from nlgtool.text.words import BREAK, words_of
 from nlgtool.values.dates import Moment, moment_of
 from nlgtool.values.kinds import NUMERIC, kind_of

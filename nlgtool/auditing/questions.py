@@ -16,7 +16,8 @@ from nlgtool.auditing.english import FUNCTION_WORDS
 from nlgtool.auditing.numbers import Numbers
 from nlgtool.data.outputs import Finding
 from nlgtool.data.record import SUBJECT, Fact
-from nlgtool.grounding.reading import Claim, Reading, key_words, merged_claims
+from nlgtool.grounding.reader import key_words
+from nlgtool.grounding.reading import Claim, Reading, merged_claims
 from nlgtool.text.words import BREAK, Span
 from nlgtool.thresholds import HALF, NEARLY_ALL, SLIPS
 

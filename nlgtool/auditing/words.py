@@ -11,7 +11,8 @@ from nlgtool.auditing.numbers import Numbers, calendar_words
 from nlgtool.data.outputs import Finding
 from nlgtool.grounding.lexicon import NO, YES, value_key
 from nlgtool.grounding.matching import words_before
-from nlgtool.grounding.reading import Claim, Reading, key_words, merged_claims
+from nlgtool.grounding.reader import key_words
+from nlgtool.grounding.reading import Claim, Reading, merged_claims
 from nlgtool.text.words import BREAK, is_number, occurrences, words_of
 
 _CAPITALISES_NOUNS = ("de", "lb")

@@ -15,7 +15,7 @@ from nlgtool.decoding.item import Item
 from nlgtool.decoding.search import Beams, Floats
 from nlgtool.encoding.arrays import Ids
 from nlgtool.encoding.codec import COPY_ID
-from nlgtool.grounding.reading import Auditor
+from nlgtool.grounding.reader import Auditor
 from nlgtool.text.tokens import is_symbol
 from nlgtool.text.vocabulary import END, Vocabulary
 from nlgtool.text.words import BREAK, words_of

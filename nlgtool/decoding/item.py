@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nlgtool.data.record import Record
 from nlgtool.encoding.codec import Codec, Encoded
-from nlgtool.grounding.reading import Auditor, Reader
+from nlgtool.grounding.reader import Auditor, Reader
 from nlgtool.text.tokens import Surface, join, join_with_spans
 from nlgtool.text.words import Span
 

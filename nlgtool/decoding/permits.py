@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nlgtool.decoding.item import Item
 from nlgtool.grounding.lexicon import Category
-from nlgtool.grounding.reading import Auditor
+from nlgtool.grounding.reader import Auditor
 from nlgtool.text.tokens import is_symbol
 from nlgtool.text.vocabulary import END, Vocabulary
 from nlgtool.text.words import BREAK, is_number, words_of

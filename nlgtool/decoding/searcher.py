@@ -18,7 +18,7 @@ from nlgtool.decoding.sampling import sampler
 from nlgtool.decoding.search import NOTHING, Hypothesis, Proposer, Search
 from nlgtool.decoding.trace import source_tensor
 from nlgtool.encoding.codec import COPY_ID, Codec
-from nlgtool.grounding.reading import Auditor
+from nlgtool.grounding.reader import Auditor
 from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.models.recurrent import RecurrentGenerator
 from nlgtool.runtime.device import Runtime

@@ -18,7 +18,7 @@ from nlgtool.decoding.trace import TextScores, force, source_tensor, trace
 from nlgtool.encoding.codec import Codec
 from nlgtool.grounding.findings import confidence, findings_in
 from nlgtool.grounding.lexicon import Lexicon
-from nlgtool.grounding.reading import Auditor
+from nlgtool.grounding.reader import Auditor
 from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.runtime.device import Runtime
 from nlgtool.text.vocabulary import END

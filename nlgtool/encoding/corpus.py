@@ -34,7 +34,7 @@ from nlgtool.errors import UserError
 from nlgtool.files import json_line, read_json, write_json
 from nlgtool.grounding.facts import interpreted
 from nlgtool.grounding.lexicon import Lexicon
-from nlgtool.grounding.reading import key_words
+from nlgtool.grounding.reader import key_words
 from nlgtool.grounding.recombine import recombined
 from nlgtool.grounding.repair import REPAIRS_FILE, Repairer, TrainingPair
 from nlgtool.observer import Observer

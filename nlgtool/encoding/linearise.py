@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from nlgtool.data.record import field_name
 from nlgtool.encoding.placeholders import Entry, Placeholders, place_symbols
-from nlgtool.grounding.reading import Reader, Reading
+from nlgtool.grounding.reader import Reader
+from nlgtool.grounding.reading import Reading
 from nlgtool.text.tokens import Token, Tokenizer, symbol
 
 # Each feature has this many values; later positions share the last.

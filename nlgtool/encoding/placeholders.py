@@ -14,7 +14,8 @@ import regex
 from nlgtool.config import TextSettings
 from nlgtool.data.record import Record, Slot
 from nlgtool.grounding.lexicon import NO, YES, Field, Lexicon, value_key
-from nlgtool.grounding.reading import Reader, Reading
+from nlgtool.grounding.reader import Reader
+from nlgtool.grounding.reading import Reading
 from nlgtool.text.tokens import Token, symbol
 from nlgtool.text.words import BREAK, Span, occurrences, phrase_of, word_spans, words_of
 from nlgtool.thresholds import NEARLY_ALL

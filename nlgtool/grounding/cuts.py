@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from nlgtool.grounding.derived import cues_in
 from nlgtool.grounding.frames import picking_frames, rewritten, rewritten_without, sentences_in
-from nlgtool.grounding.reading import Claim, Reader, Reading
+from nlgtool.grounding.reader import Reader
+from nlgtool.grounding.reading import Claim, Reading
 from nlgtool.text.tokens import Token, Tokenizer, symbol
 from nlgtool.text.words import BREAK, Span
 from nlgtool.thresholds import HALF, REACH, SLIPS

@@ -10,7 +10,8 @@ from scipy import sparse
 from nlgtool.data.record import Pair, Slot
 from nlgtool.grounding.lexicon import Category, Lexicon
 from nlgtool.grounding.matching import NEGATION_REACH
-from nlgtool.grounding.reading import Auditor, Reader, Reading
+from nlgtool.grounding.reader import Auditor, Reader
+from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, Words, words_of
 from nlgtool.thresholds import RECURS
 

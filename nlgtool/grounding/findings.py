@@ -9,7 +9,8 @@ from nlgtool.data.record import SUBJECT
 from nlgtool.grounding.agreement import agreeing_words
 from nlgtool.grounding.derived import cues_in
 from nlgtool.grounding.frames import unframed
-from nlgtool.grounding.reading import Reader, Reading, mention_counts, merged_claims
+from nlgtool.grounding.reader import Reader
+from nlgtool.grounding.reading import Reading, mention_counts, merged_claims
 from nlgtool.text.words import BREAK, Span, is_number
 from nlgtool.thresholds import HALF, RECURS
 from nlgtool.values.kinds import kind_of

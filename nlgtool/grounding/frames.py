@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from nlgtool.data.record import field_name
 from nlgtool.grounding.lexicon import Prose
-from nlgtool.grounding.reading import Mention, Reader, Reading
+from nlgtool.grounding.reader import Reader
+from nlgtool.grounding.reading import Mention, Reading
 from nlgtool.text.words import BREAK, Span, Words, contains, occurrences, phrase_of, words_of
 from nlgtool.thresholds import RECURS
 from nlgtool.values.markup import TAG, unbalanced

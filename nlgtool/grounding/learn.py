@@ -24,7 +24,8 @@ from nlgtool.grounding.findings import doubled_words, ends_in_a_stop, unpartnere
 from nlgtool.grounding.frames import rewritten
 from nlgtool.grounding.lexicon import Field, Lexicon, Prose
 from nlgtool.grounding.prose import is_free_prose, learn_prose
-from nlgtool.grounding.reading import Auditor, Reading, mention_counts
+from nlgtool.grounding.reader import Auditor
+from nlgtool.grounding.reading import Reading, mention_counts
 from nlgtool.grounding.steering import steering_fields
 from nlgtool.grounding.wording import learn_wording
 from nlgtool.text.words import BREAK

@@ -16,7 +16,7 @@ from nlgtool.grounding.candidates import best_cues
 from nlgtool.grounding.evidence import Evidence, Meanings, lower_bound
 from nlgtool.grounding.lexicon import YES, Category, Lexicon, as_phrases, value_key
 from nlgtool.grounding.negators import add_negators
-from nlgtool.grounding.reading import key_words
+from nlgtool.grounding.reader import key_words
 from nlgtool.text.words import BREAK, Words, contains, is_number, phrase_of, words_of
 from nlgtool.thresholds import HALF, USUAL
 

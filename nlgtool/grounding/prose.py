@@ -13,7 +13,8 @@ import regex
 
 from nlgtool.grounding.frames import Framed, is_a_place, place_of, sentences_in, stretch, template_of
 from nlgtool.grounding.lexicon import Category, Lexicon, Prose
-from nlgtool.grounding.reading import Reading, key_words
+from nlgtool.grounding.reader import key_words
+from nlgtool.grounding.reading import Reading
 from nlgtool.grounding.wording import are_unrelated, enough_records
 from nlgtool.text.scripts import UNSPACED
 from nlgtool.text.words import BREAK, Words, is_number

@@ -17,7 +17,7 @@ import regex
 
 from nlgtool.data.record import Fact, Record, field_name
 from nlgtool.grounding.findings import findings_in
-from nlgtool.grounding.reading import Auditor, Reader
+from nlgtool.grounding.reader import Auditor, Reader
 from nlgtool.text.words import contains, phrase_of, words_of
 
 _SENTENCE_END = regex.compile(r"[.!?]\s+(?=\P{Ll})|[。！？]\s*")

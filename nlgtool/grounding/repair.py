@@ -12,7 +12,8 @@ from nlgtool.data.record import Fact, Record, field_name
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.learn import sample_pairs
 from nlgtool.grounding.lexicon import Category, Lexicon, value_key
-from nlgtool.grounding.reading import Auditor, Reader, Reading
+from nlgtool.grounding.reader import Auditor, Reader
+from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import Span
 
 REPAIRS_FILE = "repairs.jsonl"

@@ -9,7 +9,8 @@ from nlgtool.data.record import Record
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.learn import sample_pairs, some_of
 from nlgtool.grounding.lexicon import Lexicon
-from nlgtool.grounding.reading import Auditor, Reading, merged_claims
+from nlgtool.grounding.reader import Auditor
+from nlgtool.grounding.reading import Reading, merged_claims
 from nlgtool.text.words import BREAK
 
 _SHOWN = 8

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
 from nlgtool.grounding.lexicon import Category, Field, Lexicon
-from nlgtool.grounding.reading import Reader, Reading
+from nlgtool.grounding.reader import Reader
+from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, Words, is_number, words_of
 from nlgtool.thresholds import HALF, NEARLY_ALL, REACH, RECURS, SLIPS, USUAL
 
