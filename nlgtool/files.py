@@ -104,8 +104,9 @@ def write_json(path: Path, value: object) -> None:
 def json_line(value: object) -> bytes:
     """One line to any reader: the characters that some take for line ends are escaped."""
     line = msgspec.json.encode(value)
-    for separator in () if line.isascii() else "\x85\u2028\u2029":
-        line = line.replace(separator.encode(), b"\\u%04x" % ord(separator))
+    if not line.isascii():
+        for separator in "\x85\u2028\u2029":
+            line = line.replace(separator.encode(), b"\\u%04x" % ord(separator))
     return line + b"\n"
 
 

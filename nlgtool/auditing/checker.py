@@ -67,10 +67,19 @@ class Checker:
         ]
         if language == "en":
             findings += [*denials(reading), *wrong_answers(reading)]
-        findings += [Finding("garbled", 0, 0, None, "there is no text")] * (not text.strip())
-        checks = ["numbers", "names", *["lexicon"] * (auditor is self._learned)]
-        checks += ["negation", "direction", *["judge"] * bool(self._judge)] if language == "en" else []
-        return Hearing(reading, numbers, places, findings), checks
+        if not text.strip():
+            findings.append(Finding("garbled", 0, 0, None, "there is no text"))
+        return Hearing(reading, numbers, places, findings), self._checks(auditor, language)
+
+    def _checks(self, auditor: Auditor, language: str) -> list[str]:
+        checks = ["numbers", "names"]
+        if auditor is self._learned:
+            checks.append("lexicon")
+        if language == "en":
+            checks += ["negation", "direction"]
+            if self._judge:
+                checks.append("judge")
+        return checks
 
 
 def _hear(judge: "Judge", checks: list[Asking]) -> None:

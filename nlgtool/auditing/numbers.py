@@ -156,7 +156,9 @@ class Numbers:
         before = next((at for at in range(one.first - 1, -1, -1) if words[at] not in FUNCTION_WORDS), -1)
         is_linked = before >= 0 and words[before + 1] in ("of", "is", "was") and before not in taken
         labels = set[str]().union(*(figure.labels for figure in self.figures.held))
-        places = [after, after + 1][: len(words) - after] + [before] * is_linked
+        places = [after, after + 1][: len(words) - after]
+        if is_linked:
+            places.append(before)
         near = [
             stem(words[at])
             for at in places

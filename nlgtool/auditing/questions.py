@@ -64,7 +64,8 @@ class Hearing:
             unstated = (slot for slot in range(len(slots)) if slot not in reading.stated)
             worded = (slot for slot in unstated if not any(map(str.isdecimal, slots[slot].value)))
             facts = [reading.reader.fact_of(slot) for slot in islice(worded, _STRETCHES)]
-            facts = facts * (answer.entailed < NEARLY_ALL)
+            if answer.entailed >= NEARLY_ALL:
+                facts = []
             answers = yield [(_statement(fact), _statement(fact._replace(value=alias))) for fact in facts]
             is_an_alias = answer.entailed >= NEARLY_ALL or any(one.entailed > HALF for one in answers)
             if is_an_alias and name in self.findings:

@@ -52,7 +52,8 @@ def audit(
             observer=observer,
             **fields.arguments(),
         ):
-            counts.update({"texts", *["flagged"] * result.flagged, *result.checks})
+            counts.update({"texts", *result.checks})
+            counts["flagged"] += result.flagged
             counts.update({finding.kind for finding in result.findings})
     lines = [f"{counts['texts']:,} texts, {counts['flagged']:,} flagged."]
     lines += [f"  {counts[kind]:,} {symptom}." for kind, symptom in SYMPTOMS.items() if counts[kind]]

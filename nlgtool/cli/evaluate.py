@@ -105,8 +105,9 @@ def _show_evaluations(evaluations: list["Evaluation"], layout: Layout, with_audi
     if layout.json:
         print_json(evaluation.to_json(with_audits) for evaluation in evaluations)
         return
-    for evaluation in evaluations if with_audits else ():
-        _show_audits(evaluation)
+    if with_audits:
+        for evaluation in evaluations:
+            _show_audits(evaluation)
     show_scores(evaluations, layout)
 
 

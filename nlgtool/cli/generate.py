@@ -105,5 +105,6 @@ def _describe(summary: "GenerationSummary") -> str:
     faults |= {f"lack '{name}', which the model never saw left out": n for name, n in summary.lacking.items()}
     lines = [f"{summary.records:,} texts, {summary.flagged:,} flagged, mean confidence {confidence:.2f}."]
     lines += [f"  {count:,} {fault}." for fault, count in faults.items() if count]
-    lines += ["  Most records got the same text. The model may need more training."] * summary.collapsed
+    if summary.collapsed:
+        lines.append("  Most records got the same text. The model may need more training.")
     return "\n".join(lines)

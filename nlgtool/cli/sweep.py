@@ -40,7 +40,7 @@ def sweep(
         names = list(dict.fromkeys(name for point in points for name in point.scores))
         rows = (
             [
-                f"{p.model}{', from scratch' * p.from_scratch}",
+                f"{p.model}, from scratch" if p.from_scratch else p.model,
                 f"{p.fraction:g}",
                 *(figure(n, p.scores[n]) if n in p.scores else "" for n in names),
             ]

@@ -65,9 +65,14 @@ def audit_cells(result: Audited) -> list[Cell]:
 
 def output_cells(output: Output) -> list[Cell]:
     """Every flag but `unsupported` also shows under `missing`, so a filter on those two finds them all."""
-    others = ["(reached the length limit)"] * output.truncated + ["(garbled)"] * output.garbled
+    others = []
+    if output.truncated:
+        others.append("(reached the length limit)")
+    if output.garbled:
+        others.append("(garbled)")
     others += [f"(the record lacks {name})" for name in output.lacking]
-    others += ["(see findings)"] * (output.flagged and not (others or output.missing or output.unsupported))
+    if output.flagged and not (others or output.missing or output.unsupported):
+        others.append("(see findings)")
     listed = ([*output.missing, *others], output.unsupported, [one.reason for one in output.findings])
     return [output.text, output.confidence, *map("; ".join, listed)]
 
@@ -104,7 +109,8 @@ def _filled_rows(
             "".join(row.cells[text : text + 1]).strip() if is_due and new and line != grid.header_line else ""
         )
         is_kept = earlier and names == ADDED_COLUMNS and new and unguarded(earlier) != new.get(text)
-        kept += [row.line] * bool(is_kept)
+        if is_kept:
+            kept.append(row.line)
         yield _Filled(row, new if is_due and not is_kept else {})
         if row.line == line:
             line, new = next(pending, (0, None))

@@ -89,7 +89,7 @@ class Continuer:
             prompt.id,
             text,
             round(math.exp(best.log_prob / (len(best.tokens) + 1)), 4),
-            [truncation(text)] * (len(best.tokens) == settings.max_length),
+            [truncation(text)] if len(best.tokens) == settings.max_length else [],
             candidates=candidates if settings.n_best > 1 else None,
             tokens=tokens,
             continuation=text[len(prompt.text) :].lstrip(),

@@ -91,8 +91,9 @@ class SlotTokens:
         self._size = len(vocabulary)
         self._ids_of: dict[str, list[int]] = {}
         for token, (piece, surface) in enumerate(zip(vocabulary.pieces, vocabulary.surfaces, strict=True)):
-            for word in () if is_symbol(piece) else words_of(surface.text):
-                self._ids_of.setdefault(word, []).append(token)
+            if not is_symbol(piece):
+                for word in words_of(surface.text):
+                    self._ids_of.setdefault(word, []).append(token)
         self._vague = auditor.common_words | {BREAK}
         self._telling = lru_cache(1 << 12)(lambda phrase: self._ids(set(phrase) - self._vague))
         self._paraphrases = {

@@ -121,12 +121,14 @@ def _output(
         text, spans = item.written([ids[at] for at in kept])
         if text != reading.text:
             findings = findings_in(reading := item.reader.read(text))
-            findings += [truncation(text)] * (len(ids) == settings.max_length)
+            if len(ids) == settings.max_length:
+                findings.append(truncation(text))
         if traced:
             tokens = trace(item, text, dict(zip(kept, spans, strict=True)), scores, findings)
+    listed = drafts if settings.n_best > 1 else []
     candidates = [
         Candidate(one.reading.text, one.hypothesis.log_prob, *Verdict.of(one.reading.text, one.findings))
-        for one in drafts[: len(drafts) * (settings.n_best > 1)]
+        for one in listed
     ]
     sureness = confidence(reading, findings)
     record_id = item.reader.record.id

@@ -160,7 +160,8 @@ class _ExampleMaker(NamedTuple):
         for record, tags in records:
             own, last, source = list[Example](), None, None
             for number, pair in self._training_pairs(record, rng):
-                repairs += [json_line(pair.repair)] if pair.repair else []
+                if pair.repair:
+                    repairs.append(json_line(pair.repair))
                 if not pair.reading.text:
                     continue
                 if source is None or pair.reading.reader is not last:

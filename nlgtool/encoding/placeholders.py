@@ -64,7 +64,8 @@ class Placeholders(msgspec.Struct, frozen=True):
                 if not (name := keys.get(value) if replaces and not reader.is_row else None):
                     counts[field] += 1
                     name = field if counts[field] == 1 else f"{field} #{counts[field]}"
-                    keys |= {value: name} if replaces else {}
+                    if replaces:
+                        keys[value] = name
                 entries[index] = self._entry(reader, index, name, usual, replaces)
         return entries
 
@@ -137,7 +138,9 @@ def _spellings(
     for name, usual in spellings.items():
         same = {alias: lexicon.fields[name].key_for(alias) for alias in (*YES, *NO)}
         usual |= {alias: usual[key] for alias, key in same.items() if key in usual}
-    for name, usual in earlier.spellings.items() if earlier else ():
+    if not earlier:
+        return spellings
+    for name, usual in earlier.spellings.items():
         if name in lexicon.fields:
             phrases = lexicon.fields[name].phrases
             kept = {key: value for key, value in usual.items() if value_key(value) in phrases}
@@ -156,7 +159,7 @@ def place_symbols(reading: Reading, entries: dict[int, Entry]) -> list[Token]:
                 token for token in found if reading.text[token.start : token.end] == entry.forms[token.piece]
             ]
             is_spelled = entry.usual and not reading.reader.fields[slot].is_numeric
-            best = max(exact or found * (not is_spelled), key=lambda t: t.end - t.start, default=None)
+            best = max(exact if exact or is_spelled else found, key=lambda t: t.end - t.start, default=None)
             if best and (not placed or placed[-1].end <= best.start):
                 placed.append(best)
     return placed

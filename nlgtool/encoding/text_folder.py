@@ -51,8 +51,9 @@ def write_text(folder: Path, splits: Mapping[str, Iterable[Line]], reader: WordR
             for ids, tags in reader.chunks(_copied(lines, folder / f"{name}.txt")):
                 append_words(ids)
                 append_tags(tags)
-    for name in () if reader.has_tags else splits:
-        (folder / f"{name}-tags.npy").unlink()
+    if not reader.has_tags:
+        for name in splits:
+            (folder / f"{name}-tags.npy").unlink()
     write_json(folder / _TYPES_FILE, list(reader.types))
 
 

@@ -19,6 +19,7 @@ from nlgtool.thresholds import HALF, REACH, SLIPS
 from nlgtool.values.markup import TAG, references_in, unbalanced, without_empty_elements, without_references
 
 _FURTHEST = 2 * REACH + 1  # Tokens that a cut may take on each side of what has to go.
+_CLOSING_MARKS = "\"'”’»*_"
 _LEAST_LIKELY_JUNCTION = 0.4 * SLIPS
 _COST_OF_A_TOKEN = 0.8  # What a junction is worth for each sound token that it loses.
 _TOKENIZER = Tokenizer()
@@ -184,9 +185,11 @@ def _whole(reading: Reading, sentence: range) -> Span:
     if reading.written[sentence.stop - 1] == "\n":
         end -= 1
     else:
-        end += len(after) - len(after.lstrip("\"'”’»*_"))
+        end += len(after) - len(after.lstrip(_CLOSING_MARKS))
     opening = before[reading.spans[sentence.start - 1][1] if sentence.start else 0 :]
-    return start - len(opening.lstrip("\"'”’»*_" * bool(sentence.start)).lstrip()), end
+    if sentence.start:
+        opening = opening.lstrip(_CLOSING_MARKS)
+    return start - len(opening.lstrip()), end
 
 
 def _tokens(reading: Reading, sentence: range, unwanted: Collection[Claim]) -> _SentenceTokens:

@@ -58,7 +58,8 @@ def _like_pairs(rows: Sequence[Reading], lexicon: Lexicon) -> list[tuple[str, st
     """Of fields whose cells have the same units, or none."""
     units: dict[str, set[str]] = defaultdict(set)
     for (name, unit), count in Counter(entry for one in rows for entry in _units(one)).items():
-        units[name].update([unit] * (count >= RECURS))
+        if count >= RECURS:
+            units[name].add(unit)
     return [
         (one, other) for one, other in combinations(_numeric_fields(lexicon), 2) if units[one] == units[other]
     ]
@@ -96,7 +97,9 @@ def learn_comparisons(readings: Sequence[Reading], lexicon: Lexicon) -> None:
         compared = {derived.operands for derived in lexicon.derived.values()}
         bounded = (operands for operands in sizes if len(operands) == 1 or operands in compared)
         limits = (_limit(operands, sizes[operands], uses_CP, explained_C) for operands in bounded)
-        candidates = list(limits) if is_limit and cues else orders * (not is_limit)
+        if is_limit and not cues:
+            break
+        candidates = list(limits if is_limit else orders)
         gains = {index: _gains(one, amounts, uses_CP) for index, one in enumerate(candidates)}
         while gains:
             best = max(gains, key=lambda index: _news(gains[index], explained_C).sum())

@@ -34,7 +34,8 @@ def add_negators(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> li
                     and set(before).isdisjoint(field.negators)
                 ):
                     seen[name].update(set(before))
-                    wrong[name].update(set(before) if held[0] != match.meaning[0][1] else ())
+                    if held[0] != match.meaning[0][1]:
+                        wrong[name].update(set(before))
                     adjacent.update(before[-1:])
     added: list[Words] = []
     for name in sorted(wrong):

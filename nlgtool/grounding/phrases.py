@@ -97,7 +97,9 @@ def _overstated(evidence: Evidence, lexicon: Lexicon, flag_names: Meanings) -> I
             named = [phrase for phrase, meaning in flag_names.items() if meaning[0][0] == name]
             used, held = np.zeros(len(evidence.pairs), bool), evidence.have_field(name)
             for phrase in named if field.flag else as_phrases(field.phrases):
-                for pair in evidence.pairs_with(phrase).tolist() * (not all(map(is_number, phrase))):
+                if all(map(is_number, phrase)):
+                    continue
+                for pair in evidence.pairs_with(phrase).tolist():
                     # It may be there as a part of a name.
                     used[pair] |= held[pair] or not evidence.readers[pair].value_words.issuperset(phrase)
             if not held.all() and used[~held].mean() > (1 - _LEAST_RECALL) * used[held].mean() > 0:
@@ -141,9 +143,10 @@ def _share_with_synonyms(evidence: Evidence, seeds: Meanings, meanings: Meanings
     paraphrases: dict[Category, set[Words]] = defaultdict(set)
     alike: dict[Category, set[Category]] = defaultdict(set)
     for phrase, meaning in meanings.items():
-        for category in () if phrase in seeds else meaning:
-            paraphrases[category].add(phrase)
-            alike[category].update(set(meaning) - {category})
+        if phrase not in seeds:
+            for category in meaning:
+                paraphrases[category].add(phrase)
+                alike[category].update(set(meaning) - {category})
 
     def also_states(phrase: Words, own: Category, other: Category) -> bool:
         fewer = min(len(paraphrases[own]), len(paraphrases[other]))

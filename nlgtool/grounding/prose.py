@@ -176,6 +176,6 @@ def _usual_stop(readings: Sequence[Reading]) -> str:
     """With a space, if the script has them."""
     found = (regex.finditer(r"(\w)(\p{Sentence_Terminal})", one.plain) for one in readings)
     stops = Counter(
-        stop[2] + " " * (not regex.match(UNSPACED, stop[1], regex.V1)) for own in found for stop in own
+        stop[2] + ("" if regex.match(UNSPACED, stop[1], regex.V1) else " ") for own in found for stop in own
     )
     return max(stops, key=stops.__getitem__, default=". ")

@@ -171,7 +171,9 @@ def _shape(part: Statement) -> tuple[bool, bool]:
 
 def _sentences(reader: Reader) -> Iterator[Sentence]:
     record = reader.record
-    for text in () if any(fact.subject for fact in record.facts) else record.references:
+    if any(fact.subject for fact in record.facts):
+        return
+    for text in record.references:
         reading = reader.read(text)
         if findings_in(reading) or text[-1] not in ".!?。！？":
             continue
@@ -184,5 +186,6 @@ def _sentences(reader: Reader) -> Iterator[Sentence]:
                 parts.append(Statement(text[reached:first], text[max(reached, first) : last], fact))
                 reached = max(reached, last)
             if parts:
-                ending = text[reached:end].rstrip() + " " * text[:end].rstrip()[-1].isascii()
+                space = " " if text[:end].rstrip()[-1].isascii() else ""
+                ending = text[reached:end].rstrip() + space
                 yield Sentence(tuple(parts), ending, place / max(1, len(cuts) - 2))

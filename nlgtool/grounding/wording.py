@@ -49,7 +49,8 @@ class _OpenValues:
             for phrase, (slot, *_) in reader.own_phrases.items():
                 if not reader.fields[slot].closed:
                     held[phrase] += 1
-                    whole.update([phrase] * ((slot, phrase) not in reader.fragments))
+                    if (slot, phrase) not in reader.fragments:
+                        whole.add(phrase)
         self._index(held)
         used, own = Counter[Words](), Counter[Words]()
         for reading in readings:

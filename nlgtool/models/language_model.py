@@ -96,12 +96,13 @@ class LanguageModel(nn.Module):
         words_BS = F.pad(prompts_BSC[..., 0], (1, 0), value=END)
         carried = self.core.start(len(words_BS))
         lasts_B1 = (words_BS != PAD).sum(1, keepdim=True) - 1
-        for position, words_B1 in enumerate(words_BS[:, :-1].split(1, 1) if prompts_BSC.size(1) else ()):
-            _, after = self.core.step(self._embed(words_B1), words_B1, carried)
-            carried = {
-                name: part.where(position < lasts_B1[..., None], carried[name])
-                for name, part in after.items()
-            }
+        if prompts_BSC.size(1):
+            for position, words_B1 in enumerate(words_BS[:, :-1].split(1, 1)):
+                _, after = self.core.step(self._embed(words_B1), words_B1, carried)
+                carried = {
+                    name: part.where(position < lasts_B1[..., None], carried[name])
+                    for name, part in after.items()
+                }
         return PromptState(carried, words_BS.gather(1, lasts_B1))
 
     def step(self, tokens_BK: Tensor, state: PromptState) -> tuple[Tensor, PromptState]:

@@ -72,9 +72,10 @@ def _text(shown: ShownText) -> dict[str, object]:
 def _runs(shown: ShownText) -> list[list[object]]:
     """The text in runs: the words, whether they are in a finding, and then the trace if they are a token."""
     text, claims, position = shown.text, [(one.start, one.end) for one in shown.findings], 0
-    for claim in () if claims else shown.unsupported:  # Another system's file may give only the words.
-        if (start := text.find(claim, position)) >= 0:
-            claims.append((start, position := start + len(claim)))
+    if not claims:  # Another system's file may give only the words.
+        for claim in shown.unsupported:
+            if (start := text.find(claim, position)) >= 0:
+                claims.append((start, position := start + len(claim)))
     token_at = {
         place: token for token in shown.tokens for place in range(token.start, min(token.end, len(text)))
     }

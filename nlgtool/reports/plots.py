@@ -47,8 +47,10 @@ def plot_thresholds(curves: Mapping[str, Sequence[tuple[float, float, float]]]) 
     for number, (name, curve) in enumerate(curves.items()):
         _, recalls, precisions = zip(*curve, strict=True)
         axes.plot(recalls, precisions, "o-", label=_label(name), markersize=4)
+        if number:  # Only the first curve has its thresholds shown.
+            continue
         last = None
-        for threshold, recall, precision in () if number else curve:
+        for threshold, recall, precision in curve:
             if last is None or last - recall > 0.13 * span:  # Points that crowd together share a label.
                 label = str(Fraction(threshold))
                 axes.annotate(label, (recall, precision), (3, 4), textcoords="offset points", fontsize=8)

@@ -36,7 +36,9 @@ class Table(NamedTuple):
 
 def score_table(systems: Sequence[Scored]) -> Table:
     names = list(dict.fromkeys(name for system in systems for name in system.scores))
-    notes = ["± is half of a 95% bootstrap interval."] * any(system.intervals for system in systems)
+    notes = []
+    if any(system.intervals for system in systems):
+        notes.append("± is half of a 95% bootstrap interval.")
     if any(system.p_values for system in systems):
         notes.append(f"p is from a paired test against {systems[0].system}, and * marks p < {_SIGNIFICANT}.")
     return Table(
@@ -55,7 +57,7 @@ def _cell(system: Scored, name: str) -> str:
     if interval := system.intervals.get(name):
         cell += f" ± {figure(name, (interval[1] - interval[0]) / 2)}"
     if (p := system.p_values.get(name)) is not None:
-        cell += f" (p {p:.3f}){'*' * (p < _SIGNIFICANT)}"
+        cell += f" (p {p:.3f}){'*' if p < _SIGNIFICANT else ''}"
     return cell
 
 

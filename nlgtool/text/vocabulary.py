@@ -40,7 +40,8 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
     @property
     def outcomes(self) -> list[int]:
         """The ids that running text can hold."""
-        return [UNKNOWN, *[NUMBER] * self.number_symbol, *range(END, len(self))]
+        symbols = [UNKNOWN, NUMBER] if self.number_symbol else [UNKNOWN]
+        return [*symbols, *range(END, len(self))]
 
     def fold(self, pieces: Sequence[str]) -> Sequence[str]:
         return [piece.lower() for piece in pieces] if self.lowercase else pieces
@@ -86,7 +87,9 @@ class Census:
         pieces = set(source).union(*texts)
         self.records += 1
         self.pieces.update({piece.lower() for piece in pieces} if lowercase else pieces)
-        for text in texts if lowercase else ():
+        if not lowercase:
+            return
+        for text in texts:
             for before, piece in zip((".", *text), text, strict=False):
                 if before.lstrip(GLUE) not in _SENTENCE_ENDS:
                     self.inner[piece] += 1

@@ -102,16 +102,21 @@ class Date(Rendering, frozen=True):
         parts: dict[str, str] = {}
         if year and month:
             parts |= {"y": str(year), "yy": f"{year % 100:02}", "m": str(month), "mm": f"{month:02}"}
-            parts |= {"month": self.months[month - 1]} if self.months else {}
+            if self.months:
+                parts["month"] = self.months[month - 1]
         if year and month and day:
             ending = self.ordinals[day - 1] if self.ordinals else ""
-            parts |= {"dd": f"{day:02}"} | ({} if ending is None else {"d": f"{day}{ending}"})
-            parts |= {"weekday": self.weekdays[date(year, month, day).weekday()]} if self.weekdays else {}
+            parts["dd"] = f"{day:02}"
+            if ending is not None:
+                parts["d"] = f"{day}{ending}"
+            if self.weekdays:
+                parts["weekday"] = self.weekdays[date(year, month, day).weekday()]
         if hour is not None:
             twelve = (hour - 1) % 12 + 1
             parts |= {"H": str(hour), "HH": f"{hour:02}", "MM": f"{minute:02}", "SS": f"{second:02}"}
             parts |= {"h": str(twelve), "hh": f"{twelve:02}"}
-            parts |= {"period": self.periods[hour % 24 // 12]} if self.periods else {}
+            if self.periods:
+                parts["period"] = self.periods[hour % 24 // 12]
         return parts
 
 

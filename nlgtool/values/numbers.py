@@ -79,7 +79,7 @@ class Number(Rendering, frozen=True):
             decimals = decimals.ljust(self.places, "0") if decimals or self.pads_whole else ""
         if len(whole) >= self.grouped_from:
             whole = self.group.join(regex.split(rf"(?<=\d)(?=(?:\d{{{self.group_size}}})*\d{{3}}$)", whole))
-        digits = (whole + self.point * bool(decimals) + decimals).translate(_script(self.zero))
+        digits = (whole + self.point + decimals if decimals else whole).translate(_script(self.zero))
         sign = self.minus if amount < 0 else self.plus if amount else ""
         return sign + (digits if self.units else quantity.before + digits + quantity.after)
 

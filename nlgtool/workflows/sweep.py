@@ -64,7 +64,8 @@ def sweep(
     )
     with _work_folder(out, processes, resume, overwrite) as work:
         for (model, name), from_scratch, fraction in runs:
-            tuned = work / f"{name}{'-scratch' * from_scratch}-{fraction:g}"
+            label = f"{name}-scratch" if from_scratch else name
+            tuned = work / f"{label}-{fraction:g}"
             observer.note(f"{tuned.name}:")
             own: dict[str, Any] = {"from_scratch": from_scratch, "fraction": fraction, "resume": True}
             finetune(model, data, tuned, hardware=hardware, observer=observer, **settings | own)
@@ -113,8 +114,9 @@ def _work_folder(out: Path, processes: Processes, resume: bool, overwrite: bool)
         unfinished = [path for path in work.glob("[!.]*") if path.is_dir()]
         if unfinished and not resume and not overwrite:
             raise UserError(f"{work} holds an unfinished sweep. Give --resume, or --overwrite to drop it.")
-        for path in () if resume else unfinished:
-            shutil.rmtree(path)
+        if not resume:
+            for path in unfinished:
+                shutil.rmtree(path)
         processes.wait()
         yield work
 

@@ -63,7 +63,8 @@ def train_nlg(
         raise UserError("give --init or --pretrained, not both.")
     if pretrained and not preset and not config and not settings.get("encoder"):
         settings.setdefault("decoder", "transformer")
-        settings |= {} if settings["decoder"] == "transformer" else {"encoder": "bert"}
+        if settings["decoder"] != "transformer":
+            settings["encoder"] = "bert"
     data_bytes = folder.split("train").path.stat().st_size
     base = override(Settings(text=folder.manifest.text), sized_for(data_bytes))
     chosen = resolve(

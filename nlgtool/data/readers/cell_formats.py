@@ -100,9 +100,10 @@ def _number(amount: Decimal, sections: list[_FormatSection]) -> str:
         )
     else:
         place = 1 if amount < 0 else 0 if amount else 2
-        section, has_sign = sections[place * (place < len(sections))], amount < 0 and len(sections) == 1
+        section = sections[place if place < len(sections) else 0]
+        has_sign = amount < 0 and len(sections) == 1
     shown = _unsigned(abs(amount), section.checked().parts).lstrip()
-    return "-" * (has_sign and bool(regex.search("[1-9]", shown))) + shown
+    return f"-{shown}" if has_sign and regex.search("[1-9]", shown) else shown
 
 
 def _unsigned(amount: Decimal, parts: list[_FormatPart]) -> str:
@@ -142,7 +143,8 @@ def _decimal(amount: Decimal, parts: list[_FormatPart]) -> str:
     for at, (code, text) in enumerate(parts[point:], point):
         if code in _PLACES:
             text = digits[decimals.index(at) :][:1] or code.strip("#?")
-        tail += text * (code != ",")
+        if code != ",":
+            tail += text
     leading = [part for part in parts[:point] if part.code != ","]
     return _whole(int(amount), leading, is_grouped, has_point=point < len(parts) and bool(places)) + tail
 
@@ -169,7 +171,10 @@ def _fraction(amount: Decimal, pattern: str) -> str:
     else:
         count, over = Fraction(amount).limit_denominator(10 ** len(parts[2]) - 1).as_integer_ratio()
     whole, count = divmod(count, over) if parts[1] else (0, count)
-    return (" ".join([str(whole)] * bool(whole) + [f"{count}/{over}"] * bool(count)) or "0") + parts[3]
+    if not count:
+        return f"{whole}{parts[3]}"
+    fraction = f"{count}/{over}{parts[3]}"
+    return f"{whole} {fraction}" if whole else fraction
 
 
 def _moment(value: date | time | timedelta, section: _FormatSection) -> str:

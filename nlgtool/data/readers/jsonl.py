@@ -102,9 +102,10 @@ def record_from(value: Mapping[str, Any], number: int, options: ReadOptions) -> 
     if not isinstance(id, str | int | None) or not isinstance(act, str):
         raise UserError("'id' must be text or a whole number, and 'act' must be text")
     fields = (take("fields") or {}) if "fields" in keys else rest
-    for key in rest if "fields" in keys else ():  # Other keys are the user's own notes, unless misspelt.
-        if nearest := get_close_matches(str(key), ("references", "text"), n=1, cutoff=0.85):
-            raise UserError(f"unknown key '{key}'. Did you mean '{nearest[0]}'?")
+    if "fields" in keys:  # Other keys are the user's own notes, unless misspelt.
+        for key in rest:
+            if nearest := get_close_matches(str(key), ("references", "text"), n=1, cutoff=0.85):
+                raise UserError(f"unknown key '{key}'. Did you mean '{nearest[0]}'?")
     if options.id_column and options.id_column not in options.remembered and id is None:
         raise UserError(f"there is no '{options.id_column}' to take the id from")
     return make_record(number if id in (None, "") else id, facts_from(fields), act, texts)

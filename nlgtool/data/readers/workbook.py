@@ -97,11 +97,12 @@ def sheet_rows(path: Path, name: str | None) -> Iterator[list[str]]:
         carried: dict[int, tuple[int, str]] = {}
         for number, cells in enumerate(sheet.iter_rows(), 1):
             shown = [_shown(path, cell) for cell in cells]
-            for column, value in enumerate(shown if last_rows else ()):
-                if last := last_rows.get((number, column + 1)):
-                    carried[column] = last, value
-                elif any(shown) and number <= carried.get(column, (0, ""))[0]:
-                    shown[column] = carried[column][1]
+            if last_rows:
+                for column, value in enumerate(shown):
+                    if last := last_rows.get((number, column + 1)):
+                        carried[column] = last, value
+                    elif any(shown) and number <= carried.get(column, (0, ""))[0]:
+                        shown[column] = carried[column][1]
             yield [] if number in totals else shown
 
 
