@@ -125,6 +125,10 @@ def whole_folder(out: Path, kind: str, keeps: bool = False) -> Iterator[Path]:
     os.utime(out)
 
 
+def unfinished_error(partial: Path, what: str) -> UserError:
+    return UserError(f"{partial} holds an unfinished {what}. Give --resume, or --overwrite to drop it.")
+
+
 def _remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)

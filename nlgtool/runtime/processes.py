@@ -3,8 +3,8 @@
 import atexit
 import gc
 import os
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -58,6 +58,15 @@ class Processes:
     def wait(self) -> None:
         """Until every process has come this far."""
         self.gather(None)
+
+    @contextmanager
+    def after_leader(
+        self, leader: AbstractContextManager[T], others: AbstractContextManager[T]
+    ) -> Iterator[T]:
+        """Enter the context for this process's role. None goes on until the leader has entered its own."""
+        with leader if self.is_leader else others as entered:
+            self.wait()
+            yield entered
 
 
 def _leave() -> None:

@@ -11,7 +11,7 @@ import msgspec
 from nlgtool.config import Hardware, Settings, TrainingSettings, override
 from nlgtool.data.readers import ReadOptions
 from nlgtool.data.running_text import text_format
-from nlgtool.effects import check_training_flags, refuse_idle
+from nlgtool.effects import refuse_idle
 from nlgtool.encoding.folder import DataFolder
 from nlgtool.encoding.manifest import DataManifest
 from nlgtool.encoding.text_folder import TextFolder
@@ -24,7 +24,7 @@ from nlgtool.presets import resolve
 from nlgtool.training.checkpoint import Validation
 from nlgtool.workflows.inputs import Lines, Records, lines_from, path_of, paths_among
 from nlgtool.workflows.preprocess import prepare, with_tagger
-from nlgtool.workflows.run import Run
+from nlgtool.workflows.run import Run, training_settings
 from nlgtool.workflows.start import Start
 from nlgtool.workflows.train_lm import fit_language_model
 from nlgtool.workflows.train_nlg import fit_generator
@@ -69,8 +69,7 @@ def finetune(
     run = Run(Path(out), hardware, resume, overwrite, observer, inputs, fine_tunes=not from_scratch)
     check_output(Path(out), inputs, overwrite or resume)
     # The data folder has no say in what is checked here, so a slip is caught before it is made.
-    asked = resolve(start.model.manifest.settings, preset, path_of(config), settings, content)
-    check_training_flags(settings, asked, content)
+    asked = training_settings(start.model.manifest.settings, preset, path_of(config), settings, content)
     with _prepared_for(
         start, data, valid, read or ReadOptions(), path_of(tagger_model), asked, run
     ) as folder:

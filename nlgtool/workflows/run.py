@@ -5,22 +5,32 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from msgspec.structs import replace
 
 from nlgtool.config import Hardware, Settings, TrainingSettings, changed
+from nlgtool.effects import check_training_flags
 from nlgtool.encoding.codec import Codec
 from nlgtool.encoding.manifest import DataManifest, digest_of, seen_from
 from nlgtool.encoding.migration import read_lexicon
 from nlgtool.errors import UserError
-from nlgtool.files import check_output, partial_path, read_json_lines, write_json_lines
-from nlgtool.folders import CHECKPOINT_FILE, HISTORY_FILE, SCRATCH, read_manifest, whole_folder
+from nlgtool.files import PathLike, check_output, partial_path, read_json_lines, write_json_lines
+from nlgtool.folders import (
+    CHECKPOINT_FILE,
+    HISTORY_FILE,
+    SCRATCH,
+    Content,
+    read_manifest,
+    unfinished_error,
+    whole_folder,
+)
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.models.building import Network
 from nlgtool.models.folder import ModelManifest, StoredModel
 from nlgtool.observer import Observer
+from nlgtool.presets import resolve
 from nlgtool.runtime.device import Runtime
 from nlgtool.runtime.processes import Processes, connect_processes
 from nlgtool.training.checkpoint import RunState, TensorGroups, Validation, load_checkpoint
@@ -71,7 +81,8 @@ def train_and_save(
     prepared = read_manifest(data, "data", DataManifest)
     processes = connect_processes(runtime.device)
     observer = (processes.is_leader and run.observer) or Observer()
-    with _work_folder(run, data, processes) as work, runtime.active(), runtime.own_random_state():
+    folder = processes.after_leader(_work_folder(run, data), _throwaway_folder())
+    with folder as work, runtime.active(), runtime.own_random_state():
         earlier = _earlier_run(run, settings, fingerprint, processes) if run.resume else None
         torch.manual_seed(settings.training.seed)
         model = set_up(RunContext(work / SCRATCH, runtime, processes, observer))
@@ -137,6 +148,15 @@ def _digest(codec: Codec) -> str:
     return digest_of((codec.vocabulary.pieces, codec.fields), [])
 
 
+def training_settings(
+    base: Settings, preset: str | None, config: PathLike | None, given: dict[str, Any], content: Content
+) -> Settings:
+    """`base` under the preset, the file and the keywords. A keyword that would have no effect is refused."""
+    settings = resolve(base, preset, Path(config) if config else None, given, content)
+    check_training_flags(given, settings, content)
+    return settings
+
+
 def check_tokens(settings: Settings, prepared: DataManifest) -> None:
     """Words are cut and tagged once, by `preprocess`."""
     if settings.model.tags != "none" and not prepared.tags:
@@ -154,22 +174,19 @@ def check_tokens(settings: Settings, prepared: DataManifest) -> None:
 
 
 @contextmanager
-def _work_folder(run: Run, data: Path, processes: Processes) -> Iterator[Path]:
-    """The leader's is `OUT.partial`. What the others write is thrown away."""
-    if not processes.is_leader:
-        processes.wait()
-        with TemporaryDirectory() as name:
-            Path(name, SCRATCH).mkdir()
-            yield Path(name)
-        return
+def _work_folder(run: Run, data: Path) -> Iterator[Path]:
     check_output(run.out, [data, *run.inputs], run.overwrite or run.resume)
     if _checkpoint(run).exists() and not run.resume and not run.overwrite:
-        raise UserError(
-            f"{partial_path(run.out)} holds an unfinished run. Give --resume, or --overwrite to drop it."
-        )
+        raise unfinished_error(partial_path(run.out), "run")
     with whole_folder(run.out, "model") as work:
-        processes.wait()
         yield work
+
+
+@contextmanager
+def _throwaway_folder() -> Iterator[Path]:
+    with TemporaryDirectory() as name:
+        Path(name, SCRATCH).mkdir()
+        yield Path(name)
 
 
 def _checkpoint(run: Run) -> Path:

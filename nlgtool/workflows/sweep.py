@@ -3,7 +3,7 @@
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,11 @@ from nlgtool.config import Hardware
 from nlgtool.data.readers import ReadOptions
 from nlgtool.errors import UserError
 from nlgtool.files import PathLike, check_output, partial_path, write_json, write_json_lines
-from nlgtool.folders import MANIFEST, Manifest, content_of, split_file, whole_folder
+from nlgtool.folders import MANIFEST, Manifest, content_of, split_file, unfinished_error, whole_folder
 from nlgtool.observer import Observer
 from nlgtool.reports.plots import plot_sweep
 from nlgtool.runtime.device import Runtime
-from nlgtool.runtime.processes import Processes, connect_processes
+from nlgtool.runtime.processes import connect_processes
 from nlgtool.workflows.evaluate import evaluate
 from nlgtool.workflows.finetune import finetune
 from nlgtool.workflows.generator import load
@@ -62,7 +62,8 @@ def sweep(
     runs = product(
         zip(models, names, strict=True), (False, True) if baseline else (False,), sorted(set(fractions))
     )
-    with _work_folder(out, processes, resume, overwrite) as work:
+    leaders_folder = nullcontext(partial_path(out.resolve()))
+    with processes.after_leader(_work_folder(out, resume, overwrite), leaders_folder) as work:
         for (model, name), from_scratch, fraction in runs:
             label = f"{name}-scratch" if from_scratch else name
             tuned = work / f"{label}-{fraction:g}"
@@ -105,19 +106,14 @@ def _scored_split(data: Path, split: str | None, models: Sequence[PathLike]) -> 
 
 
 @contextmanager
-def _work_folder(out: Path, processes: Processes, resume: bool, overwrite: bool) -> Iterator[Path]:
-    if not processes.is_leader:
-        processes.wait()
-        yield partial_path(out.resolve())
-        return
+def _work_folder(out: Path, resume: bool, overwrite: bool) -> Iterator[Path]:
     with whole_folder(out, "sweep", keeps=True) as work:
         unfinished = [path for path in work.glob("[!.]*") if path.is_dir()]
         if unfinished and not resume and not overwrite:
-            raise UserError(f"{work} holds an unfinished sweep. Give --resume, or --overwrite to drop it.")
+            raise unfinished_error(work, "sweep")
         if not resume:
             for path in unfinished:
                 shutil.rmtree(path)
-        processes.wait()
         yield work
 
 

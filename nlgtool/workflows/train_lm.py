@@ -10,20 +10,26 @@ import torch
 
 from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings, TrainingSettings
 from nlgtool.decoding.continuation import Continuer, Prompt
-from nlgtool.effects import check_training_flags
 from nlgtool.encoding.stream import Stream, encode_words, frequencies, learn_codec
 from nlgtool.encoding.text_folder import TextFolder
 from nlgtool.files import PathLike
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.models.language_model import LanguageModel
 from nlgtool.observer import Observer
-from nlgtool.presets import defaults, resolve
+from nlgtool.presets import defaults
 from nlgtool.training.checkpoint import Sample, Validation
 from nlgtool.training.next_word import NextWord
 from nlgtool.training.schedule import batch_size_for
 from nlgtool.training.trainer import Task
 from nlgtool.training.windows import Segments, Windows
-from nlgtool.workflows.run import ModelToTrain, Run, RunContext, check_tokens, train_and_save
+from nlgtool.workflows.run import (
+    ModelToTrain,
+    Run,
+    RunContext,
+    check_tokens,
+    train_and_save,
+    training_settings,
+)
 from nlgtool.workflows.start import Start, started_network
 
 # Validation reads at least so many tokens, and otherwise a small share of what training does.
@@ -46,8 +52,7 @@ def train_lm(
     """Train a language model, and return its history. `settings` takes `decoder` and any setting."""
     folder = TextFolder(Path(data))
     base = msgspec.structs.replace(defaults("text"), text=folder.manifest.text)
-    chosen = resolve(base, preset, Path(config) if config else None, settings, "text")
-    check_training_flags(settings, chosen, "text")
+    chosen = training_settings(base, preset, config, settings, "text")
     return fit_language_model(Run(Path(out), hardware, resume, overwrite, observer), folder, chosen, None)
 
 

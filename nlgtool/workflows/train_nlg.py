@@ -12,7 +12,6 @@ import torch
 from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings, override
 from nlgtool.data.record import Record
 from nlgtool.decoding.writer import Writer
-from nlgtool.effects import check_training_flags
 from nlgtool.encoding.arrays import TAG, TOKEN
 from nlgtool.encoding.corpus import Corpus, Recipe, build_corpus
 from nlgtool.encoding.folder import DataFolder, fingerprint
@@ -27,7 +26,7 @@ from nlgtool.models.folder import StoredModel
 from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.models.recurrent import RecurrentGenerator
 from nlgtool.observer import Observer
-from nlgtool.presets import resolve, sized_for
+from nlgtool.presets import sized_for
 from nlgtool.text.vocabulary import UNKNOWN
 from nlgtool.training.batches import Batches
 from nlgtool.training.checkpoint import Sample, Validation
@@ -35,7 +34,14 @@ from nlgtool.training.likelihood import objective_for
 from nlgtool.training.schedule import batch_size_for
 from nlgtool.training.trainer import Task
 from nlgtool.workflows.closing import closing_verdict
-from nlgtool.workflows.run import ModelToTrain, Run, RunContext, check_tokens, train_and_save
+from nlgtool.workflows.run import (
+    ModelToTrain,
+    Run,
+    RunContext,
+    check_tokens,
+    train_and_save,
+    training_settings,
+)
 from nlgtool.workflows.start import SPELLING, Start, started_network
 
 _SAMPLES, _JUDGED, _SAMPLED_FROM = 3, 100, 1000
@@ -67,10 +73,9 @@ def train_nlg(
             settings["encoder"] = "bert"
     data_bytes = folder.split("train").path.stat().st_size
     base = override(Settings(text=folder.manifest.text), sized_for(data_bytes))
-    chosen = resolve(
-        _shaped_like(start, base) if start else base, preset, Path(config) if config else None, settings
+    chosen = training_settings(
+        _shaped_like(start, base) if start else base, preset, config, settings, "records"
     )
-    check_training_flags(settings, chosen, "records")
     if pretrained and not needs_checkpoint(chosen.model):
         raise UserError("--pretrained needs --decoder transformer or --encoder bert.")
     name = str(pretrained or DEFAULT_CHECKPOINT) if needs_checkpoint(chosen.model) and not start else None
