@@ -23,6 +23,7 @@ from nlgtool.observer import Observer
 from nlgtool.presets import resolve
 from nlgtool.training.checkpoint import Validation
 from nlgtool.workflows.inputs import Lines, Records, lines_from, path_of, paths_among
+from nlgtool.workflows.prepare_records import LexiconChoices
 from nlgtool.workflows.preprocess import prepare, with_tagger
 from nlgtool.workflows.run import Run, training_settings
 from nlgtool.workflows.start import Start
@@ -118,9 +119,10 @@ def _prepared_for(
             Path(name, "data"),
             chosen,
             read,
-            (tagger_model or manifest.tagger_path(model)) if tagger else None,
-            run.hardware or Hardware(),
-            run.observer or Observer(),
+            tagger_model=(tagger_model or manifest.tagger_path(model)) if tagger else None,
+            hardware=run.hardware or Hardware(),
+            observer=run.observer or Observer(),
+            choices=LexiconChoices(),
         )
         yield Path(name, "data")
 

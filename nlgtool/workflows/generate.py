@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from nlgtool.auditing.checker import Checker
 from nlgtool.config import Hardware
 from nlgtool.data.outputs import Kind, Output
 from nlgtool.data.readers import ReadOptions, format_of
@@ -21,13 +20,15 @@ from nlgtool.effects import check_content_flags, refuse_idle
 from nlgtool.encoding.manifest import digest_of
 from nlgtool.errors import UserError
 from nlgtool.files import STANDARD_STREAM, PathLike, check_output, json_line, open_stream, suffix_of
-from nlgtool.folders import FORMAT_VERSION, is_folder_of_ours
+from nlgtool.folders import FORMAT_VERSION, Content, is_folder_of_ours
 from nlgtool.observer import Observer
 from nlgtool.reports.review import Review
-from nlgtool.workflows.audit import checker_for
 from nlgtool.workflows.generator import BatchWriter, Generator, Input, Written, load
 from nlgtool.workflows.inputs import Lines, Records, path_of, paths_among
 from nlgtool.workflows.journal import Journal, open_journal
+
+if TYPE_CHECKING:
+    from nlgtool.auditing.checker import Checker
 
 _REMEMBERED_TEXTS = 1000
 Found = Callable[[Input, Output], None]
@@ -92,20 +93,18 @@ def generate(
     out, source = STANDARD_STREAM if out is None else Path(out), path_of(input)
     read, observer = read or ReadOptions(), observer or Observer()
     selection, summary = Selection.parse(only_empty, shard), GenerationSummary()
-    _check(out, source, Path(model), overwrite, options)
+    _check_output_file(out, source, Path(model), overwrite, options)
     check_writable(source, out)
     if report:
         check_output(Path(report), paths_among(input, model, out), overwrite)
     generator = load(model, require=require, optional=optional, hardware=hardware)
-    if (judge or report) and generator.manifest.content != "records":
-        raise UserError("--judge and --report check texts against records, and a language model has none.")
-    check_content_flags(options, generator.manifest.content)
-    if generator.manifest.content == "text":
-        refuse_idle("on running text", {"only_empty": only_empty or None})
+    _check_content(generator.manifest.content, bool(judge or report), only_empty, options)
     if is_streamed := out == STANDARD_STREAM or (out.exists() and not out.is_file()):
         refuse_idle("unless --out names a file", {"resume": resume or None})
     write = generator.batch_writer(is_piped=is_streamed and source == STANDARD_STREAM, **options)
     if judge and judge != "none":
+        from nlgtool.workflows.audit import checker_for  # Other jobs need not wait for its imports.
+
         write = _judged(write, checker_for(Path(model), judge, require, optional, hardware=hardware))
     review = Review()
 
@@ -117,33 +116,20 @@ def generate(
     if is_streamed:
         _stream(write(selection.of(generator.items(input, read, observer))), out, found)
     else:
-        choices = (
-            require,
-            optional,
-            str(judge),
-            options | {"batch_size": None},
-            generator.runtime.bf16,
-            FORMAT_VERSION,
-        )
-        with open_journal(out, digest_of(choices, sorted(Path(model).glob("[!.]*"))), resume) as journal:
+        digest = _digest(Path(model), generator, (require, optional, str(judge)), options)
+        with open_journal(out, digest, resume) as journal:
             table = _table_to_fill(source, out, read, generator)
             if table == STANDARD_STREAM:
                 input = table = journal.kept_input()
             _fill(journal, selection.of(generator.items(input, read, observer)), write, found, observer)
             if suffix_of(out) in TABLE_SUFFIXES:
-                rows = ((output.id, output_cells(output)) for output in journal.outputs)
-                read = msgspec.structs.replace(read, streaming=True).after(generator.manifest.columns)
-                with journal.draft().open("wb") as stream:
-                    if not table:
-                        write_new_table(out, stream, ADDED_COLUMNS, rows)
-                    elif kept := write_back(table, read, out, stream, ADDED_COLUMNS, rows, selection):
-                        observer.note(f"{kept:,} rows keep their generated_text. Clear it to get a new one.")
+                _write_table(journal, out, table, read.after(generator.manifest.columns), selection, observer)
     if report:
         review.write(Path(report))
     return summary
 
 
-def _judged(write: BatchWriter, checker: Checker) -> BatchWriter:
+def _judged(write: BatchWriter, checker: "Checker") -> BatchWriter:
     """With the audit's findings added to the model's own."""
 
     def judged(items: Iterable[Input]) -> Iterator[Written]:
@@ -181,7 +167,41 @@ def _fill(
     observer.advanced("texts", done, done)
 
 
-def _check(out: Path, source: Path | None, model: Path, overwrite: bool, options: dict[str, Any]) -> None:
+def _write_table(
+    journal: Journal,
+    out: Path,
+    table: Path | None,
+    read: ReadOptions,
+    selection: Selection,
+    observer: Observer,
+) -> None:
+    """The journal's texts beside the rows of `table`, or else in a table of their own."""
+    rows = ((output.id, output_cells(output)) for output in journal.outputs)
+    read = msgspec.structs.replace(read, streaming=True)
+    with journal.draft().open("wb") as stream:
+        if not table:
+            write_new_table(out, stream, ADDED_COLUMNS, rows)
+        elif kept := write_back(table, read, out, stream, ADDED_COLUMNS, rows, selection):
+            observer.note(f"{kept:,} rows keep their generated_text. Clear it to get a new one.")
+
+
+def _digest(model: Path, generator: Generator, checks: Sequence[object], options: dict[str, Any]) -> str:
+    """Of all that decides the texts, so that only the same job is continued."""
+    choices = (*checks, options | {"batch_size": None}, generator.runtime.bf16, FORMAT_VERSION)
+    return digest_of(choices, sorted(model.glob("[!.]*")))
+
+
+def _check_content(content: Content, is_checked: bool, only_empty: bool, options: dict[str, Any]) -> None:
+    if is_checked and content != "records":
+        raise UserError("--judge and --report check texts against records, and a language model has none.")
+    check_content_flags(options, content)
+    if content == "text":
+        refuse_idle("on running text", {"only_empty": only_empty or None})
+
+
+def _check_output_file(
+    out: Path, source: Path | None, model: Path, overwrite: bool, options: dict[str, Any]
+) -> None:
     if suffix_of(out) in TABLE_SUFFIXES and (options.get("trace") or int(options.get("n_best") or 1) > 1):
         raise UserError("a table has no room for --trace or --n-best. Choose an --out that ends in .jsonl.")
     if out.is_dir():

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -36,6 +37,14 @@ _LEAST_USABLE = 0.1
 _SUMMARISED_ROWS = 5_000_000
 
 
+class LexiconChoices(NamedTuple):
+    """What the user settles about the lexicon: fields to state or to leave free, and phrases to permit."""
+
+    require: Sequence[str] = ()
+    optional: Sequence[str] = ()
+    allow: Sequence[str] = ()
+
+
 class SplitSummary(msgspec.Struct, frozen=True):
     """Lengths are in tokens. A text's unknown tokens are those that can be neither generated nor copied."""
 
@@ -66,10 +75,9 @@ def prepare_records(
     read: ReadOptions,
     tagger: Tagger | None,
     observer: Observer,
+    *,
     repair: bool,
-    require: Sequence[str],
-    optional: Sequence[str],
-    allow: Sequence[str],
+    choices: LexiconChoices,
     threads: int | None,
 ) -> tuple[DataManifest, DataSummary]:
     _store(folder, sources, read, observer)
@@ -79,7 +87,8 @@ def prepare_records(
     for split in (train, valid):
         if tagger:
             write_tags(tags_stem(split.path), split.records(), tagger, tokenizer, names, observer)
-    lexicon = learn_lexicon(sample := train.sample(), allow).with_required(require, optional)
+    lexicon = learn_lexicon(sample := train.sample(), choices.allow)
+    lexicon = lexicon.with_required(choices.require, choices.optional)
     surveyed = survey(sample, lexicon)
     if repair and surveyed.usable < _LEAST_USABLE:
         raise UserError(

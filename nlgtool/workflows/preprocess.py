@@ -21,7 +21,7 @@ from nlgtool.text.languages import check_language
 from nlgtool.text.mecab import uses_mecab
 from nlgtool.text.taggers import Tagger
 from nlgtool.workflows.inputs import Lines, Records, path_of, paths_among
-from nlgtool.workflows.prepare_records import DataSummary, prepare_records
+from nlgtool.workflows.prepare_records import DataSummary, LexiconChoices, prepare_records
 from nlgtool.workflows.prepare_text import TextSummary, prepare_text
 
 
@@ -56,9 +56,15 @@ def preprocess(
         check_language(chosen.text.lang)
     check_output(Path(out), paths_among(train, valid, test), overwrite)
     sources = {"train": train, "valid": valid, "test": test}
-    hardware = Hardware(device="cpu", threads=threads)
     return prepare(
-        sources, Path(out), chosen, read, model, hardware, observer or Observer(), require, optional, allow
+        sources,
+        Path(out),
+        chosen,
+        read,
+        tagger_model=model,
+        hardware=Hardware(device="cpu", threads=threads),
+        observer=observer or Observer(),
+        choices=LexiconChoices(require, optional, allow),
     )
 
 
@@ -67,17 +73,16 @@ def prepare(
     out: Path,
     chosen: Settings,
     read: ReadOptions,
-    model: Path | None,
+    *,
+    tagger_model: Path | None,
     hardware: Hardware,
     observer: Observer,
-    require: Sequence[str] = (),
-    optional: Sequence[str] = (),
-    allow: Sequence[str] = (),
+    choices: LexiconChoices,
 ) -> DataSummary | TextSummary:
-    """Make the folder, with settings that have been checked. `model` is the tagger's."""
+    """Make the folder, with settings that have been checked."""
     content: Content = "text" if text_format(path_of(sources["train"]), read) else "records"
     read = replace(read, lang=read.lang or chosen.text.lang)
-    tagger = Tagger.choose(chosen.text, model, hardware.threads)
+    tagger = Tagger.choose(chosen.text, tagger_model, hardware.threads)
     summary: DataSummary | TextSummary
     columns = ReadOptions(
         text_column=read.text_column, id_column=read.id_column, drop_columns=read.drop_columns, lang=read.lang
@@ -87,7 +92,7 @@ def prepare(
         content=content,
         text=chosen.text,
         columns=columns,
-        tagger_model=seen_from(out, model),
+        tagger_model=seen_from(out, tagger_model),
     )
     with whole_folder(out, "data") as folder, _threads_of(tagger, hardware):
         if content == "text":
@@ -100,11 +105,9 @@ def prepare(
                 read,
                 tagger,
                 observer,
-                chosen.grounding.repair,
-                require,
-                optional,
-                allow,
-                hardware.threads,
+                repair=chosen.grounding.repair,
+                choices=choices,
+                threads=hardware.threads,
             )
         write_json(folder / MANIFEST, manifest)
     return summary
