@@ -63,7 +63,7 @@ _TIAN_CONFIDENT = _TIAN | {
     "skip": "tokens",
     "skip_after": 0.7,
     "rho": 4.0,
-    "gamma": 0.0005,
+    "gamma": 0.001,
     "calibration_share": 1.0,
 }
 _YOSHINO = _TEXTBOOK | {
