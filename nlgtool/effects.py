@@ -1,4 +1,7 @@
-"""Refusing a flag that would change nothing. A preset or config may serve several jobs, and is let be."""
+"""Refusing a flag that would change nothing.
+
+A preset, a config and the widths of parts may serve several models in a comparison, so they are let be.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +14,7 @@ _FOR_RECORDS = ("grounding", "repair", "constrain", "placeholders", "hide_values
 _FOR_WRITING = ("consensus", "rerank", "threshold")
 _FOR_TEXT = ("tied", "input_dropout", "word_dropout", "window", "sampled_words", "full_dropout_epochs")
 _FOR_RECURRENT = ("encoder", "encoder_layers", "attention", "read_copied", "mixer", "input_feeding")
-_FOR_TAGS = ("tag_weight", "tag_width", "own_tags")
+_FOR_TAGS = ("tag_weight", "own_tags")
 _FOR_CONFIDENCE = ("skip", "skip_after", "samples", "calibration_share")
 
 
@@ -48,9 +51,7 @@ def check_training_flags(flags: Mapping[str, Any], settings: Settings, content: 
     if model.tags == "none":
         refuse_idle("unless the decoder is multitask or cascade", flags, *_FOR_TAGS)
     if model.architecture != "recurrent":
-        refuse_idle(
-            f"with --decoder {model.architecture}", flags, *_FOR_RECURRENT, "cell", "cell_width", "layers"
-        )
+        refuse_idle(f"with --decoder {model.architecture}", flags, *_FOR_RECURRENT, "cell", "layers")
     if not model.confidence:
         refuse_idle("without the confident decoder", flags, *_FOR_CONFIDENCE)
     if model.architecture != "transformer" and model.encoder != "bert":
