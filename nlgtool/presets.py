@@ -9,7 +9,7 @@ from nlgtool.errors import unknown
 from nlgtool.folders import Content
 
 Layer = dict[str, Any]
-_LITTLE_DATA = 20_000_000  # In bytes of training records: about 100,000 short pairs.
+_SMALL_VOCABULARY = 2000
 
 # What makes a decoder itself. These beat a preset or config; the rest of its entry is only a default.
 _PLAIN: Layer = {"architecture": "recurrent", "copy": False, "confidence": False, "tags": "none"}
@@ -136,9 +136,9 @@ def defaults(content: Content) -> Settings:
     return override(Settings(), LANGUAGE_MODEL if content == "text" else {})
 
 
-def sized_for(data_bytes: int) -> Layer:
-    """A wider generator is several times slower, and no better until there is much more to learn."""
-    return {"width": 128 if data_bytes <= _LITTLE_DATA else 256}
+def sized_for(vocabulary_size: int) -> Layer:
+    """A wider generator is twice as slow, and no better until there are many words and fields to learn."""
+    return {"width": 128 if vocabulary_size <= _SMALL_VOCABULARY else 256}
 
 
 def resolve(

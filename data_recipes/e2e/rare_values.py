@@ -47,7 +47,7 @@ def _runs(systems: Sequence[str]) -> dict[str, dict[str, Any]]:
     runs = {system: SYSTEMS[system] for system in systems if system != _CONFIDENT}
     if _CONFIDENT in systems:
         runs |= {f"gamma-{gamma:g}": SYSTEMS[_CONFIDENT] | {"gamma": gamma} for gamma in GAMMAS}
-        runs["rho-2"] = SYSTEMS[_CONFIDENT] | {"rho": 2}
+        runs["rho-2"] = SYSTEMS[_CONFIDENT] | {"rho": 2, "gamma": GAMMAS[1]}
     return runs
 
 

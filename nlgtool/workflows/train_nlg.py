@@ -13,11 +13,12 @@ from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings, over
 from nlgtool.data.record import Record
 from nlgtool.decoding.writer import Writer
 from nlgtool.encoding.arrays import TAG, TOKEN
+from nlgtool.encoding.codec import CODEC_FILE, Codec
 from nlgtool.encoding.corpus import Corpus, Recipe, build_corpus
 from nlgtool.encoding.folder import DataFolder, fingerprint
 from nlgtool.encoding.rare_tokens import rare_tokens
 from nlgtool.errors import UserError
-from nlgtool.files import PathLike
+from nlgtool.files import PathLike, read_json
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.merge import merged
 from nlgtool.models.building import CORE_SHAPE, needs_checkpoint
@@ -71,8 +72,8 @@ def train_nlg(
         settings.setdefault("decoder", "transformer")
         if settings["decoder"] != "transformer":
             settings["encoder"] = "bert"
-    data_bytes = folder.split("train").path.stat().st_size
-    base = override(Settings(text=folder.manifest.text), sized_for(data_bytes))
+    vocabulary = read_json(folder.path / CODEC_FILE, Codec).vocabulary
+    base = override(Settings(text=folder.manifest.text), sized_for(len(vocabulary)))
     chosen = training_settings(
         _shaped_like(start, base) if start else base, preset, config, settings, "records"
     )
