@@ -11,22 +11,19 @@ from benchmarks.commands import commands
 from benchmarks.generation import generation, input_sizes
 from benchmarks.language_models import language_models
 from benchmarks.t5 import t5
-from benchmarks.training import time_to_quality, training
+from benchmarks.training import time_to_quality, training, whole_runs
 from nlgtool.runtime.device import Runtime
 
-_USUAL = (
-    training,
+_USUAL = (whole_runs, training, generation, catalogue, input_sizes, commands)
+_ON_REQUEST = (
     time_to_quality,
-    generation,
-    catalogue,
-    input_sizes,
     language_models,
     t5,
-    commands,
     scale.scoring,
     scale.large_text,
+    scale.large_records,
+    scale.streaming,
 )
-_ON_REQUEST = (scale.large_records, scale.streaming)
 JOBS = {job.__name__.replace("_", "-"): job for job in (*_USUAL, *_ON_REQUEST)}
 
 

@@ -18,6 +18,7 @@ import psutil
 import torch
 
 import nlgtool
+from nlgtool.reports.terminal import show_table
 from nlgtool.runtime.device import Runtime
 from nlgtool.runtime.products import Packed
 
@@ -112,3 +113,8 @@ def product_limit(hardware: nlgtool.Hardware) -> float:
     inputs = torch.randn(2048, 1024, dtype=torch.bfloat16 if Runtime.choose(hardware).bf16 else torch.float32)
     product = Packed(inputs[:1024], len(inputs))
     return 2 * 2048 * 1024**2 / min(seconds_of(product, inputs) for _ in range(20))
+
+
+def show_speeds(title: str, unit: str, speeds: Mapping[str, float], peers: Sequence[str]) -> None:
+    rows = ([name, f"{n:,.0f}", *(f"{n / speeds[peer]:.2f}" for peer in peers)] for name, n in speeds.items())
+    show_table([title, unit, *(f"× {peer}" for peer in peers)], rows)

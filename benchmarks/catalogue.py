@@ -7,12 +7,11 @@ from itertools import islice
 from pathlib import Path
 
 import nlgtool
-from benchmarks.bench import Bench, command, medians
+from benchmarks.bench import Bench, command, medians, show_speeds
 from benchmarks.corpora import zipf_words
 from benchmarks.generation import PEERS, look_alike_share, peer_length
 from benchmarks.peers import CTranslate2
 from nlgtool import Record
-from nlgtool.reports.terminal import show_table
 
 _EXAMPLE = Path(__file__).parent.parent / "examples" / "catalogue.csv"
 _COLUMNS = nlgtool.ReadOptions(text_column="Description", id_column="SKU", drop_columns=("Stock",))
@@ -36,8 +35,7 @@ def catalogue(bench: Bench) -> None:
     jobs = {name: partial(peers, peer) for name, peer in PEERS.items()}
     speeds = medians({**jobs, "default": ours, "default, fp32": partial(ours, "--precision", "fp32")}, 1)
     title = f"{_ROWS:,} rows, {look_alike_share(generator, records):.0%} look-alike, {length} tokens"
-    rows = ([name, f"{n:,.0f}", *(f"{n / speeds[peer]:.2f}" for peer in PEERS)] for name, n in speeds.items())
-    show_table([title, "rows/s", *(f"× {peer}" for peer in PEERS)], rows)
+    show_speeds(title, "rows/s", speeds, list(PEERS))
 
 
 def _model(bench: Bench) -> Path:

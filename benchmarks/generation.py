@@ -9,7 +9,7 @@ from statistics import fmean, median
 import nlgtool
 from benchmarks.bench import Bench, command, medians, seconds_of
 from benchmarks.peers import CTranslate2, Translated
-from benchmarks.workloads import DEFAULT, WITH_GOALS, Workload, e2e, infoboxes
+from benchmarks.workloads import DEFAULT, SYSTEMS, Workload, e2e, infoboxes
 from nlgtool import Generator, Record
 from nlgtool.decoding.item import Item
 from nlgtool.decoding.writer import Writer
@@ -45,7 +45,7 @@ def _loaded(workload: Workload, ours: dict[str, Generator], records: Sequence[Re
     jobs |= {name: partial(seconds_of, own.generate, records, beam=beam) for name, own in ours.items()}
     speeds = {name: len(records) / seconds for name, seconds in medians(jobs, 5).items()}
     title = f"{len(records):,} records, beam {beam}, {words:,} words, {length} tokens"
-    workload.show(title, "records/s", speeds, beam=beam)
+    workload.show(title, "records/s", speeds)
 
 
 def _unlike(generator: Generator, records: Sequence[Record]) -> list[Record]:
@@ -66,7 +66,7 @@ def input_sizes(bench: Bench) -> None:
     length = peer_length(nlgtool.load(workload.model(DEFAULT), hardware=bench.hardware), records[:_SOME], 5)
     one, some = (_opennmt(workload, records[:count], 5, length) for count in (1, _SOME))
     rows = [["OpenNMT-py", "", "", str(one.usage), f"{some.seconds:.1f} s", str(some.usage)]]
-    for system in WITH_GOALS:
+    for system in SYSTEMS:
         model = workload.model(system)
         generator = nlgtool.load(model, hardware=bench.hardware)
         row = [system, _latency(generator, records)]

@@ -1,14 +1,15 @@
-"""Training generators against OpenNMT-py, at the same width and batch."""
+"""Training generators against OpenNMT-py, at the same batch size."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import nlgtool
-from benchmarks.bench import Bench, medians, seconds_of, seconds_per_step
+from benchmarks.bench import Bench, command, medians, seconds_of, seconds_per_step
 from benchmarks.peers import PLAIN
 from benchmarks.workloads import BATCH, DEFAULT, Workload, e2e, infoboxes
 from data_recipes.experiment import scores
+from nlgtool.files import write_json_lines
 from nlgtool.reports.terminal import show_table
 
 _PEER_STEPS, _PEER_CHECKPOINTS = 2400, 8
@@ -17,7 +18,7 @@ _OUR_STEPS = (150, 300, 450, 600, 900, 1200)
 
 def training(bench: Bench) -> None:
     _training(e2e(bench), steps=30)
-    _training(infoboxes(bench), steps=5)
+    _training(infoboxes(bench), steps=4)
 
 
 def _training(workload: Workload, steps: int) -> None:
@@ -32,7 +33,26 @@ def _training(workload: Workload, steps: int) -> None:
         train = partial(workload.train_ours, system, workload.folder / "timed", hardware=hardware)
         jobs[name] = partial(seconds_per_step, train, steps, steps)
     speeds = {name: BATCH / seconds for name, seconds in medians(jobs).items()}
-    workload.show("training", "pairs/s", speeds, passes=3)  # The backward pass has twice the products.
+    workload.show("training", "pairs/s", speeds)
+
+
+def whole_runs(bench: Bench) -> None:
+    """E2E from its files to a trained default model, by the command line."""
+    workload, files = e2e(bench), {}
+    workload.folder.mkdir(exist_ok=True)
+    for split, records in (("train", workload.train), ("valid", workload.valid)):
+        files[split] = workload.folder / f"{split}.jsonl"
+        write_json_lines(files[split], (record.to_json() for record in records))
+    data, model = workload.folder / "data", workload.folder / DEFAULT
+    preparing = ("--train", files["train"], "--valid", files["valid"], "--threads", bench.threads)
+    rows = [
+        ["preprocess", str(command("preprocess", *preparing, "--out", data, "--overwrite"))],
+        [
+            "train-nlg",
+            str(command("train-nlg", "--data", data, "--out", model, "--overwrite", *bench.flags())),
+        ],
+    ]
+    show_table(["E2E in full", "whole process"], rows)
 
 
 def time_to_quality(bench: Bench) -> None:
