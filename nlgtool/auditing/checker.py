@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING
 
 from nlgtool.auditing.english import FUNCTION_WORDS
 from nlgtool.auditing.numbers import Numbers
-from nlgtool.auditing.questions import Asking, Hearing, Question
+from nlgtool.auditing.questions import Asking, Hearing, JudgeQuestion
 from nlgtool.auditing.words import denials, unexplained, unfinished_lists, unknown_names, wrong_answers
 from nlgtool.data.outputs import Audited, Finding, Verdict
 from nlgtool.data.record import Pair, Record, field_name
 from nlgtool.errors import UserError
 from nlgtool.grounding.findings import factual_findings
 from nlgtool.grounding.lexicon import Field, Lexicon
-from nlgtool.grounding.reading import Auditor, Reading
+from nlgtool.grounding.reader import Auditor
+from nlgtool.grounding.reading import Reading
 from nlgtool.thresholds import EVIDENCE, HALF, RECURS
 
 if TYPE_CHECKING:
@@ -66,15 +67,24 @@ class Checker:
         ]
         if language == "en":
             findings += [*denials(reading), *wrong_answers(reading)]
-        findings += [Finding("garbled", 0, 0, None, "there is no text")] * (not text.strip())
-        checks = ["numbers", "names", *["lexicon"] * (auditor is self._learned)]
-        checks += ["negation", "direction", *["judge"] * bool(self._judge)] if language == "en" else []
-        return Hearing(reading, numbers, places, findings), checks
+        if not text.strip():
+            findings.append(Finding("garbled", 0, 0, None, "there is no text"))
+        return Hearing(reading, numbers, places, findings), self._checks(auditor, language)
+
+    def _checks(self, auditor: Auditor, language: str) -> list[str]:
+        checks = ["numbers", "names"]
+        if auditor is self._learned:
+            checks.append("lexicon")
+        if language == "en":
+            checks += ["negation", "direction"]
+            if self._judge:
+                checks.append("judge")
+        return checks
 
 
 def _hear(judge: "Judge", checks: list[Asking]) -> None:
     """Run all the checks side by side, with one batch of questions for each round."""
-    waiting: dict[Asking, list[Question] | None] = dict.fromkeys(checks)
+    waiting: dict[Asking, list[JudgeQuestion] | None] = dict.fromkeys(checks)
     while waiting:
         answers = judge.ask([question for own in waiting.values() for question in own or ()])
         asked, waiting = waiting, {}

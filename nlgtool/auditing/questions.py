@@ -16,7 +16,8 @@ from nlgtool.auditing.english import FUNCTION_WORDS
 from nlgtool.auditing.numbers import Numbers
 from nlgtool.data.outputs import Finding
 from nlgtool.data.record import SUBJECT, Fact
-from nlgtool.grounding.reading import Claim, Reading, joined_claims, key_words
+from nlgtool.grounding.reader import key_words
+from nlgtool.grounding.reading import Claim, Reading, merged_claims
 from nlgtool.text.words import BREAK, Span
 from nlgtool.thresholds import HALF, NEARLY_ALL, SLIPS
 
@@ -26,8 +27,8 @@ class Answer(NamedTuple):
     contradicted: float
 
 
-Question = tuple[str, str]
-Asking = Generator[list[Question], list[Answer], None]
+JudgeQuestion = tuple[str, str]
+Asking = Generator[list[JudgeQuestion], list[Answer], None]
 _KEY_WORDS = 5  # Of a nested key, only the end tells.
 _PREMISE = 350  # Characters, after which no fact is added. Time grows with its length.
 _FACTS, _STRETCHES = 12, 4  # The most that go into a premise, and that are tried in one sentence.
@@ -63,7 +64,8 @@ class Hearing:
             unstated = (slot for slot in range(len(slots)) if slot not in reading.stated)
             worded = (slot for slot in unstated if not any(map(str.isdecimal, slots[slot].value)))
             facts = [reading.reader.fact_of(slot) for slot in islice(worded, _STRETCHES)]
-            facts = facts * (answer.entailed < NEARLY_ALL)
+            if answer.entailed >= NEARLY_ALL:
+                facts = []
             answers = yield [(_statement(fact), _statement(fact._replace(value=alias))) for fact in facts]
             is_an_alias = answer.entailed >= NEARLY_ALL or any(one.entailed > HALF for one in answers)
             if is_an_alias and name in self.findings:
@@ -99,7 +101,7 @@ class Hearing:
         telling = [
             Claim(at, at + 1) for at in self.unexplained if at in places and words[at] not in FUNCTION_WORDS
         ]
-        runs = sorted(joined_claims(telling), key=lambda run: run.start - run.end)[:_STRETCHES]
+        runs = sorted(merged_claims(telling), key=lambda run: run.start - run.end)[:_STRETCHES]
         for start, end, _ in runs:
             lead = start
             while lead > places.start and words[lead - 1] in FUNCTION_WORDS and lead - 1 in reading.loose:

@@ -27,10 +27,10 @@ class _Filled(NamedTuple):
     new: dict[int, Cell] | None
 
 
-Rows = Iterator[tuple[str | int, list[Cell]]]  # For each record, its id and its new cells.
+NewCells = Iterator[tuple[str | int, list[Cell]]]  # For each record, its id and its new cells.
 
 
-def write_new_table(path: Path, stream: IO[bytes], names: Sequence[str], rows: Rows) -> None:
+def write_new_table(path: Path, stream: IO[bytes], names: Sequence[str], rows: NewCells) -> None:
     write_table(stream, path, chain([["id", *names]], ([str(id), *cells] for id, cells in rows)))
 
 
@@ -40,7 +40,7 @@ def write_back(
     path: Path,
     stream: IO[bytes],
     names: Sequence[str],
-    new: Rows,
+    new: NewCells,
     selection: Selection,
 ) -> int:
     """Each record of the shard keeps its rows, and each selected one takes the next cells.
@@ -65,15 +65,25 @@ def audit_cells(result: Audited) -> list[Cell]:
 
 def output_cells(output: Output) -> list[Cell]:
     """Every flag but `unsupported` also shows under `missing`, so a filter on those two finds them all."""
-    others = ["(reached the length limit)"] * output.truncated + ["(garbled)"] * output.garbled
+    others = []
+    if output.truncated:
+        others.append("(reached the length limit)")
+    if output.garbled:
+        others.append("(garbled)")
     others += [f"(the record lacks {name})" for name in output.lacking]
-    others += ["(see findings)"] * (output.flagged and not (others or output.missing or output.unsupported))
+    if output.flagged and not (others or output.missing or output.unsupported):
+        others.append("(see findings)")
     listed = ([*output.missing, *others], output.unsupported, [one.reason for one in output.findings])
     return [output.text, output.confidence, *map("; ".join, listed)]
 
 
 def _filled_rows(
-    source: Path, read: ReadOptions, names: Sequence[str], rows: Rows, selection: Selection, kept: list[int]
+    source: Path,
+    read: ReadOptions,
+    names: Sequence[str],
+    rows: NewCells,
+    selection: Selection,
+    kept: list[int],
 ) -> Iterator[_Filled]:
     grid = read_grid(source, read)
     columns = _columns(grid.header, names)
@@ -99,7 +109,8 @@ def _filled_rows(
             "".join(row.cells[text : text + 1]).strip() if is_due and new and line != grid.header_line else ""
         )
         is_kept = earlier and names == ADDED_COLUMNS and new and unguarded(earlier) != new.get(text)
-        kept += [row.line] * bool(is_kept)
+        if is_kept:
+            kept.append(row.line)
         yield _Filled(row, new if is_due and not is_kept else {})
         if row.line == line:
             line, new = next(pending, (0, None))

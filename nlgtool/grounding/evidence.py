@@ -10,7 +10,8 @@ from scipy import sparse
 from nlgtool.data.record import Pair, Slot
 from nlgtool.grounding.lexicon import Category, Lexicon
 from nlgtool.grounding.matching import NEGATION_REACH
-from nlgtool.grounding.reading import Auditor, Reader, Reading
+from nlgtool.grounding.reader import Auditor, Reader
+from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, Words, words_of
 from nlgtool.thresholds import RECURS
 
@@ -19,7 +20,7 @@ Array = NDArray[Any]
 Meanings = dict[Words, tuple[Category, ...]]  # For each phrase, the values that it may state.
 
 
-class Counts(NamedTuple):
+class UseCounts(NamedTuple):
     """Over the uses of each n-gram that no longer match swallows."""
 
     uses: Array  # [n-gram]
@@ -149,7 +150,7 @@ class Evidence:
         unsaid = (category for category, held in reader.categories.items() if stated.isdisjoint(held))
         self._unexplained[pair] = self._known(unsaid)
 
-    def counts(self, for_flags: bool) -> Counts:
+    def counts(self, for_flags: bool) -> UseCounts:
         start, end = self._start, self._end
         ends = np.arange(len(self._words)) + self._match_length
         reach_before = np.concatenate([[0], np.maximum.accumulate(ends)[:-1]])
@@ -160,7 +161,7 @@ class Evidence:
             counted &= ~self._after_flag[start]
         uses = self._uses(counted)
         unexplained = _incidence(self._unexplained, len(self.categories))
-        return Counts(
+        return UseCounts(
             uses.sum(axis=1),
             uses @ self._has_field,
             (self._uses(counted & ~needed) @ unexplained).tocoo(),

@@ -13,7 +13,8 @@ import regex
 
 from nlgtool.grounding.frames import Framed, is_a_place, place_of, sentences_in, stretch, template_of
 from nlgtool.grounding.lexicon import Category, Lexicon, Prose
-from nlgtool.grounding.reading import Reading, key_words
+from nlgtool.grounding.reader import key_words
+from nlgtool.grounding.reading import Reading
 from nlgtool.grounding.wording import are_unrelated, enough_records
 from nlgtool.text.scripts import UNSPACED
 from nlgtool.text.words import BREAK, Words, is_number
@@ -39,7 +40,7 @@ def is_free_prose(readings: Sequence[Reading]) -> bool:
 
 def learn_prose(readings: Sequence[Reading], lexicon: Lexicon) -> tuple[Prose, set[str]]:
     """With the fields on which its sentences depend. The readings know values, but no paraphrases."""
-    corpus = _Corpus(readings, lexicon)
+    corpus = _FrameUses(readings, lexicon)
     frames = [frame for frame in corpus.commonest() if corpus.is_sound(frame)]
     openings = corpus.openings()
     placed = {word[1:-1] for frame in (*frames, *openings) for word in frame if is_a_place(word)}
@@ -54,7 +55,7 @@ def learn_prose(readings: Sequence[Reading], lexicon: Lexicon) -> tuple[Prose, s
     return prose, {*placed, *labels, *deciding}
 
 
-class _Corpus:
+class _FrameUses:
     def __init__(self, readings: Sequence[Reading], lexicon: Lexicon):
         self._readings, self._fields = readings, lexicon.fields
         self._enough = enough_records(readings)
@@ -175,6 +176,6 @@ def _usual_stop(readings: Sequence[Reading]) -> str:
     """With a space, if the script has them."""
     found = (regex.finditer(r"(\w)(\p{Sentence_Terminal})", one.plain) for one in readings)
     stops = Counter(
-        stop[2] + " " * (not regex.match(UNSPACED, stop[1], regex.V1)) for own in found for stop in own
+        stop[2] + ("" if regex.match(UNSPACED, stop[1], regex.V1) else " ") for own in found for stop in own
     )
     return max(stops, key=stops.__getitem__, default=". ")

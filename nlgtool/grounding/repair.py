@@ -12,11 +12,12 @@ from nlgtool.data.record import Fact, Record, field_name
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.learn import sample_pairs
 from nlgtool.grounding.lexicon import Category, Lexicon, value_key
-from nlgtool.grounding.reading import Auditor, Reader, Reading
+from nlgtool.grounding.reader import Auditor, Reader
+from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import Span
 
 REPAIRS_FILE = "repairs.jsonl"
-_CHARACTERS_FOR_JOINS = 1_500_000
+_CHARACTERS_FOR_JUNCTIONS = 1_500_000
 _SHORTENED = 0.25  # The share of pairs that are also shown without a field that every record has.
 
 
@@ -48,7 +49,7 @@ class Repairer:
 
     def __init__(self, records: Sequence[Record], lexicon: Lexicon):
         self.auditor = Auditor(lexicon)
-        self._cutter = Cutter(self.auditor.read_all(sample_pairs(records, _CHARACTERS_FOR_JOINS)))
+        self._cutter = Cutter(self.auditor.read_all(sample_pairs(records, _CHARACTERS_FOR_JUNCTIONS)))
         self._omissible = [name for name, field in lexicon.fields.items() if field.omissible]
         self._usual: dict[Category, Fact] = {}
         closed = {name for name, field in lexicon.fields.items() if field.closed}

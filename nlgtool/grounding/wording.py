@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
 from nlgtool.grounding.lexicon import Category, Field, Lexicon
-from nlgtool.grounding.reading import Reader, Reading
+from nlgtool.grounding.reader import Reader
+from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, Words, is_number, words_of
 from nlgtool.thresholds import HALF, NEARLY_ALL, REACH, RECURS, SLIPS, USUAL
 
@@ -48,7 +49,8 @@ class _OpenValues:
             for phrase, (slot, *_) in reader.own_phrases.items():
                 if not reader.fields[slot].closed:
                     held[phrase] += 1
-                    whole.update([phrase] * ((slot, phrase) not in reader.fragments))
+                    if (slot, phrase) not in reader.fragments:
+                        whole.add(phrase)
         self._index(held)
         used, own = Counter[Words](), Counter[Words]()
         for reading in readings:

@@ -3,7 +3,7 @@
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,11 @@ from nlgtool.config import Hardware
 from nlgtool.data.readers import ReadOptions
 from nlgtool.errors import UserError
 from nlgtool.files import PathLike, check_output, partial_path, write_json, write_json_lines
-from nlgtool.folders import MANIFEST, Manifest, content_of, split_file, whole_folder
+from nlgtool.folders import MANIFEST, Manifest, content_of, split_file, unfinished_error, whole_folder
 from nlgtool.observer import Observer
 from nlgtool.reports.plots import plot_sweep
 from nlgtool.runtime.device import Runtime
-from nlgtool.runtime.team import Team, join_team
+from nlgtool.runtime.processes import connect_processes
 from nlgtool.workflows.evaluate import evaluate
 from nlgtool.workflows.finetune import finetune
 from nlgtool.workflows.generator import load
@@ -56,23 +56,25 @@ def sweep(
     names, split = _names(models), _scored_split(data, split, models)
     if not fractions or not all(0 < fraction <= 1 for fraction in fractions):
         raise UserError("--fractions takes shares above 0 and up to 1, such as 0.01,0.1,1.")
-    team = join_team(Runtime.choose(hardware or Hardware()).device)
+    processes = connect_processes(Runtime.choose(hardware or Hardware()).device)
     check_output(out, [data, *map(Path, models)], overwrite)
-    observer, points = observer if team.leads else Observer(), []
+    observer, points = observer if processes.is_leader else Observer(), []
     runs = product(
         zip(models, names, strict=True), (False, True) if baseline else (False,), sorted(set(fractions))
     )
-    with _work_folder(out, team, resume, overwrite) as work:
+    leaders_folder = nullcontext(partial_path(out.resolve()))
+    with processes.after_leader(_work_folder(out, resume, overwrite), leaders_folder) as work:
         for (model, name), from_scratch, fraction in runs:
-            tuned = work / f"{name}{'-scratch' * from_scratch}-{fraction:g}"
+            label = f"{name}-scratch" if from_scratch else name
+            tuned = work / f"{label}-{fraction:g}"
             observer.note(f"{tuned.name}:")
             own: dict[str, Any] = {"from_scratch": from_scratch, "fraction": fraction, "resume": True}
             finetune(model, data, tuned, hardware=hardware, observer=observer, **settings | own)
-            if team.leads:
+            if processes.is_leader:
                 points.append(SweepPoint(name, fraction, from_scratch, _scores(tuned, data, split, hardware)))
         if len({point.scores.get("vocabulary") for point in points}) > 1:
             observer.note("The models' vocabularies differ, so their perplexities cannot be compared.")
-        if team.leads:
+        if processes.is_leader:
             _write_results(work, points, split)
     return points
 
@@ -104,18 +106,14 @@ def _scored_split(data: Path, split: str | None, models: Sequence[PathLike]) -> 
 
 
 @contextmanager
-def _work_folder(out: Path, team: Team, resume: bool, overwrite: bool) -> Iterator[Path]:
-    if not team.leads:
-        team.gather(None)
-        yield partial_path(out.resolve())
-        return
+def _work_folder(out: Path, resume: bool, overwrite: bool) -> Iterator[Path]:
     with whole_folder(out, "sweep", keeps=True) as work:
         unfinished = [path for path in work.glob("[!.]*") if path.is_dir()]
         if unfinished and not resume and not overwrite:
-            raise UserError(f"{work} holds an unfinished sweep. Give --resume, or --overwrite to drop it.")
-        for path in () if resume else unfinished:
-            shutil.rmtree(path)
-        team.gather(None)
+            raise unfinished_error(work, "sweep")
+        if not resume:
+            for path in unfinished:
+                shutil.rmtree(path)
         yield work
 
 
