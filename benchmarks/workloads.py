@@ -29,9 +29,7 @@ class Workload:
     train: list[Record]
     valid: list[Record]
     test: list[Record]
-    trained_steps: Mapping[
-        str, int | None
-    ]  # For each system, enough for texts of the usual length. None is all.
+    trained_steps: Mapping[str, int | None]  # For each system. None is a run of the usual length.
 
     @property
     def folder(self) -> Path:

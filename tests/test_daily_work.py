@@ -8,7 +8,7 @@ import sys
 
 import openpyxl
 import pytest
-from conftest import FP32
+from conftest import FP32, train
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -181,3 +181,17 @@ def test_one_very_long_record_does_not_change_the_others(generator):
     options = {"grounding": False, "max_length": 40}
     texts = [output.text for output in generator.generate([*records[:9], long, *records[9:]], **options)]
     assert texts[:9] + texts[10:] == [output.text for output in generator.generate(records, **options)]
+
+
+def test_columns_chosen_at_training_time_may_be_absent_later(tmp_path):
+    rows = [
+        {"SKU": f"s{r.id}", "cost": r.id, "text": r.references[0], **{f.key: f.value for f in r.facts}}
+        for r in lodgings(40, seed=1)
+    ]
+    read = ReadOptions(id_column="SKU", drop_columns=("cost",))
+    nlgtool.preprocess(rows, out=tmp_path / "data", read=read)
+    train(tmp_path / "data", tmp_path / "model", max_steps=1, max_length=3)
+    generator, row = nlgtool.load(tmp_path / "model", hardware=FP32), {"id": "r1", "name": "Or"}
+    (tmp_path / "new.csv").write_text("id,name\nr1,Or\n")
+    assert [generator.generate(given)[0].id for given in ([row], tmp_path / "new.csv")] == ["r1", "r1"]
+    assert [token.text for token in generator.trace([row], ["Or is"])[0]] == ["Or", "is"]

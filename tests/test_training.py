@@ -89,6 +89,7 @@ def test_the_papers_preset_learns_through_its_variational_phase(data, tmp_path):
     )
     assert history[0].kept == 1 > history[-1].kept > 0.5
     assert history[-1].valid_loss < history[0].valid_loss / 2
+    assert [entry.step for entry in history if entry.best] == [150]
 
 
 def test_training_stops_when_validation_stops_improving(tmp_path):

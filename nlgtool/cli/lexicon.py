@@ -21,7 +21,10 @@ def lexicon(
     if field is not None:
         chosen = learned.field(field)
         rows = [[value, ", ".join(phrases)] for value, phrases in chosen.phrases.items()]
-        show_table(["value", "stated by"], rows, numeric=False)
+        if rows:
+            show_table(["value", "stated by"], rows, numeric=False)
+        else:
+            say(f"No value of {field} recurs enough to have phrases of its own, so each is stated as itself.")
         if chosen.negators:
             say(f"Negated by: {', '.join(chosen.negators)}.")
         return

@@ -35,9 +35,8 @@ def read_outputs(
     """A system's text for each record: by id or by a column that tells them apart, or in order."""
     read = read or ReadOptions()
     reader = _table_entries if suffix_of(path) in TABLE_SUFFIXES else _line_entries
-    id_names = [read.id_column, "id"] if read.id_column else ["id"]
     own = ReadOptions(encoding=encoding_of(path, read.encoding), sheet=_sheet_of(path, read.sheet))
-    entries = reader(path, column, id_names, own, len(records))
+    entries = reader(path, column, read.id_names, own, len(records))
     if len(entries) != len(records):
         raise UserError(f"{path}: {len(entries):,} outputs for {len(records):,} records")
     for number, entry in enumerate(entries, 1):

@@ -60,10 +60,10 @@ class SkipTokens(Likelihood):
     """The paper's variational objective, E_Q[log Q(z) - log P_κ(z | x)] (section 3.2)."""
 
     model: RecurrentGenerator
+    is_judged_by_validation = False  # Held-out texts invent too, so their loss rises as skipping works.
 
     def __init__(self, model: RecurrentGenerator, settings: TrainingSettings):
         super().__init__(model, settings)
-        self.final_from = settings.skip_after
         if settings.skip_after:
             self.relative_cost = settings.skip_after + (1 - settings.skip_after) * 1.3 * settings.samples
 

@@ -15,7 +15,7 @@ class Sums(NamedTuple):
 
 class Objective(nn.Module):
     relative_cost = 1.0  # Of an average step, against the early ones that `--max-minutes` times.
-    final_from = 0.0  # The progress before which weights are not candidates for the best.
+    is_judged_by_validation = True  # Otherwise the last weights are kept.
     epochs = math.inf  # That the run is to take.
 
     def __init__(self) -> None:

@@ -192,7 +192,8 @@ class Trainer:
             loss = self._held_out_loss()
             if not loss < _HOPELESS_LOSS and lowest == math.inf:
                 raise UserError(_DIVERGED)
-            if best := loss < lowest and state.schedule.progress(state.step) > objective.final_from:
+            best = loss < lowest if objective.is_judged_by_validation else state.step == state.schedule.last
+            if best:
                 self.weights.keep_as_best()
             samples = self.task.samples() if self.processes.is_leader else []
         tokens, kept, nll, seconds, refused = state.totals
@@ -214,7 +215,8 @@ class Trainer:
 
     def _has_stalled(self) -> bool:
         history = self.state.history
-        if (best := next((entry.step for entry in reversed(history) if entry.best), None)) is None:
+        best = next((entry.step for entry in reversed(history) if entry.best), None)
+        if best is None or not self.task.objective.is_judged_by_validation:
             return False
         since = max(best, self.state.schedule.first)
         return sum(entry.step > since for entry in history) >= self.settings.patience

@@ -141,7 +141,7 @@ class Generator:
         """What the model makes of each token of given texts, with the chance that training would keep it."""
         if isinstance(self.writer, Continuer):
             raise UserError("a language model scores running text, with --input.")
-        pairs = zip(records_from(records, self.manifest.columns), texts, strict=True)
+        pairs = zip(records_from(records, ReadOptions().after(self.manifest.columns)), texts, strict=True)
         writer, traces = self.writer, []
         with self.runtime.active():
             for batch in chunked(pairs, _TEXTS_PER_BATCH):

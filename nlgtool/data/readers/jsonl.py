@@ -97,7 +97,8 @@ def record_from(value: Mapping[str, Any], number: int, options: ReadOptions) -> 
         found = rest.pop(keys.get(field_name(name), ""), None)
         return None if found != found else found  # NaN is an empty cell.
 
-    id, act = take(options.id_column or "id"), take("act") or ""
+    id_name = next((name for name in options.id_names if field_name(name) in keys), "id")
+    id, act = take(id_name), take("act") or ""
     texts = [*_texts(take("references")), *_texts(take(options.text_column or "text"))]
     if not isinstance(id, str | int | None) or not isinstance(act, str):
         raise UserError("'id' must be text or a whole number, and 'act' must be text")
@@ -106,7 +107,8 @@ def record_from(value: Mapping[str, Any], number: int, options: ReadOptions) -> 
         for key in rest:
             if nearest := get_close_matches(str(key), ("references", "text"), n=1, cutoff=0.85):
                 raise UserError(f"unknown key '{key}'. Did you mean '{nearest[0]}'?")
-    if options.id_column and options.id_column not in options.remembered and id is None:
+    is_asked_for = options.id_column and options.id_column not in options.remembered
+    if is_asked_for and (id is None or id_name != options.id_column):
         raise UserError(f"there is no '{options.id_column}' to take the id from")
     return make_record(number if id in (None, "") else id, facts_from(fields), act, texts)
 

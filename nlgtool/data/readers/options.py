@@ -41,6 +41,11 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
         given = {name: getattr(self, name) for name in names}
         refuse_idle(f"on {path}", {name: own for name, own in given.items() if own not in self.remembered})
 
+    @property
+    def id_names(self) -> list[str]:
+        """Where to look for the id. A file that lacks the column chosen at training time may have `id`."""
+        return [self.id_column, "id"] if self.id_column else ["id"]
+
     def named_columns(self) -> list[str]:
         return [name for name in (self.text_column, self.id_column, *self.drop_columns) if name]
 

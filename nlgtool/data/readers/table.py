@@ -60,7 +60,7 @@ def added_columns(header: Sequence[str], added: Sequence[str]) -> dict[str, int]
 
 
 def _columns(grid: Grid, options: ReadOptions) -> RecordsWithLines:
-    text, id = grid.find(options.text_column or "text"), grid.find(options.id_column or "id")
+    text, id = grid.find(options.text_column or "text"), grid.find(*options.id_names)
     listed = grid.find("references") if text is None and not options.text_column else None
     ours = (added_columns(grid.header, added).values() for added in (ADDED_COLUMNS, AUDIT_COLUMNS))
     others = {text, listed, id, grid.find(ROW_NUMBERS)}.union(*ours)
@@ -91,7 +91,7 @@ def texts_in_cell(cell: str) -> list[str]:
 
 def _meaning_representations(grid: Grid, options: ReadOptions) -> RecordsWithLines:
     """Rows with one `mr` are one record, if there are references and no ids to tell them apart."""
-    mr, id = grid.column("mr"), grid.find(options.id_column or "id")
+    mr, id = grid.column("mr"), grid.find(*options.id_names)
     text = grid.find(options.text_column or "ref", "ref", "text")
 
     def rows() -> Iterator[_ParsedRow]:
