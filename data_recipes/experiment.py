@@ -45,6 +45,7 @@ class Experiment:
     split: str
     hardware: Hardware
     is_full_size: bool = False  # The paper's set-up, where the default fits a laptop.
+    epochs: float | None = None  # Of the language models, in place of the recipe's own.
 
     def data(self, train: Any, valid: Any, name: str = "data", **options: Any) -> Path:
         if not (self.work / name).exists():
@@ -112,6 +113,7 @@ def run(recipe: Callable[[Experiment], None], corpus: str, systems: Sequence[str
     parser.add_argument("--seeds", nargs="+", type=int, default=[1])
     parser.add_argument("--split", choices=("valid", "test"), default="test")
     parser.add_argument("--size", choices=("laptop", "paper"), default="laptop")
+    parser.add_argument("--epochs", type=float, help="train the language models for this long")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
@@ -129,6 +131,7 @@ def run(recipe: Callable[[Experiment], None], corpus: str, systems: Sequence[str
                 arguments.split,
                 hardware,
                 arguments.size == "paper",
+                arguments.epochs,
             )
         )
     except nlgtool.UserError as error:

@@ -22,16 +22,18 @@ def trained_models(
     experiment: Experiment, data: Path, laptop: dict[str, Any], paper: dict[str, Any]
 ) -> dict[str, Path]:
     """Each decoder with each seed, on the same budget."""
+    longer = {"epochs": experiment.epochs} if experiment.epochs else {}
+    ending = f"-{experiment.epochs:g}-epochs" if experiment.epochs else ""
     return {
         f"{decoder}, seed {seed}": experiment.trained(
             nlgtool.train_lm,
             data,
-            name=f"{decoder}-{seed}",
+            name=f"{decoder}-{seed}{ending}",
             seed=seed,
             **(
-                {"preset": _PRESETS[decoder]} | paper
+                {"preset": _PRESETS[decoder]} | paper | longer
                 if experiment.is_full_size
-                else {"decoder": decoder} | laptop
+                else {"decoder": decoder} | laptop | longer
             ),
         )
         for decoder, seed in product(experiment.systems, experiment.seeds)

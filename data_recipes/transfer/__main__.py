@@ -21,7 +21,7 @@ def transfer(experiment: Experiment) -> None:
     data = experiment.data(train, valid, "ptb", test=test, tagger=tagger_of(experiment), **TEXT)
     limits, split = {} if experiment.is_full_size else LAPTOP, experiment.split
     fractions = FRACTIONS[experiment.is_full_size]
-    name = f"sweep-{'-'.join(experiment.systems)}-{split}"
+    name = f"sweep-{'-'.join(source.name for source in sources)}-{split}"
     out = experiment.trained(
         nlgtool.sweep, sources, data, fractions, name=name, split=split, baseline=True, **limits
     )
