@@ -73,7 +73,8 @@ class Hearing:
         stretches = list(self._stretches(places))
         if answer.entailed > SLIPS or inside or not stretches:
             return
-        if reading.reader.words.isdisjoint(self._telling(places)) and self.numbers.places.isdisjoint(places):
+        stating = self.numbers.places.union(mention.start for mention in reading.mentions)
+        if reading.reader.words.isdisjoint(self._telling(places)) and stating.isdisjoint(places):
             self._add(whole)
             return
         answers = yield [(premise, _without(reading.plain, whole, cut)) for cut, _ in stretches]

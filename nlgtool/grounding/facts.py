@@ -87,7 +87,9 @@ def forms_of(value: str, field: Field, escapes: Mapping[int, str]) -> list[Form]
                 Form(stand_in or typed, place, is_sure=is_sure and not isinstance(rendering, Inflected))
             )
         elif all(text != form.text for form in forms):
-            forms.append(Form(text, place, states=not (place and is_a_fragment(rendering))))
+            # A few categories prove no rule: Kenya gives Kenyan, and China does not give Chinan.
+            is_a_guess = field.closed and isinstance(rendering, Inflected)
+            forms.append(Form(text, place, not (place and is_a_fragment(rendering)), not is_a_guess))
     return forms
 
 

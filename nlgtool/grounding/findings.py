@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from nlgtool.data.outputs import Finding, Kind
 from nlgtool.data.record import SUBJECT
 from nlgtool.grounding.agreement import agreeing_words
+from nlgtool.grounding.continuations import broken_phrases
 from nlgtool.grounding.derived import cues_in
 from nlgtool.grounding.frames import unframed
 from nlgtool.grounding.reader import Reader
 from nlgtool.grounding.reading import Reading, mention_counts, merged_claims
-from nlgtool.text.words import BREAK, Span, is_number
+from nlgtool.text.words import BREAK, Span, is_number, phrase_of
 from nlgtool.thresholds import HALF, RECURS
 from nlgtool.values.kinds import kind_of
 from nlgtool.values.markup import unbalanced
@@ -28,7 +29,7 @@ _LOOP_LENGTH = 5  # In words.
 
 def findings_in(reading: Reading) -> list[Finding]:
     facts = (_omissions, _claims, _strange_sentences, _unseen_cases, _contradictions)
-    checks = (*facts, _disagreements, _repeats, _breaks, _odd_values, _lacking)
+    checks = (*facts, _disagreements, _repeats, _breaks, _broken_phrases, _odd_values, _lacking)
     return list(dict.fromkeys(finding for check in checks for finding in check(reading)))
 
 
@@ -176,6 +177,18 @@ def _loops(reading: Reading) -> bool:
     return max(runs.values(), default=0) >= turns
 
 
+def _broken_phrases(reading: Reading) -> Iterator[Finding]:
+    """Only where a row lacks a field that most texts have wording for."""
+    reader = reading.reader
+    if not reader.auditor.lexicon.continuations:
+        return
+    held = {slot.field for slot in reader.slots}
+    if lacked := [name for name in reader.auditor.usual if name not in held]:
+        for start, end in islice(broken_phrases(reading), 1):
+            reason = f"no training text says '{reading.text[start:end]}', and the record lacks {lacked[0]}"
+            yield Finding("garbled", start, end, None, reason)
+
+
 def _odd_values(reading: Reading) -> Iterator[Finding]:
     """Only in a table. Triples and infoboxes have values of every kind under one name."""
     reader = reading.reader
@@ -183,10 +196,11 @@ def _odd_values(reading: Reading) -> Iterator[Finding]:
         return
     for start, end, slot, verbatim in reading.mentions:
         field, value = reader.fields[slot], reader.slots[slot].value
-        is_new = field.is_typed and field.key_for(value) not in field.phrases
-        is_odd = is_new and kind_of(value) not in field.kinds
-        if verbatim and (is_odd or not all(form.is_sure for form in reader.forms[slot])):
-            reason = f"no training pair shows how to write such a {(key := _key(reader, slot))}"
+        if not verbatim or field.key_for(value) in field.phrases:
+            continue
+        guesses = (phrase_of(reader.plain(form.text)) for form in reader.forms[slot] if not form.is_sure)
+        if (field.is_typed and kind_of(value) not in field.kinds) or reading.words[start:end] in guesses:
+            reason = f"no training pair shows how to write this {(key := _key(reader, slot))}"
             yield Finding("unsure", *reading.span(start, end), key, reason)
 
 

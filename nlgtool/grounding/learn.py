@@ -18,6 +18,7 @@ from nlgtool.grounding.columns import (
     profile_fields,
     typed_fields,
 )
+from nlgtool.grounding.continuations import learn_continuations
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.derived import learn_comparisons, learn_differences
 from nlgtool.grounding.findings import doubled_words, ends_in_a_stop, unpartnered
@@ -115,7 +116,10 @@ def _learned(
     learn_comparisons(some_of(readings), lexicon)
     _forget_names(lexicon)
     lexicon.prose = prose or UNSET
-    _learn_from_cuts(Auditor(lexicon).read_all(some), lexicon)
+    cut = _learn_from_cuts(Auditor(lexicon).read_all(some), lexicon)
+    if lexicon.complete and not prose:  # Prose is held to whole sentences already.
+        rows = [one for one in (*readings, *cut) if one.reader.is_row]
+        lexicon.continuations = learn_continuations(rows, lexicon) or UNSET
     return lexicon
 
 
@@ -201,15 +205,18 @@ def _forget_names(lexicon: Lexicon) -> None:
         field.habits = {t: share for t, share in field.habits.items() if t[0] not in "+-" or t[3:] in known}
 
 
-def _learn_from_cuts(readings: Sequence[Reading], lexicon: Lexicon) -> None:
-    """A field can be required only if texts still state it once cut, and left out only if it can be cut."""
+def _learn_from_cuts(readings: Sequence[Reading], lexicon: Lexicon) -> list[Reading]:
+    """A field can be required only if texts still state it once cut, and left out only if it can be cut.
+
+    It gives those of a sample of the texts that cutting changes.
+    """
     cutter, few = Cutter(readings), some_of(readings, _SOME_PAIRS // RECURS)
     left = [one.reader.read(cutter.supported(one).text) for one in few]
     before, after = (Counter(r.reader.slots[s].field for r in own for s in r.stated) for own in (few, left))
     for name, field in lexicon.fields.items():
         field.required &= after[name] >= min(2 * USUAL, HALF * before[name])
-    left = list(some_of(left, 10 * USUAL))
+    tried = some_of(left, 10 * USUAL)
     for name in Auditor(lexicon).essential:
-        lexicon.fields[name].omissible = sum(bool(cutter.without(one, name)) for one in left) > HALF * len(
-            left
-        )
+        cuttable = sum(bool(cutter.without(one, name)) for one in tried)
+        lexicon.fields[name].omissible = cuttable > HALF * len(tried)
+    return [cut for cut, whole in zip(left, few, strict=True) if cut.text != whole.text]

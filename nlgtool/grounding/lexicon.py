@@ -116,6 +116,8 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     # These two are stored only if they are set.
     unused: list[str] | msgspec.UnsetType = msgspec.UNSET  # Fields that are taken out of every record.
     prose: Prose | msgspec.UnsetType = msgspec.UNSET  # Where the training texts are free prose.
+    # For two words or values, all that may follow in the text of a row with an empty cell.
+    continuations: dict[str, list[str]] | msgspec.UnsetType = msgspec.UNSET
 
     def field(self, key: str) -> Field:
         if field_name(key) in (self.unused or ()):

@@ -59,6 +59,7 @@ class Auditor:
         self.essential = [
             name for name, f in lexicon.fields.items() if min(f.held, f.stated) >= 1 - SLIPS / 5
         ]
+        self.usual = [name for name, field in lexicon.fields.items() if field.required and field.held > HALF]
         self.steering = {
             name
             for name, field in lexicon.fields.items()

@@ -1,0 +1,51 @@
+"""Wording that the texts always continue in one of a few ways, as "packed on" with a date.
+
+A model that has seldom seen a row without that date may still begin the phrase, and must then break it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from nlgtool.grounding.frames import is_a_place, place_of, stretch
+from nlgtool.grounding.lexicon import Lexicon
+from nlgtool.grounding.reading import Reading
+from nlgtool.text.words import BREAK, Span, Words
+from nlgtool.thresholds import FEW_VALUES, SLIPS, USUAL
+
+
+def learn_continuations(readings: Sequence[Reading], lexicon: Lexicon) -> dict[str, list[str]]:
+    """For each two words or values that hardly ever lead to something new, all that they lead to."""
+    following: dict[Words, Counter[str]] = defaultdict(Counter)
+    for reading in readings:
+        for lead, word, _ in _steps(reading):
+            following[lead][word] += 1
+    enough = max(USUAL, SLIPS / 5 * len(readings))
+    kept = {*lexicon.known_words(), *map(place_of, lexicon.fields)}  # No name may be stored.
+    return {
+        " ".join(lead): sorted(kept.intersection(counts))
+        for lead, counts in sorted(following.items())
+        if counts.total() >= enough
+        and kept.issuperset(lead)
+        and len(counts) <= FEW_VALUES
+        and list(counts.values()).count(1) <= SLIPS * counts.total()
+    }
+
+
+def broken_phrases(reading: Reading) -> Iterator[Span]:
+    """Where a lead is continued as in no training text."""
+    known = reading.reader.auditor.lexicon.continuations or {}
+    for lead, word, (start, end) in _steps(reading):
+        if word not in known.get(" ".join(lead), (word,)):
+            yield reading.span(start, min(end, len(reading.words)))
+
+
+def _steps(reading: Reading) -> Iterator[tuple[Words, str, Span]]:
+    """Each lead, what follows it, and the places of all three. Any sentence or clause may follow another."""
+    framed = stretch(reading, 0, len(reading.words))
+    values, ends = iter(framed.values), [0, 0]
+    for word in framed.frame:
+        ends.append(next(values).end if is_a_place(word) else ends[-1] + 1)
+    words, ends = (BREAK, *framed.frame, BREAK), [*ends, ends[-1] + 1]
+    for at in range(1, len(words) - 1):
+        if words[at] != BREAK:
+            yield words[at - 1 : at + 1], words[at + 1], (ends[at - 1], ends[at + 2])
