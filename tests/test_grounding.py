@@ -18,6 +18,7 @@ from nlgtool.grounding.lexicon import Field, Lexicon
 from nlgtool.grounding.reader import Auditor
 from nlgtool.grounding.recombine import recombined
 from nlgtool.grounding.repair import Repairer
+from nlgtool.workflows.inputs import records_from
 
 OPENING = "Alda House is an inn in Corlun."
 
@@ -237,3 +238,31 @@ def test_a_column_that_chooses_the_language_steers_and_is_never_missing():
     auditor = Auditor(learn_lexicon([record for record in records if record.references]))
     assert auditor.steering == {"language"} and auditor.lexicon.fields["dishwasher"].required
     assert not any("Language" in verdict(auditor, r, text).missing for r in records for text in r.references)
+
+
+def roasts(count):
+    rng, origins = random.Random(0), ["Kenya", "Colombia", "Bolivia", "Rwanda", "Cuba"]
+    for number in range(count):
+        origin, name = rng.choice(origins), f"{rng.choice('BCDFG')}el{'aeiou'[number % 5]}x{number}"
+        opening = rng.choice([f"comes from {origin}", f"is our {origin}n coffee"])
+        row = {"name": name, "origin": origin, "text": f"{name} {opening}."}
+        if number % 10:
+            row["farm"] = f"Fin{rng.choice('aeiou')}{'ndrst'[number % 5] * 2}o{number}"
+            row["text"] += f" It was picked at {row['farm']}."
+        yield row
+
+
+@pytest.mark.parametrize(
+    ("origin", "text", "kinds"),
+    [
+        ("Kenya", "Zed is our Kenyan coffee.", []),
+        ("Kenya", "Zed comes from Kenya. It was picked at.", ["garbled"]),
+        ("Kenya", "Zed comes from Kenya. It was our coffee.", ["garbled"]),
+        ("China", "Zed comes from China.", []),
+        ("China", "Zed is our Chinan coffee.", ["unsure"]),
+    ],
+)
+def test_a_phrase_without_its_value_and_a_guessed_ending_are_findings(origin, text, kinds):
+    auditor = Auditor(learn_lexicon(list(records_from(roasts(120), nlgtool.ReadOptions()))))
+    reader = auditor.reader(Record(1, (Fact("name", "Zed"), Fact("origin", origin))))
+    assert [finding.kind for finding in findings_in(reader.read(text))] == kinds
