@@ -16,7 +16,7 @@ from nlgtool.files import write_json_lines
 
 FIELDS = ("food", "area", "familyFriendly", "priceRange", "customer rating", "eatType", "near", "name")
 SHARES = (0.1, 0.4, 0.7)
-_PAIRS, _STEPS = 4000, 400
+_PAIRS, _STEPS = 4000, 700
 # A phrase that leads up to a value, and then has none.
 _DANGLING = re.compile(
     r"\b(?:near|by|close to|next to|called|named|of|in|an?|the|and|with|is|has|serv(?:es|ing))"
