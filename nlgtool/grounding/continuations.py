@@ -6,11 +6,14 @@ A model that has seldom seen a row without that date may still begin the phrase,
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.frames import is_a_place, place_of, stretch
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, Span, Words
 from nlgtool.thresholds import FEW_VALUES, SLIPS, USUAL
+
+_SHORTENED_TEXTS = 500
 
 
 def learn_continuations(readings: Sequence[Reading], lexicon: Lexicon) -> dict[str, list[str]]:
@@ -20,15 +23,27 @@ def learn_continuations(readings: Sequence[Reading], lexicon: Lexicon) -> dict[s
         for lead, word, _ in _steps(reading):
             following[lead][word] += 1
     enough = max(USUAL, SLIPS / 5 * len(readings))
-    kept = {*lexicon.known_words(), *map(place_of, lexicon.fields)}  # No name may be stored.
-    return {
-        " ".join(lead): sorted(kept.intersection(counts))
+    settled = {
+        lead: set(counts)
         for lead, counts in sorted(following.items())
         if counts.total() >= enough
-        and kept.issuperset(lead)
         and len(counts) <= FEW_VALUES
         and list(counts.values()).count(1) <= SLIPS * counts.total()
     }
+    for reading in _shortened(readings, lexicon):
+        for lead, word, _ in _steps(reading):
+            settled.get(lead, set()).add(word)
+    kept = {*lexicon.known_words(), *map(place_of, lexicon.fields)}  # No name may be stored.
+    return {" ".join(lead): sorted(kept & words) for lead, words in settled.items() if kept.issuperset(lead)}
+
+
+def _shortened(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[Reading]:
+    """Texts that have lost a field with its clause or its last link, as training will show them."""
+    cutter = Cutter(())  # It knows no junction. A cut that relies on one must be attested like any wording.
+    for name in (name for name, field in lexicon.fields.items() if field.omissible):
+        for reading in readings[:: 1 + len(readings) // _SHORTENED_TEXTS]:
+            if text := cutter.without(reading, name):
+                yield reading.reader.read(text)
 
 
 def broken_phrases(reading: Reading) -> Iterator[Span]:

@@ -29,8 +29,11 @@ _LOOP_LENGTH = 5  # In words.
 
 def findings_in(reading: Reading) -> list[Finding]:
     facts = (_omissions, _claims, _strange_sentences, _unseen_cases, _contradictions)
-    checks = (*facts, _disagreements, _repeats, _breaks, _broken_phrases, _odd_values, _lacking)
-    return list(dict.fromkeys(finding for check in checks for finding in check(reading)))
+    checks = (*facts, _disagreements, _repeats, _breaks, _odd_values, _lacking)
+    found = list(dict.fromkeys(finding for check in checks for finding in check(reading)))
+    # A fault that is as grave explains strange wording better.
+    is_explained = any(SEVERITY[finding.kind] >= SEVERITY["garbled"] for finding in found)
+    return found if is_explained else [*found, *_broken_phrases(reading)]
 
 
 def factual_findings(reading: Reading) -> list[Finding]:
