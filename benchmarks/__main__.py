@@ -14,8 +14,9 @@ from benchmarks.t5 import t5
 from benchmarks.training import time_to_quality, training, whole_runs
 from nlgtool.runtime.device import Runtime
 
-_USUAL = (whole_runs, training, generation, catalogue, input_sizes, commands)
+_USUAL = (whole_runs, training, generation, catalogue, input_sizes)
 _ON_REQUEST = (
+    commands,
     time_to_quality,
     language_models,
     t5,

@@ -9,7 +9,7 @@ from statistics import fmean, median
 import nlgtool
 from benchmarks.bench import Bench, command, medians, seconds_of
 from benchmarks.peers import CTranslate2, Translated
-from benchmarks.workloads import DEFAULT, SYSTEMS, Workload, e2e, infoboxes
+from benchmarks.workloads import DEFAULT, Workload, e2e, infoboxes
 from nlgtool import Generator, Record
 from nlgtool.decoding.item import Item
 from nlgtool.decoding.writer import Writer
@@ -26,12 +26,10 @@ PEERS = {f"CTranslate2, {width} wide": CTranslate2(width) for width in (256, 128
 def generation(bench: Bench) -> None:
     """No side's start-up is counted. The peers are made to write texts as long as ours."""
     for workload in (e2e(bench), infoboxes(bench)):
-        ours = {
-            name: nlgtool.load(workload.model(system), hardware=hardware)
-            for name, (system, hardware) in workload.runs.items()
-            if system == DEFAULT
-        }
-        records = _unlike(ours[DEFAULT], [*workload.test, *workload.valid])
+        ours = {name: nlgtool.load(workload.model(), hardware=one) for name, one in workload.runs.items()}
+        records = _unlike(
+            ours[DEFAULT], list(islice(workload.records(), len(workload.test + workload.valid)))
+        )
         for beam in _BEAMS:
             _loaded(workload, ours, records, beam)
 
@@ -43,7 +41,7 @@ def _loaded(workload: Workload, ours: dict[str, Generator], records: Sequence[Re
         for name, peer in PEERS.items()
     }
     jobs |= {name: partial(seconds_of, own.generate, records, beam=beam) for name, own in ours.items()}
-    speeds = {name: len(records) / seconds for name, seconds in medians(jobs, 5).items()}
+    speeds = {name: len(records) / seconds for name, seconds in medians(jobs).items()}
     title = f"{len(records):,} records, beam {beam}, {words:,} words, {length} tokens"
     workload.show(title, "records/s", speeds)
 
@@ -63,17 +61,14 @@ def input_sizes(bench: Bench) -> None:
     """One E2E record, and a thousand. A command's time is that of its whole process."""
     workload = e2e(bench)
     records = list(islice(workload.records(), _SOME))
-    length = peer_length(nlgtool.load(workload.model(DEFAULT), hardware=bench.hardware), records[:_SOME], 5)
+    generator = nlgtool.load(model := workload.model(), hardware=bench.hardware)
+    row = [DEFAULT, _latency(generator, records)]
+    generator.compile()
+    row += [_latency(generator, records), _command(bench, model, records[:1])]
+    length = peer_length(generator, records, 5)
+    row += [f"{seconds_of(generator.generate, records):.2f} s", _command(bench, model, records)]
     one, some = (_opennmt(workload, records[:count], 5, length) for count in (1, _SOME))
-    rows = [["OpenNMT-py", "", "", str(one.usage), f"{some.seconds:.1f} s", str(some.usage)]]
-    for system in SYSTEMS:
-        model = workload.model(system)
-        generator = nlgtool.load(model, hardware=bench.hardware)
-        row = [system, _latency(generator, records)]
-        generator.compile()
-        row += [_latency(generator, records), _command(bench, model, records[:1])]
-        row += [f"{seconds_of(generator.generate, records):.2f} s", _command(bench, model, records)]
-        rows.append(row)
+    rows = [["OpenNMT-py", "", "", str(one.usage), f"{some.seconds:.1f} s", str(some.usage)], row]
     ways = ("1, API", "1, API, compiled", "1, command", f"{_SOME:,}, API", f"{_SOME:,}, command")
     show_table(["records, at beam 5", *ways], rows)
 

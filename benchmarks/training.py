@@ -7,30 +7,27 @@ from typing import Any
 import nlgtool
 from benchmarks.bench import Bench, command, medians, seconds_of, seconds_per_step
 from benchmarks.peers import PLAIN
-from benchmarks.workloads import BATCH, DEFAULT, Workload, e2e, infoboxes
+from benchmarks.workloads import BATCH, DEFAULT, e2e
 from data_recipes.experiment import scores
 from nlgtool.files import write_json_lines
 from nlgtool.reports.terminal import show_table
 
 _PEER_STEPS, _PEER_CHECKPOINTS = 2400, 8
+_TIMED_STEPS = 30
 _OUR_STEPS = (150, 300, 450, 600, 900, 1200)
 
 
 def training(bench: Bench) -> None:
-    _training(e2e(bench), steps=30)
-    _training(infoboxes(bench), steps=4)
-
-
-def _training(workload: Workload, steps: int) -> None:
-    """Each run takes `steps` to warm up, and as many again that are timed."""
+    """On E2E. Each run takes some steps to warm up, and as many again that are timed."""
+    workload, steps = e2e(bench), _TIMED_STEPS
 
     def peer(**changes: Any) -> float:
         seconds = workload.peers.train("timed", 2 * steps, steps, **changes)
         return (seconds[2 * steps] - seconds[steps]) / steps
 
     jobs: dict[str, Callable[[], float]] = {"OpenNMT-py": peer, "its plain model": partial(peer, **PLAIN)}
-    for name, (system, hardware) in workload.runs.items():
-        train = partial(workload.train_ours, system, workload.folder / "timed", hardware=hardware)
+    for name, hardware in workload.runs.items():
+        train = partial(workload.train_ours, workload.folder / "timed", hardware=hardware)
         jobs[name] = partial(seconds_per_step, train, steps, steps)
     speeds = {name: BATCH / seconds for name, seconds in medians(jobs).items()}
     workload.show("training", "pairs/s", speeds)
@@ -66,9 +63,9 @@ def time_to_quality(bench: Bench) -> None:
     }
     best = max(bleus, key=bleus.__getitem__)
     rows = [("OpenNMT-py", step, seconds[step], bleu) for step, bleu in bleus.items()]
-    workload.data(DEFAULT)
+    workload.data()
     for steps in _OUR_STEPS:
-        taken = seconds_of(workload.train_ours, DEFAULT, out, max_steps=steps, validations=1, overwrite=True)
+        taken = seconds_of(workload.train_ours, out, max_steps=steps, validations=1, overwrite=True)
         texts = [output.text for output in nlgtool.load(out, hardware=bench.hardware).generate(valid)]
         rows.append((DEFAULT, steps, taken, scores(texts, valid, "bleu")["bleu"]))
         if rows[-1][-1] >= bleus[best]:

@@ -1,9 +1,9 @@
 """The two corpora that generators are timed on, and our models for them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import cycle, takewhile
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,8 @@ from data_recipes.e2e.corpus import load
 from nlgtool import Record
 
 BATCH = 64
-POINTER, DEFAULT = "pointer --no-grounding", "default"
-SYSTEMS: dict[str, dict[str, Any]] = {POINTER: {"decoder": "pointer", "grounding": False}, DEFAULT: {}}
-_INFOBOXES, _HELD_OUT = 12_000, 1000
+DEFAULT = "default"
+_INFOBOXES, _HELD_OUT = 12_000, 600
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Workload:
     train: list[Record]
     valid: list[Record]
     test: list[Record]
-    trained_steps: Mapping[str, int | None]  # For each system. None is a run of the usual length.
+    trained_steps: int | None  # None is a run of the usual length.
 
     @property
     def folder(self) -> Path:
@@ -40,30 +39,25 @@ class Workload:
         return Peers(self.bench, self.folder / "peers", self.train)
 
     @property
-    def runs(self) -> dict[str, tuple[str, nlgtool.Hardware]]:
-        """Each of our systems, and the default in fp32 too."""
-        own = {system: (system, self.bench.hardware) for system in self.trained_steps}
-        return own | {f"{DEFAULT}, fp32": (DEFAULT, self.bench.fp32)}
+    def runs(self) -> dict[str, nlgtool.Hardware]:
+        return {DEFAULT: self.bench.hardware, f"{DEFAULT}, fp32": self.bench.fp32}
 
     def show(self, title: str, unit: str, speeds: dict[str, float]) -> None:
-        """Each speed, and its ratio to each of the peers, which come first."""
-        peers = list(takewhile(lambda name: name not in self.runs, speeds))
-        show_speeds(f"{self.name}, {title}", unit, speeds, peers)
+        """Each speed, and its ratio to each of the peers."""
+        show_speeds(f"{self.name}, {title}", unit, speeds, [name for name in speeds if name not in self.runs])
 
-    def data(self, system: str) -> Path:
-        """Prepared for this system, so that no run of it has to encode the records again."""
-        grounding = SYSTEMS[system].get("grounding")
-        if not (out := self.folder / ("data-unrepaired" if grounding is False else "data")).exists():
-            nlgtool.preprocess(self.train, self.valid, out=out, grounding=grounding)
+    def data(self) -> Path:
+        if not (out := self.folder / "data").exists():
+            nlgtool.preprocess(self.train, self.valid, out=out)
         return out
 
-    def train_ours(self, system: str, out: Path, **options: Any) -> None:
+    def train_ours(self, out: Path, **options: Any) -> None:
         options.setdefault("hardware", self.bench.hardware)
-        nlgtool.train_nlg(self.data(system), out, batch_size=BATCH, **SYSTEMS[system], **options)
+        nlgtool.train_nlg(self.data(), out, batch_size=BATCH, **options)
 
-    def model(self, system: str) -> Path:
-        if not (out := self.folder / system.split()[0]).exists():
-            self.train_ours(system, out, max_steps=self.trained_steps[system], validations=1)
+    def model(self) -> Path:
+        if not (out := self.folder / DEFAULT).exists():
+            self.train_ours(out, max_steps=self.trained_steps, validations=1)
         return out
 
     def records(self) -> Iterator[Record]:
@@ -79,8 +73,7 @@ class Workload:
 @cache
 def e2e(bench: Bench) -> Workload:
     splits, _ = load(bench.source, bench.work)
-    steps = {POINTER: 400, DEFAULT: None}
-    return Workload("e2e", bench, splits["train"], splits["valid"], splits["test"], steps)
+    return Workload("e2e", bench, splits["train"], splits["valid"], splits["test"], None)
 
 
 @cache
@@ -89,4 +82,4 @@ def infoboxes(bench: Bench) -> Workload:
     write_infoboxes(bench.work / "some", _INFOBOXES + _HELD_OUT, seed=0)
     records = list(nlgtool.read_records(bench.work / "some.box"))
     train, valid, test = records[:_INFOBOXES], records[_INFOBOXES:][:100], records[_INFOBOXES:][100:]
-    return Workload("infoboxes", bench, train, valid, test, {DEFAULT: 400})
+    return Workload("infoboxes", bench, train, valid, test, 400)
