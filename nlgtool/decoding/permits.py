@@ -28,7 +28,10 @@ class Permits:
         self._ids_of: dict[str, list[int]] = {}
         self._paraphrases: dict[Category, set[int]] = {}
         self._are_common = np.where(are_symbols, are_symbols.cumsum(), (~are_symbols).cumsum()) <= COMMONEST
-        self.shortlist_V = self._for_all | self._are_common
+
+    @property
+    def shortlist_V(self) -> NDArray[np.bool_]:
+        return self._for_all | self._are_common
 
     def ground(self, auditor: Auditor, whole_words: bool, rare_tokens: Collection[int]) -> None:
         vocabulary, free, rare = self._vocabulary, auditor.lexicon.free_words(), set(rare_tokens)
@@ -42,7 +45,6 @@ class Permits:
                 self._for_all[token] = False
                 self._are_common[token] &= not is_rare
                 self._ids_of.setdefault(word, []).append(token)
-        self.shortlist_V = self._for_all | self._are_common
         # A paraphrase may bring its own words, but never a number.
         for category, phrases in auditor.matcher.phrases_for.items():
             words = (word for phrase in phrases for word in phrase if not is_number(word))

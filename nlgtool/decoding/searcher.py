@@ -77,10 +77,10 @@ class Searcher:
         for places in like_lengths([len(brief.rows) for brief in new], plan.together):
             briefs = [new[place] for place in places]
             for brief, hypotheses in zip(briefs, self._search(briefs, plan), strict=True):
-                found[brief, plan.urge] = hypotheses or [NOTHING]
+                found[brief, plan.urge] = hypotheses
                 if len(memo) < _REMEMBERED:
-                    memo[brief, plan.urge] = hypotheses or [NOTHING]
-        return [found[key] or [] for key in keys]
+                    memo[brief, plan.urge] = hypotheses
+        return [found[key] or [NOTHING] for key in keys]
 
     def _brief(self, item: Item, plan: Plan) -> Brief:
         is_sampled = plan.settings.sample
