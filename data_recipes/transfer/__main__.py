@@ -10,7 +10,7 @@ from data_recipes.wikitext2.corpus import TEXT, models
 from nlgtool.files import read_json_lines, read_lines
 from nlgtool.workflows.sweep import SWEEP_FILE, SweepPoint
 
-LAPTOP = {"effort": 7, "batch_size": 32, "validations": 2, "full_dropout_epochs": 32}
+LAPTOP = {"effort": 14, "batch_size": 32, "validations": 2, "full_dropout_epochs": 32}
 FRACTIONS = {False: (0.01, 0.1, 1), True: (0.01, 0.03, 0.1, 0.3, 1)}
 
 

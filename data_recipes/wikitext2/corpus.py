@@ -23,7 +23,7 @@ TEXT: dict[str, Any] = {
     "number_symbol": True,
 }
 WORDS: dict[str, Any] = {"vocab_size": 30_000}
-LAPTOP = {"epochs": 2, "batch_size": 48, "validations": 1, "full_dropout_epochs": 50}
+LAPTOP = {"epochs": 3, "batch_size": 48, "validations": 1, "full_dropout_epochs": 50}
 
 
 def prepared(experiment: Experiment) -> Path:

@@ -14,6 +14,8 @@ from nlgtool.encoding.arrays import Ids, Ragged
 # Flattens the probabilities, so that a few nats do not make one hypothesis the only judge.
 _TEMPERATURE = 4.0
 _ECONOMY = 0.8  # The worth of a text that is all from its record, where full agreement is worth 1.
+# In nats. A text that lacks a sentence lies between those that word it in two ways, however unlikely it is.
+_PLAUSIBLE = 3.0
 _LONGEST_NGRAM = 4
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -33,10 +35,11 @@ def by_consensus(
             texts[record * beam + place] = hypothesis.tokens
             scores_BK[record, place] = hypothesis.rank - hypothesis.cost
             shares_BK[record, place] = _share(hypothesis.tokens, from_record) if from_record else 0
-    weights_BK = np.exp((scores_BK - scores_BK.max(1, keepdims=True)) / _TEMPERATURE)
+    behind_BK = scores_BK.max(1, keepdims=True) - scores_BK
+    weights_BK = np.exp(-behind_BK / _TEMPERATURE)
     agreement_BK = (_overlaps(Ragged.of_column(texts), beam) * weights_BK[:, None]).sum(-1)
     agreement_BK += _ECONOMY * weights_BK.sum(1, keepdims=True) * shares_BK
-    orders = np.where(scores_BK > -np.inf, -agreement_BK, np.inf).argsort(1, kind="stable").tolist()
+    orders = np.where(behind_BK < _PLAUSIBLE, -agreement_BK, behind_BK).argsort(1, kind="stable").tolist()
     return [
         [*(own[place] for place in order[: len(own)]), *own[beam:]] if len(own) > 2 else list(own)
         for own, order in zip(found, orders, strict=True)

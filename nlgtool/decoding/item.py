@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from nlgtool.data.record import Record
 from nlgtool.encoding.codec import Codec, Encoded
+from nlgtool.grounding.articles import with_fitting_articles
 from nlgtool.grounding.reader import Auditor, Reader
 from nlgtool.text.tokens import Surface, join, join_with_spans
 from nlgtool.text.words import Span
@@ -28,10 +29,16 @@ class Item:
         return bool(self.encoded.source.entries or self.reader.record.act)
 
     def text(self, ids: Sequence[int]) -> str:
-        return join(self.codec.surfaces(self.own, ids))
+        return join(self._surfaces(ids))
 
     def written(self, ids: Sequence[int]) -> tuple[str, list[Span]]:
-        return join_with_spans(self.codec.surfaces(self.own, ids))
+        return join_with_spans(self._surfaces(ids))
+
+    def _surfaces(self, ids: Sequence[int]) -> list[Surface]:
+        surfaces = self.codec.surfaces(self.own, ids)
+        if not self.reader.auditor.lexicon.english_articles:
+            return surfaces
+        return with_fitting_articles(surfaces, [at for at, token in enumerate(ids) if token in self.own])
 
     def word_counts(self) -> dict[int, int]:
         """How many words each of the record's tokens stands for."""

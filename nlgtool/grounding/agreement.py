@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from nlgtool.grounding.articles import articles_in
 from nlgtool.grounding.lexicon import Agreement, Category, Field, Lexicon
 from nlgtool.grounding.reading import Mention, Reading
 from nlgtool.text.words import BREAK
@@ -25,12 +26,15 @@ class _Use(NamedTuple):
 def agreeing_words(reading: Reading) -> Iterator[tuple[int, int, str | None]]:
     """Each slot, the place of a word that must agree with it, and the right word if that is known."""
     reader = reading.reader
+    yield from (articles := list(articles_in(reading)) if reader.auditor.lexicon.english_articles else [])
+    settled = {place for _, place, _ in articles}
     for mention in reading.mentions:
         for agreement in reader.fields[mention.slot].agreements:
             place = _beside(reading, mention, agreement.offset)
             if (
                 mention.verbatim
                 and place is not None
+                and place not in settled
                 and reading.written[place].casefold() in agreement.words
             ):
                 yield mention.slot, place, agreement.chooser.choose(reader.slots[mention.slot].value)

@@ -1,6 +1,6 @@
 """Wording that the texts always continue in one of a few ways, as "packed on" with a date.
 
-A model that has seldom seen a row without that date may still begin the phrase, and must then break it.
+Given an unusual row, such as one without that date, a model may begin the phrase and then break it.
 """
 
 from collections import Counter, defaultdict
@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.frames import is_a_place, place_of, stretch
 from nlgtool.grounding.lexicon import Lexicon
+from nlgtool.grounding.reader import key_words
 from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, Span, Words
 from nlgtool.thresholds import FEW_VALUES, SLIPS, USUAL
@@ -33,7 +34,8 @@ def learn_continuations(readings: Sequence[Reading], lexicon: Lexicon) -> dict[s
     for reading in _shortened(readings, lexicon):
         for lead, word, _ in _steps(reading):
             settled.get(lead, set()).add(word)
-    kept = {*lexicon.known_words(), *map(place_of, lexicon.fields)}  # No name may be stored.
+    # No name may be stored.
+    kept = lexicon.known_words().union(map(place_of, lexicon.fields), *map(key_words, lexicon.fields))
     return {" ".join(lead): sorted(kept & words) for lead, words in settled.items() if kept.issuperset(lead)}
 
 
@@ -61,6 +63,8 @@ def _steps(reading: Reading) -> Iterator[tuple[Words, str, Span]]:
     for word in framed.frame:
         ends.append(next(values).end if is_a_place(word) else ends[-1] + 1)
     words, ends = (BREAK, *framed.frame, BREAK), [*ends, ends[-1] + 1]
+    if reading.reader.auditor.lexicon.english_articles:
+        words = tuple("a" if word == "an" else word for word in words)
     for at in range(1, len(words) - 1):
         if words[at] != BREAK:
             yield words[at - 1 : at + 1], words[at + 1], (ends[at - 1], ends[at + 2])

@@ -2,12 +2,14 @@
 
 A cue is a word, or a word or field that follows some field. It belongs to a derived fact if it keeps to
 one of that fact's values far more than any value of the record itself explains.
-Shapes: C cues and P pairs.
+Shapes: C cues, P pairs, and V values of one fact.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from decimal import Decimal
+from itertools import combinations, count
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,7 @@ from nlgtool.thresholds import EVIDENCE, FEW_VALUES, HALF, RECURS, SLIPS, USUAL
 from nlgtool.values.numbers import quantity_of
 
 Array = NDArray[Any]
+Sides = dict[str, Array]  # For each value of a fact, the pairs that have it.
 
 
 def cues_in(reading: Reading) -> Iterator[tuple[str, str, int]]:
@@ -33,7 +36,8 @@ def cues_in(reading: Reading) -> Iterator[tuple[str, str, int]]:
 
 def _cues(reading: Reading) -> Iterator[tuple[str, int]]:
     fields = {one.start: f"<{reading.reader.slots[one.slot].field}>" for one in reading.mentions}
-    last, loose = "<>", set(reading.loose)
+    allowed = (range(one.start, one.end) for one in reading.matches if not one.own and not one.meaning)
+    last, loose = "<>", set(reading.loose).union(*allowed)
     for place, word in enumerate(reading.words):
         if place in fields:
             yield f"{last} {fields[place]}", place
@@ -57,8 +61,8 @@ def _units(reading: Reading) -> set[tuple[str, str]]:
 def _like_pairs(rows: Sequence[Reading], lexicon: Lexicon) -> list[tuple[str, str]]:
     """Of fields whose cells have the same units, or none."""
     units: dict[str, set[str]] = defaultdict(set)
-    for (name, unit), count in Counter(entry for one in rows for entry in _units(one)).items():
-        if count >= RECURS:
+    for (name, unit), n in Counter(entry for one in rows for entry in _units(one)).items():
+        if n >= RECURS:
             units[name].add(unit)
     return [
         (one, other) for one, other in combinations(_numeric_fields(lexicon), 2) if units[one] == units[other]
@@ -81,34 +85,62 @@ def learn_differences(readings: Sequence[Reading], lexicon: Lexicon) -> None:
 
 
 def learn_comparisons(readings: Sequence[Reading], lexicon: Lexicon) -> None:
+    """Each round adds the order or limit that explains most, so one number may get several limits."""
     rows, names = [one for one in readings if one.reader.is_row], _numeric_fields(lexicon)
-    if not rows or not names:
+    if not rows or not names or not (evidence := _Cues(rows, lexicon)).names:
         return
-    cues, uses_CP = _cue_uses(rows, lexicon)
     amounts = [amounts_in(list(one.reader.record.facts), lexicon) for one in rows]
     columns = {name: np.array([float(own.get(name, "nan")) for own in amounts]) for name in names}
-    explained_C = _explained_by_values(rows, uses_CP)
-    differences = {pair: columns[pair[0]] - columns[pair[1]] for pair in _like_pairs(rows, lexicon)}
-    sizes = {pair: abs(own) for pair, own in differences.items()} | {(n,): columns[n] for n in names}
-    orders = [Derived("order", pair) for pair in differences]
-    # Orders come first, since a limit near zero would explain the same cues less well.
-    for is_limit in (False, True):
+    pairs = _like_pairs(rows, lexicon)
+    sizes = {pair: abs(columns[pair[0]] - columns[pair[1]]) for pair in pairs}
+    sizes_of = sizes | {(name,): columns[name] for name in names}
+    orders = [(order, _sides(order, amounts)) for order in (Derived("order", pair) for pair in pairs)]
+    while True:
         # The gap between two numbers matters only if the texts compare them at all.
         compared = {derived.operands for derived in lexicon.derived.values()}
-        bounded = (operands for operands in sizes if len(operands) == 1 or operands in compared)
-        limits = (_limit(operands, sizes[operands], uses_CP, explained_C) for operands in bounded)
-        if is_limit and not cues:
-            break
-        candidates = list(limits if is_limit else orders)
-        gains = {index: _gains(one, amounts, uses_CP) for index, one in enumerate(candidates)}
-        while gains:
-            best = max(gains, key=lambda index: _news(gains[index], explained_C).sum())
-            if not (news_C := _news(gains[best], explained_C)).any():
-                break
-            by_value, sides = gains.pop(best), _sides(candidates[best], amounts).values()
-            own = {cues[at]: max(by_value, key=lambda v: by_value[v][at]) for at in np.flatnonzero(news_C)}
-            _add(replace(candidates[best], cues=own), list(by_value), lexicon)
-            explained_C = np.max([explained_C, *(_leaning(uses_CP, side_P) for side_P in sides)], 0)
+        limits = (
+            limit
+            for operands, own in sizes_of.items()
+            if len(operands) == 1 or operands in compared
+            for limit in _limits(operands, own, evidence)
+        )
+        candidates = [*orders, *((limit, _sides(limit, amounts)) for limit in limits)]
+        scored = [(evidence.news(sides), derived, sides) for derived, sides in candidates]
+        if not (scored := [entry for entry in scored if entry[0].any()]):
+            return
+        news_VC, best, sides = max(scored, key=lambda entry: entry[0].sum())
+        _add(replace(best, cues=evidence.accept(sides, news_VC)), list(sides), lexicon)
+
+
+class _Cues:
+    """Which pairs use each cue, and how much of that is explained so far."""
+
+    def __init__(self, rows: Sequence[Reading], lexicon: Lexicon):
+        self.names, self.uses_CP = _cue_uses(rows, lexicon)
+        self.explained_C = _explained_by_values(rows, self.uses_CP)
+        # The pairs in which the facts found so far let each cue stand: "mild" needs two limits.
+        self.possible_CP = np.ones_like(self.uses_CP)
+
+    def news(self, sides: Sides) -> Array:
+        """For each value, what it explains of the cues that keep to it and nothing did before, if enough."""
+        # Only among the pairs that have the numbers, or merely having them would count.
+        held = max(1, sum(side_P.sum() for side_P in sides.values()))
+        all_C = self.uses_CP.sum(1)
+        sides_VP = np.array(list(sides.values()), np.float32).reshape(len(sides), self.uses_CP.shape[1])
+        inside_VC = sides_VP @ self.uses_CP.T
+        leaning_VC = _surprise(inside_VC, inside_VC.sum(0), sides_VP @ self.possible_CP.T / held)
+        news_VC = leaning_VC * (inside_VC >= (1 - SLIPS * HALF) * all_C) - self.explained_C
+        return np.where(news_VC >= EVIDENCE, news_VC, 0)
+
+    def accept(self, sides: Sides, news_VC: Array) -> dict[str, str]:
+        """Take a fact as explaining its cues, and give the value that each goes with."""
+        leanings = (_leaning(self.uses_CP, side_P) for side_P in sides.values())
+        self.explained_C = np.max([self.explained_C + news_VC.max(0), *leanings], 0)
+        values: dict[str, str] = {}
+        for (value, side_P), news_C in zip(sides.items(), news_VC, strict=True):
+            self.possible_CP[news_C > 0] *= side_P
+            values |= {self.names[at]: value for at in np.flatnonzero(news_C)}
+        return dict(sorted(values.items()))
 
 
 def _add(derived: Derived, values: list[str], lexicon: Lexicon) -> None:
@@ -123,39 +155,24 @@ def _cue_uses(rows: Sequence[Reading], lexicon: Lexicon) -> tuple[list[str], Arr
     agreeing = set(map(normalise, agreeing))
     found = [{cue for cue, at in _cues(one) if one.words[at] not in agreeing} for one in rows]
     counts = Counter(cue for own in found for cue in own)
-    cues = sorted(cue for cue, count in counts.items() if count >= max(USUAL, SLIPS / 5 * len(rows)))
+    cues = sorted(cue for cue, n in counts.items() if n >= max(USUAL, SLIPS / 5 * len(rows)))
     uses_CP = np.array([[cue in own for own in found] for cue in cues], np.float32)
     return cues, uses_CP.reshape(len(cues), len(rows))
 
 
 def _leaning(uses_CP: Array, side_P: Array) -> Array:
-    """How unlikely, in nats, it is that each cue leans so far to or from this side by chance."""
-    inside_C, all_C, share = uses_CP @ side_P.astype(np.float32), uses_CP.sum(1), side_P.mean()
-    parts = ((inside_C, share), (all_C - inside_C, 1 - share))
-    return np.sum([n_C * np.log(n_C.clip(1) / (all_C * chance).clip(1e-9)) for n_C, chance in parts], 0)
+    return _surprise(uses_CP @ side_P.astype(np.float32), uses_CP.sum(1), side_P.mean())
 
 
-def _sides(derived: Derived, amounts: Sequence[Any]) -> dict[str, Array]:
+def _surprise(inside: Array, total: Array, share: Array) -> Array:
+    """How unlikely, in nats, it is that uses lean so far to or from a side with this share of the pairs."""
+    parts = ((inside, share), (total - inside, 1 - share))
+    return np.sum([n * np.log(n.clip(1) / (total * chance).clip(1e-9)) for n, chance in parts], 0)
+
+
+def _sides(derived: Derived, amounts: Sequence[Any]) -> Sides:
     values_P = np.array([derived.value(own) or "" for own in amounts])
     return {value: values_P == value for value in sorted(set(values_P.tolist()) - {""})}
-
-
-def _gains(derived: Derived, amounts: Sequence[Any], uses_CP: Array) -> dict[str, Array]:
-    """For each value, the leaning of the cues that keep to it."""
-    needed_C = (1 - SLIPS * HALF) * uses_CP.sum(1)
-    sides = _sides(derived, amounts)
-    # Only among the pairs that have the numbers, or merely having them would count.
-    held_P = np.any([np.zeros(len(amounts), bool), *sides.values()], 0)
-    return {
-        value: _leaning(uses_CP[:, held_P], side_P[held_P]) * (uses_CP @ side_P >= needed_C)
-        for value, side_P in sides.items()
-    }
-
-
-def _news(by_value: dict[str, Array], explained_C: Array) -> Array:
-    """For each cue, what this fact explains that nothing did before, if that is enough."""
-    news_C = np.max([np.zeros_like(explained_C), *by_value.values()], 0) - explained_C
-    return np.where(news_C >= EVIDENCE, news_C, 0)
 
 
 def _explained_by_values(rows: Sequence[Reading], uses_CP: Array) -> Array:
@@ -165,21 +182,38 @@ def _explained_by_values(rows: Sequence[Reading], uses_CP: Array) -> Array:
         for one in rows
     ]
     explained_C = np.zeros(len(uses_CP))
-    for thing, count in Counter(thing for own in held for thing in own).most_common(FEW_VALUES**2):
-        if count >= USUAL:
+    for thing, n in Counter(thing for own in held for thing in own).most_common(FEW_VALUES**2):
+        if n >= USUAL:
             side_P = np.array([thing in own for own in held])
             explained_C = np.max([explained_C, _leaning(uses_CP, side_P)], 0)
     return explained_C
 
 
-def _limit(operands: tuple[str, ...], sizes_P: Array, uses_CP: Array, explained_C: Array) -> Derived:
-    """The one that bounds some cue most tellingly, from below or from above."""
-    ordered = np.append(np.sort(sizes_P[~np.isnan(sizes_P)]), np.inf)
-    lowest_C = np.where(uses_CP > 0, np.nan_to_num(sizes_P, nan=-np.inf), np.inf).min(1)
-    highest_C = np.where(uses_CP > 0, np.nan_to_num(sizes_P, nan=ordered[-1]), -np.inf).max(1)
-    below_2C = np.stack([ordered.searchsorted(lowest_C), ordered[:-1].searchsorted(highest_C, "right")])
-    shares_2C = np.stack([len(ordered) - 1 - below_2C[0], below_2C[1]]).clip(1) / max(1, len(ordered) - 1)
-    news_2C = -uses_CP.sum(1) * np.log(shares_2C) - explained_C
-    news_2C[(below_2C == 0) | (below_2C >= len(ordered) - 1)] = -np.inf
-    limit = float(ordered[below_2C.flat[news_2C.argmax()]])
-    return Derived("gap at least" if len(operands) > 1 else "at least", operands, limit)
+def _limits(operands: tuple[str, ...], sizes_P: Array, cues: _Cues) -> Iterator[Derived]:
+    """The few that bound some cue most tellingly, from below or from above."""
+    ranks_P = sizes_P.argsort()[: np.count_nonzero(~np.isnan(sizes_P))]
+    ordered, uses_CP, all_C = sizes_P[ranks_P], cues.uses_CP[:, ranks_P], cues.uses_CP.sum(1)
+    if len(ordered) < USUAL:
+        return
+    lowest_C, highest_C = ordered[uses_CP.argmax(1)], ordered[::-1][uses_CP[:, ::-1].argmax(1)]
+    below_2C = np.stack([ordered.searchsorted(lowest_C), ordered.searchsorted(highest_C, "right")])
+    before_CP = np.pad(cues.possible_CP[:, ranks_P].cumsum(1), ((0, 0), (1, 0)))
+    possible_2C = before_CP[np.arange(len(all_C)), below_2C]
+    shares_2C = np.stack([before_CP[:, -1] - possible_2C[0], possible_2C[1]]).clip(1) / len(ordered)
+    news_2C = -all_C * np.log(shares_2C) - cues.explained_C
+    news_2C[(below_2C == 0) | (below_2C == len(ordered)) | (uses_CP.sum(1) < all_C)] = 0
+    telling = news_2C >= EVIDENCE
+    for below in list(dict.fromkeys(below_2C[telling][np.argsort(-news_2C[telling])]))[:USUAL]:
+        untried = float(ordered[below - 1]), float(ordered[below])
+        yield Derived(
+            "gap at least" if operands[1:] else "at least", operands, _roundest(*untried), {}, untried
+        )
+
+
+def _roundest(low: float, high: float) -> float:
+    """Above `low` and at most `high`. People set a limit at 100, though the nearest price is 100.80."""
+    powers = count(math.ceil(math.log10(max(abs(low), abs(high)))), -1)
+    steps = (Decimal(digit).scaleb(power) for power in powers for digit in (5, 1))
+    return next(
+        limit for step in steps if (limit := float(math.floor(Decimal(str(high)) / step) * step)) > low
+    )

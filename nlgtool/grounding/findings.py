@@ -9,6 +9,7 @@ from nlgtool.data.record import SUBJECT
 from nlgtool.grounding.agreement import agreeing_words
 from nlgtool.grounding.continuations import broken_phrases
 from nlgtool.grounding.derived import cues_in
+from nlgtool.grounding.facts import amounts_in
 from nlgtool.grounding.frames import unframed
 from nlgtool.grounding.reader import Reader
 from nlgtool.grounding.reading import Reading, mention_counts, merged_claims
@@ -28,7 +29,7 @@ _LOOP_LENGTH = 5  # In words.
 
 
 def findings_in(reading: Reading) -> list[Finding]:
-    facts = (_omissions, _claims, _strange_sentences, _unseen_cases, _contradictions)
+    facts = (_omissions, _claims, _strange_sentences, _unseen_cases, _guessed_sides, _contradictions)
     checks = (*facts, _disagreements, _repeats, _breaks, _odd_values, _lacking)
     found = list(dict.fromkeys(finding for check in checks for finding in check(reading)))
     # A fault that is as grave explains strange wording better.
@@ -99,6 +100,15 @@ def _unseen_cases(reading: Reading) -> Iterator[Finding]:
         if derived.cues and name in held and held[name] not in lexicon.fields[name].phrases:
             yield Finding("unsure", 0, 0, name, f"no training pair has '{name}: {held[name]}'")
             return
+
+
+def _guessed_sides(reading: Reading) -> Iterator[Finding]:
+    lexicon = reading.reader.auditor.lexicon
+    amounts = amounts_in(list(reading.reader.record.facts), lexicon) if lexicon.derived else {}
+    for name, derived in lexicon.derived.items():
+        if derived.is_a_guess(amounts):
+            reason = "the wording changes between {:g} and {:g}, and no training pair shows where"
+            yield Finding("unsure", 0, 0, name, reason.format(*derived.untried))
 
 
 def _contradictions(reading: Reading) -> Iterator[Finding]:
@@ -181,15 +191,9 @@ def _loops(reading: Reading) -> bool:
 
 
 def _broken_phrases(reading: Reading) -> Iterator[Finding]:
-    """Only where a row lacks a field that most texts have wording for."""
-    reader = reading.reader
-    if not reader.auditor.lexicon.continuations:
-        return
-    held = {slot.field for slot in reader.slots}
-    if lacked := [name for name in reader.auditor.usual if name not in held]:
+    if reading.reader.is_row and reading.reader.auditor.lexicon.continuations:
         for start, end in islice(broken_phrases(reading), 1):
-            reason = f"no training text says '{reading.text[start:end]}', and the record lacks {lacked[0]}"
-            yield Finding("garbled", start, end, None, reason)
+            yield Finding("garbled", start, end, None, f"no training text says '{reading.text[start:end]}'")
 
 
 def _odd_values(reading: Reading) -> Iterator[Finding]:
@@ -202,7 +206,9 @@ def _odd_values(reading: Reading) -> Iterator[Finding]:
         if not verbatim or field.key_for(value) in field.phrases:
             continue
         guesses = (phrase_of(reader.plain(form.text)) for form in reader.forms[slot] if not form.is_sure)
-        if (field.is_typed and kind_of(value) not in field.kinds) or reading.words[start:end] in guesses:
+        # Where some categories have words of their own, a new one may need its own too.
+        is_odd = kind_of(value) not in field.kinds if field.is_typed else field.closed and field.reworded
+        if is_odd or reading.words[start:end] in guesses:
             reason = f"no training pair shows how to write this {(key := _key(reader, slot))}"
             yield Finding("unsure", *reading.span(start, end), key, reason)
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from nlgtool.data.record import Pair, Record, field_name
 from nlgtool.grounding.agreement import learn_agreements
+from nlgtool.grounding.articles import ARTICLES, have_english_articles
 from nlgtool.grounding.columns import (
     keep_lists_whole,
     learn_habits,
@@ -18,6 +19,7 @@ from nlgtool.grounding.columns import (
     profile_fields,
     typed_fields,
 )
+from nlgtool.grounding.conditions import conditional_sentences, learn_exemptions
 from nlgtool.grounding.continuations import learn_continuations
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.derived import learn_comparisons, learn_differences
@@ -112,11 +114,17 @@ def _learned(
         lexicon.fields[name].stated, lexicon.fields[name].required = 1.0, False
     _learn_checks(readings, lexicon)
     learn_wording(readings, lexicon)
+    if have_english_articles(some_of(readings)):
+        lexicon.english_articles, lexicon.wording = True, sorted({*(lexicon.wording or ()), *ARTICLES})
     learn_agreements(some_of(readings), lexicon)
     learn_comparisons(some_of(readings), lexicon)
+    sentences = conditional_sentences(some_of(readings), lexicon)
+    lexicon.ignored_phrases = sorted({*lexicon.ignored_phrases, *sentences})
     _forget_names(lexicon)
     lexicon.prose = prose or UNSET
-    cut = _learn_from_cuts(Auditor(lexicon).read_all(some), lexicon)
+    reread = Auditor(lexicon).read_all(some)
+    lexicon.exemptions = learn_exemptions(reread, lexicon) or UNSET
+    cut = _learn_from_cuts(reread, lexicon)
     if lexicon.complete and not prose:  # Prose is held to whole sentences already.
         rows = [one for one in (*readings, *cut) if one.reader.is_row]
         lexicon.continuations = learn_continuations(rows, lexicon) or UNSET

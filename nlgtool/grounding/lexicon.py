@@ -38,17 +38,27 @@ class Derived(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     operands: tuple[str, ...]
     limit: float = 0.0
     cues: dict[str, str] = {}  # Wording that the texts use for only one of its values, with that value.
+    untried: tuple[float, float] = (0.0, 0.0)  # The nearest training numbers below and above the limit.
 
     def value(self, amounts: Mapping[str, Decimal]) -> str | None:
+        if (amount := self._amount(amounts)) is None:
+            return None
+        if self.kind == "difference":
+            return f"{amount:f}"
+        if self.kind == "order":
+            return "above" if amount > 0 else "below" if amount < 0 else "equal"
+        return "yes" if float(amount) >= self.limit else "no"
+
+    def is_a_guess(self, amounts: Mapping[str, Decimal]) -> bool:
+        """Whether the true limit may as well lie on the other side of this record's number."""
+        amount = self._amount(amounts)
+        return amount is not None and self.untried[0] < float(amount) < self.untried[1]
+
+    def _amount(self, amounts: Mapping[str, Decimal]) -> Decimal | None:
         if not all(name in amounts for name in self.operands):
             return None
         first, *others = (amounts[name] for name in self.operands)
-        amount = first - sum(others)
-        if self.kind == "difference":
-            return f"{abs(amount):f}"
-        if self.kind == "order":
-            return "above" if amount > 0 else "below" if amount < 0 else "equal"
-        return "yes" if float(abs(amount) if others else amount) >= self.limit else "no"
+        return abs(first - others[0]) if others and self.kind != "order" else first - sum(others)
 
 
 class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -113,11 +123,13 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     doubled_words: list[str] = []  # They may follow themselves.
     implied_words: dict[str, list[str]] = {}  # For a word of a record, others that it supports.
     common_words: list[str] = []  # Too common to show that a value was stated.
-    # These two are stored only if they are set.
+    # The rest are stored only if they are set.
     unused: list[str] | msgspec.UnsetType = msgspec.UNSET  # Fields that are taken out of every record.
     prose: Prose | msgspec.UnsetType = msgspec.UNSET  # Where the training texts are free prose.
-    # For two words or values, all that may follow in the text of a row with an empty cell.
-    continuations: dict[str, list[str]] | msgspec.UnsetType = msgspec.UNSET
+    continuations: dict[str, list[str]] | msgspec.UnsetType = msgspec.UNSET  # For two words or values.
+    # For a required field, the other fields' values with which a text may leave it out.
+    exemptions: dict[str, list[Category]] | msgspec.UnsetType = msgspec.UNSET
+    english_articles: bool | msgspec.UnsetType = msgspec.UNSET
 
     def field(self, key: str) -> Field:
         if field_name(key) in (self.unused or ()):
@@ -136,13 +148,15 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         return msgspec.structs.replace(self, fields=fields, unused=msgspec.UNSET, prose=msgspec.UNSET)
 
     def with_required(self, require: Iterable[str], optional: Iterable[str]) -> "Lexicon":
-        fields = dict(self.fields)
+        fields, require = dict(self.fields), list(require)
         optional = [key for key in optional if field_name(key) not in (self.unused or ())]
         for keys, required in ((require, True), (optional, False)):
             fields |= {
                 field_name(key): msgspec.structs.replace(self.field(key), required=required) for key in keys
             }
-        return msgspec.structs.replace(self, fields=fields)
+        always = set(map(field_name, require))
+        exemptions = {name: own for name, own in (self.exemptions or {}).items() if name not in always}
+        return msgspec.structs.replace(self, fields=fields, exemptions=exemptions or msgspec.UNSET)
 
     def allow(self, entry: str) -> None:
         """Permit a phrase in every text or, as `FIELD=VALUE:PHRASE`, in those of one value."""

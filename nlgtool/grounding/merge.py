@@ -24,6 +24,7 @@ def merged(old: Lexicon, new: Lexicon) -> Lexicon:
         wording=sorted({*(old.wording or ()), *(new.wording or ())}),
         markup=sorted({*old.markup, *new.markup}),
         derived=old.derived | new.derived,
+        exemptions=(old.exemptions or {}) | (new.exemptions or {}) or msgspec.UNSET,
         implied_words=old.implied_words | new.implied_words,
         unused=sorted({*(old.unused or ()), *(new.unused or ())} - fields.keys()) or msgspec.UNSET,
     )

@@ -52,6 +52,7 @@ class Auditor:
         self.escapes = str.maketrans(lexicon.escapes)
         self.common_words = frozenset(word for phrase in as_phrases(lexicon.common_words) for word in phrase)
         self.wording = {(BREAK,), *as_phrases(lexicon.wording or ())}
+        self.has_constants = any(is_number(word) for phrase in self.wording for word in phrase)
         self.capitals = {normalise(word) for word in lexicon.wording or () if word[:1].isupper()}
         self.implied_words = {
             normalise(word): words_of(" ".join(implied)) for word, implied in lexicon.implied_words.items()
@@ -59,7 +60,7 @@ class Auditor:
         self.essential = [
             name for name, f in lexicon.fields.items() if min(f.held, f.stated) >= 1 - SLIPS / 5
         ]
-        self.usual = [name for name, field in lexicon.fields.items() if field.required and field.held > HALF]
+        self.exemptions = {name: set(own) for name, own in (lexicon.exemptions or {}).items()}
         self.steering = {
             name
             for name, field in lexicon.fields.items()
@@ -118,7 +119,6 @@ class Reader:
         self.fields = [value.field for value in values]
         self.forms = [value.forms for value in values]
         self.phrases = [value.phrase for value in values]
-        self.required = [slot for slot, value in enumerate(values) if value.is_required]
         self._codes = {(slot,) for slot, value in enumerate(values) if value.is_a_code}
         self.categories: dict[Category, list[int]] = {}
         self.own_phrases: dict[Words, list[int]] = {}
@@ -129,6 +129,10 @@ class Reader:
                 self.own_phrases.setdefault(phrase, []).append(slot)
                 if not states:
                     self.fragments.add((slot, phrase))
+        exempt = {name for name, own in auditor.exemptions.items() if not own.isdisjoint(self.categories)}
+        self.required = [
+            at for at, one in enumerate(values) if one.is_required and one.category[0] not in exempt
+        ]
         self.value_words = set[str]().union(*self.own_phrases)
         keys = (key_words(fact.key) for fact in record.facts if fact.key not in auditor.lexicon.derived)
         self.words = self.value_words.union(key_words(record.act), *keys)
@@ -154,6 +158,8 @@ class Reader:
             matches[:] = [
                 m for m in matches if m.own[:1] not in self._codes or reading.written[m.start].isupper()
             ]
+        if self.is_row and self.auditor.has_constants:
+            matches[:] = self._without_constants(words, matches)
         names = (match for match in matches if match.own and self.fields[match.own[0]].names)
         in_names = {place for name in names for place in range(name.start, name.end)}
         supported, taken = [], set[int]()
@@ -180,6 +186,21 @@ class Reader:
         reading.claims = sorted(reading.claims + [Claim(place, place + 1) for place in strays])
         reading.mentions.sort()
         return reading
+
+    def _without_constants(self, words: Words, matches: list[Match]) -> list[Match]:
+        """The 5 of "out of 5" is not the record's own 5, unless that is owed and stands nowhere else."""
+        single = (one for one in matches if one.own and one.end == one.start + 1)
+        constants = [
+            one for one in single if is_number(words[one.start]) and self._is_wording(words, one.start)
+        ]
+        elsewhere = {slot for one in matches if one not in constants for slot in one.own} if constants else ()
+        owed = set(self.required).difference(elsewhere)
+        return [one for one in matches if one not in constants or owed.intersection(one.own)]
+
+    def _is_wording(self, words: Words, place: int) -> bool:
+        """Of a number, which is wording only beside certain words."""
+        around = (words[max(0, place - 1) : place + 1], words[place : place + 2], words[place : place + 1])
+        return not self.auditor.wording.isdisjoint(around)
 
     def _slots_for(self, match: Match) -> Sequence[int]:
         if not match.meaning:
@@ -277,8 +298,7 @@ class Reader:
         if word in self.words or word == BREAK:
             return False
         if is_number(word):
-            around = (reading.words[max(0, place - 1) : place + 1], reading.words[place : place + 2], (word,))
-            return auditor.wording.isdisjoint(around)
+            return not self._is_wording(reading.words, place)
         if reading.has_inner_capital(place):
             is_wording = word in auditor.capitals
         else:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from nlgtool.data.record import Fact, Record, field_name
 from nlgtool.grounding.cuts import Cutter
+from nlgtool.grounding.derived import cues_in
 from nlgtool.grounding.learn import sample_pairs
 from nlgtool.grounding.lexicon import Category, Lexicon, value_key
 from nlgtool.grounding.reader import Auditor, Reader
@@ -89,7 +90,10 @@ class Repairer:
                 return
             gone = {name, *(key for key, one in self.auditor.lexicon.derived.items() if name in one.operands)}
             facts = tuple(fact for fact in record.facts if field_name(fact.key) not in gone)
-            yield (reading := Reader(self.auditor, replace(record, facts=facts)).read(text))
+            reading = Reader(self.auditor, replace(record, facts=facts)).read(text)
+            if any(derived in gone for derived, _, _ in cues_in(reading)):  # It still rests on the number.
+                return
+            yield reading
 
     def _relabelled(self, reading: Reading) -> tuple[tuple[Fact, ...], list[Change]]:
         """The record without the facts that the text leaves out, and with the known values that it adds."""

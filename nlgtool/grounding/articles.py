@@ -1,0 +1,53 @@
+"""English "a" and "an". A few categories often show only one, so this rule is not left to the pairs."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from nlgtool.grounding.reading import Reading
+from nlgtool.text.tokens import Surface
+from nlgtool.thresholds import SLIPS
+
+# For each, the openings whose spelling settles their sound: not "hour", "unit", "euro", "MRI" or "1800".
+ARTICLES = {
+    "an": re.compile(r"(?i:(?!eu|ewe|one|once|oui)[aeio])|[Uu](?!k)[^\WA-Zaeiou]{2}\w*[aeiou]|8|1[18]\b"),
+    "a": re.compile(r"(?i:[bcdgjkpqtvwyz])|[FLMNRSflmnrs][a-z]{0,2}[aeiouy]|[2-79]|1(?![18])"),
+}
+_IDENTIFIED = 50  # Texts that are enough to tell their language.
+
+
+def article_for(words: str) -> str | None:
+    return next((article for article, opening in ARTICLES.items() if opening.match(words)), None)
+
+
+def with_fitting_articles(written: list[Surface], values: Sequence[int]) -> list[Surface]:
+    """`values` are the places of the values. The model may not have seen them, so it cannot tell."""
+    for at in (value - 1 for value in values if value and value - 1 not in values):
+        word, is_inner = written[at], at > 0 and written[at - 1].text[-1:].isalnum()
+        is_an_article = (word.text if is_inner else word.text.lower()) in ARTICLES and word == Surface(
+            word.text
+        )
+        if is_an_article and (article := article_for(written[at + 1].text)):
+            written[at] = Surface(word.text[0] + article[1:])
+    return written
+
+
+def articles_in(reading: Reading) -> Iterator[tuple[int, int, str]]:
+    """Each slot with an article right before it, the article's place, and the one that its sound takes."""
+    for start, _, slot, _ in reading.mentions:
+        if not start or reading.words[start - 1] not in ARTICLES or start - 1 not in reading.loose:
+            continue
+        is_apart = reading.plain[reading.spans[start - 1][1] : reading.spans[start][0]].isspace()
+        is_plain = reading.written[start - 1].isascii() and not reading.has_inner_capital(start - 1)
+        if is_apart and is_plain and (article := article_for(reading.plain[reading.spans[start][0] :])):
+            yield slot, start - 1, article
+
+
+def have_english_articles(readings: Sequence[Reading]) -> bool:
+    """Whether the texts that have "a" or "an" before a value are English, and keep to the rule."""
+    uses = [(one, one.words[place] == word) for one in readings for _, place, word in articles_in(one)]
+    if not uses or sum(not is_right for _, is_right in uses) > SLIPS * len(uses):
+        return False
+    import py3langid
+
+    wording = (one.written[place] for one, _ in uses[:_IDENTIFIED] for place in one.loose)
+    return bool(py3langid.classify(" ".join(wording))[0] == "en")
