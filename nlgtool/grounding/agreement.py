@@ -73,12 +73,12 @@ def _agreements(field: Field, offset: int, uses: list[_Use]) -> Iterator[Agreeme
     groups: list[set[str]] = []
     for pair in map(set, combinations(common, 2)):
         rivals = [use for use in uses if use.word in pair]
-        if _deciding_edge(field, rivals) and not _is_another_fields_choice(rivals):
+        if _deciding_edge(field, offset, rivals) and not _is_another_fields_choice(rivals):
             overlapping = [group for group in groups if group & pair]
             groups = [*(group for group in groups if group not in overlapping), pair.union(*overlapping)]
     for group in groups:
         rivals = [use for use in uses if use.word in group]
-        edge = _deciding_edge(field, rivals)
+        edge = _deciding_edge(field, offset, rivals)
         # That each value has its own word is telling only if the place always has one of them.
         values = {use.value for use in rivals}
         if edge and (edge != WHOLE or len(rivals) >= NEARLY_ALL * sum(use.value in values for use in uses)):
@@ -86,14 +86,14 @@ def _agreements(field: Field, offset: int, uses: list[_Use]) -> Iterator[Agreeme
             yield Agreement(offset, tuple(sorted(group)), chooser)
 
 
-def _deciding_edge(field: Field, uses: list[_Use]) -> str | None:
+def _deciding_edge(field: Field, offset: int, uses: list[_Use]) -> str | None:
     """The trait of a value that foretells the word. Failing that, each value may have its own."""
     examples = [use[:2] for use in uses]
     distinct = list(dict.fromkeys(examples))
     if len(distinct) > (1 + 2 * SLIPS) * len({value for value, _ in distinct}):
         return None
-    if field.is_numeric:
-        trial = best_trial(OF_NUMBERS, examples)
+    if field.is_numeric:  # Its first digits cannot decide what follows it, though 2nd and 22nd suggest so.
+        trial = best_trial([edge for edge in OF_NUMBERS if offset < 0 or edge != "opening"], examples)
         if _is_telling(trial, examples):
             return trial.edge
     elif _is_telling(trial := best_trial(OF_WORDS, distinct), distinct):

@@ -1,13 +1,14 @@
 """Learning what each column holds, how the texts write its values, and where they put them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import groupby, permutations
+from statistics import fmean
 
 from nlgtool.data.record import Pair, Record, field_name
 from nlgtool.grounding.lexicon import Field, Lexicon, value_key
 from nlgtool.grounding.reading import Reading, surroundings
-from nlgtool.text.words import BREAK
+from nlgtool.text.words import BREAK, Words, phrase_of
 from nlgtool.thresholds import FEW_VALUES, HALF, NEARLY_ALL, RECURS, SLIPS, USUAL
 from nlgtool.values.kinds import is_link_or_code, kind_of, marks_no_value
 from nlgtool.values.learn import Sighting, learn_renderings, spans_of
@@ -127,7 +128,22 @@ def profile_fields(readings: Sequence[Reading], lexicon: Lexicon) -> None:
             verbatim[name][value_key(value)] += index in reading.stated
     for name in counts:
         lexicon.fields[name].held = round(holders[name] / len(readings), 3)
+        if len(counts[name]) == 2 and readings[0].reader.is_row:
+            verbatim[name] -= Counter(dict.fromkeys(_everyday_words(name, readings), len(readings)))
         _profile(lexicon.fields[name], counts[name], verbatim[name], readings[0].reader.is_row)
+
+
+def _everyday_words(name: str, readings: Sequence[Reading]) -> Iterator[str]:
+    """Those of its two values that the other's texts use as much: 是 is both "yes" and "is"."""
+    texts: dict[str, list[Words]] = defaultdict(list)
+    for reading in readings:
+        for slot in (slot for slot in reading.reader.slots if slot.field == name):
+            texts[value_key(slot.value)].append(reading.words)
+    for value, other in permutations(texts):
+        if len(phrase := phrase_of(value)) == 1:
+            own, others = (fmean(words.count(phrase[0]) for words in texts[key]) for key in (value, other))
+            if others >= NEARLY_ALL and own - others < HALF:
+                yield value
 
 
 def _profile(field: Field, counts: Counter[str], verbatim: Counter[str], is_column: bool) -> None:

@@ -4,26 +4,26 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from nlgtool.grounding.arithmetic import Cells
 from nlgtool.grounding.derived import cues_in
-from nlgtool.grounding.facts import amounts_in
 from nlgtool.grounding.lexicon import Category, Lexicon
 from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK
 from nlgtool.thresholds import EVIDENCE, HALF, NEARLY_ALL, SLIPS, USUAL
 
-Band = tuple[str | None, ...]  # The values of all the facts that follow from the same numbers.
+Band = tuple[str | None, ...]  # The values of all the facts that follow from the same cells.
 
 
 def conditional_sentences(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[str]:
     """Those without values, such as "Expect frost", of which nearly every text in their band has one."""
     rows = [one for one in readings if one.reader.is_row] if lexicon.derived else []
-    amounts = [amounts_in(list(one.reader.record.facts), lexicon) for one in rows]
+    cells = [Cells(one.reader.record.facts, lexicon) for one in rows]
     for operands in {derived.operands for derived in lexicon.derived.values()}:
         facts = {name: derived for name, derived in lexicon.derived.items() if derived.operands == operands}
         texts, with_one = Counter[Band](), Counter[Band]()
         bands_of: dict[str, list[Band]] = defaultdict(list)
-        for reading, own in zip(rows, amounts, strict=True):
-            band = tuple(derived.value(own) for derived in facts.values())
+        for reading, own in zip(rows, cells, strict=True):
+            band = tuple(map(own.derive, facts.values()))
             cues = {place for name, _, place in cues_in(reading) if name in facts}
             found = set(_bare_sentences(reading, cues))
             texts[band] += 1
@@ -69,8 +69,12 @@ def _silent_categories(
 ) -> dict[Category, int]:
     """With the number of their texts. One with unexplained words may state the field in a way not learned."""
     texts, stating, explained = Counter[Category](), Counter[Category](), Counter[Category]()
+    values: dict[Category, set[str]] = defaultdict(set)
     for reading, is_stated in holders:
         texts.update(categories := reading.reader.categories.keys())
+        own = [value for field, value in categories if field == name]
+        for category in categories:
+            values[category].update(own)
         stating.update(categories if is_stated else ())
         explained.update(() if reading.claims else categories)
     return {
@@ -79,6 +83,7 @@ def _silent_categories(
         if category[0] != name
         and lexicon.fields[category[0]].closed
         and count >= USUAL
+        and len(values[category]) > 1  # One value alone may have words of its own.
         and stating[category] <= SLIPS * count
         and explained[category] >= HALF * count
     }

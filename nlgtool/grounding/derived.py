@@ -1,25 +1,25 @@
-"""Facts that follow from a row's numbers, where the texts depend on them: which is larger, and by how much.
+"""Finding the facts that follow from a row's cells and on which the texts depend, such as which is larger.
 
-A cue is a word, or a word or field that follows some field. It belongs to a derived fact if it keeps to
-one of that fact's values far more than any value of the record itself explains.
+A cue is a word, a word or field that follows some field, or the form of a date. It belongs to a derived
+fact if it keeps to one of that fact's values far more than any value of the record itself explains.
 Shapes: C cues, P pairs, and V values of one fact.
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
-from itertools import combinations, count
+from itertools import combinations, count, islice
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from nlgtool.grounding.facts import amounts_in
+from nlgtool.grounding.arithmetic import Cells
 from nlgtool.grounding.lexicon import Derived, Field, Lexicon
 from nlgtool.grounding.reading import Reading
-from nlgtool.text.words import BREAK, is_number, normalise
+from nlgtool.text.words import BREAK, is_number, normalise, phrase_of
 from nlgtool.thresholds import EVIDENCE, FEW_VALUES, HALF, RECURS, SLIPS, USUAL
 from nlgtool.values.numbers import quantity_of
 
@@ -44,12 +44,18 @@ def _cues(reading: Reading) -> Iterator[tuple[str, int]]:
             last = fields[place]
         elif place in loose and word != BREAK:
             yield from ((word, place), (f"{last} {word}", place))
+    for start, end, slot, _ in reading.mentions:
+        if reading.reader.fields[slot].kinds == ["date"]:
+            own = (
+                form
+                for form in reading.reader.forms[slot]
+                if phrase_of(form.text) == reading.words[start:end]
+            )
+            yield from ((f"{fields[start]} ~{form.rendering}", start) for form in islice(own, 1))
 
 
-def _numeric_fields(lexicon: Lexicon) -> list[str]:
-    names = [
-        name for name, field in lexicon.fields.items() if field.is_numeric and name not in lexicon.derived
-    ]
+def _commonest(lexicon: Lexicon, fits: Callable[[Field], bool]) -> list[str]:
+    names = [name for name, field in lexicon.fields.items() if fits(field) and name not in lexicon.derived]
     return sorted(names, key=lambda name: -lexicon.fields[name].held)[:FEW_VALUES]
 
 
@@ -64,52 +70,68 @@ def _like_pairs(rows: Sequence[Reading], lexicon: Lexicon) -> list[tuple[str, st
     for (name, unit), n in Counter(entry for one in rows for entry in _units(one)).items():
         if n >= RECURS:
             units[name].add(unit)
-    return [
-        (one, other) for one, other in combinations(_numeric_fields(lexicon), 2) if units[one] == units[other]
-    ]
+    pairs = combinations(_commonest(lexicon, lambda field: field.is_numeric), 2)
+    return [(one, other) for one, other in pairs if units[one] == units[other]]
 
 
 def learn_differences(readings: Sequence[Reading], lexicon: Lexicon) -> None:
     """Those that explain most of the numbers which their texts have and their records lack."""
     rows = [one for one in readings if one.reader.is_row]
-    amounts = [amounts_in(list(one.reader.record.facts), lexicon) for one in rows]
+    cells = [Cells(one.reader.record.facts, lexicon) for one in rows]
     strays = [{one.words[c.start] for c in one.claims if is_number(one.words[c.start])} for one in rows]
     for operands in _like_pairs(rows, lexicon):
         derived = Derived("difference", operands)
-        values = [normalise(derived.value(own) or BREAK) for own in amounts]
+        values = [normalise(own.derive(derived) or BREAK) for own in cells]
         hits = sum(value in own for value, own in zip(values, strays, strict=True))
         by_chance = sum(value in own for value, own in zip(values[1:], strays, strict=False))
         if hits >= max(USUAL, SLIPS * len(rows), RECURS * by_chance):
-            lexicon.derived[name := " minus ".join(operands)] = derived
-            lexicon.fields[name] = Field(kinds=["number"])
+            lexicon.derived[derived.name] = derived
+            lexicon.fields[derived.name] = Field(kinds=["number"])
 
 
 def learn_comparisons(readings: Sequence[Reading], lexicon: Lexicon) -> None:
-    """Each round adds the order or limit that explains most, so one number may get several limits."""
-    rows, names = [one for one in readings if one.reader.is_row], _numeric_fields(lexicon)
-    if not rows or not names or not (evidence := _Cues(rows, lexicon)).names:
+    """Each round adds the fact that explains most, so one number may get several limits."""
+    rows = [one for one in readings if one.reader.is_row]
+    cells = [Cells(one.reader.record.facts, lexicon) for one in rows]
+    proposed = list(_proposals(rows, cells, lexicon))
+    if not proposed or not (cues := _Cues(rows, lexicon)).names:
         return
-    amounts = [amounts_in(list(one.reader.record.facts), lexicon) for one in rows]
-    columns = {name: np.array([float(own.get(name, "nan")) for own in amounts]) for name in names}
-    pairs = _like_pairs(rows, lexicon)
-    sizes = {pair: abs(columns[pair[0]] - columns[pair[1]]) for pair in pairs}
-    sizes_of = sizes | {(name,): columns[name] for name in names}
-    orders = [(order, _sides(order, amounts)) for order in (Derived("order", pair) for pair in pairs)]
+    bounded = [one for one in proposed if one.kind.endswith("at least")]
+    sizes = [np.array([own.size(one) for own in cells], float) for one in bounded]
+    settled = [(one, _sides(one, cells)) for one in proposed if one not in bounded]
     while True:
         # The gap between two numbers matters only if the texts compare them at all.
         compared = {derived.operands for derived in lexicon.derived.values()}
         limits = (
-            limit
-            for operands, own in sizes_of.items()
-            if len(operands) == 1 or operands in compared
-            for limit in _limits(operands, own, evidence)
+            (limit, _sides(limit, cells))
+            for kind, sizes_P in zip(bounded, sizes, strict=True)
+            if len(kind.operands) == 1 or kind.operands in compared
+            for limit in _limits(kind, sizes_P, cues)
         )
-        candidates = [*orders, *((limit, _sides(limit, amounts)) for limit in limits)]
-        scored = [(evidence.news(sides), derived, sides) for derived, sides in candidates]
+        # Among equals an order beats a limit near zero, and a limit serves for new counts too.
+        candidates = sorted([*settled, *limits], key=lambda entry: entry[0].kind == "count")
+        scored = [(cues.news(sides), derived, sides) for derived, sides in candidates]
         if not (scored := [entry for entry in scored if entry[0].any()]):
             return
         news_VC, best, sides = max(scored, key=lambda entry: entry[0].sum())
-        _add(replace(best, cues=evidence.accept(sides, news_VC)), list(sides), lexicon)
+        lexicon.derived[best.name] = replace(best, cues=cues.accept(sides, news_VC))
+        lexicon.fields[best.name] = Field(closed=True, flag=True, phrases={value: [] for value in sides})
+
+
+def _proposals(rows: Sequence[Reading], cells: Sequence[Cells], lexicon: Lexicon) -> Iterator[Derived]:
+    """Limits are yet to be found."""
+    for pair in _like_pairs(rows, lexicon):
+        yield from (Derived("order", pair), Derived("gap at least", pair))
+    yield from (Derived("at least", (name,)) for name in _commonest(lexicon, lambda field: field.is_numeric))
+    for name in _commonest(lexicon, lambda field: field.is_list):
+        yield from (Derived("at least", (name,), measure="items"), Derived("count", (name,), measure="items"))
+    for pair in combinations(_commonest(lexicon, lambda field: field.kinds == ["date"]), 2):
+        yield Derived("order", pair, measure="day")
+        yield from (Derived("same", pair, measure="month"), Derived("same", pair, measure="year"))
+    for pair in combinations(_commonest(lexicon, lambda field: not (field.is_typed or field.flag)), 2):
+        same = Derived("same", pair, measure="text")
+        if sum(own.derive(same) == "yes" for own in cells) >= USUAL:
+            yield same
 
 
 class _Cues:
@@ -143,13 +165,6 @@ class _Cues:
         return dict(sorted(values.items()))
 
 
-def _add(derived: Derived, values: list[str], lexicon: Lexicon) -> None:
-    name = " vs ".join(derived.operands)
-    name += "" if derived.kind == "order" else f" {derived.kind} {derived.limit:g}"
-    lexicon.derived[name] = derived
-    lexicon.fields[name] = Field(closed=True, flag=True, phrases={value: [] for value in values})
-
-
 def _cue_uses(rows: Sequence[Reading], lexicon: Lexicon) -> tuple[list[str], Array]:
     agreeing = {word for field in lexicon.fields.values() for one in field.agreements for word in one.words}
     agreeing = set(map(normalise, agreeing))
@@ -170,8 +185,8 @@ def _surprise(inside: Array, total: Array, share: Array) -> Array:
     return np.sum([n * np.log(n.clip(1) / (total * chance).clip(1e-9)) for n, chance in parts], 0)
 
 
-def _sides(derived: Derived, amounts: Sequence[Any]) -> Sides:
-    values_P = np.array([derived.value(own) or "" for own in amounts])
+def _sides(derived: Derived, cells: Sequence[Cells]) -> Sides:
+    values_P = np.array([own.derive(derived) or "" for own in cells])
     return {value: values_P == value for value in sorted(set(values_P.tolist()) - {""})}
 
 
@@ -189,7 +204,7 @@ def _explained_by_values(rows: Sequence[Reading], uses_CP: Array) -> Array:
     return explained_C
 
 
-def _limits(operands: tuple[str, ...], sizes_P: Array, cues: _Cues) -> Iterator[Derived]:
+def _limits(kind: Derived, sizes_P: Array, cues: _Cues) -> Iterator[Derived]:
     """The few that bound some cue most tellingly, from below or from above."""
     ranks_P = sizes_P.argsort()[: np.count_nonzero(~np.isnan(sizes_P))]
     ordered, uses_CP, all_C = sizes_P[ranks_P], cues.uses_CP[:, ranks_P], cues.uses_CP.sum(1)
@@ -205,9 +220,7 @@ def _limits(operands: tuple[str, ...], sizes_P: Array, cues: _Cues) -> Iterator[
     telling = news_2C >= EVIDENCE
     for below in list(dict.fromkeys(below_2C[telling][np.argsort(-news_2C[telling])]))[:USUAL]:
         untried = float(ordered[below - 1]), float(ordered[below])
-        yield Derived(
-            "gap at least" if operands[1:] else "at least", operands, _roundest(*untried), {}, untried
-        )
+        yield replace(kind, limit=_roundest(*untried), untried=untried)
 
 
 def _roundest(low: float, high: float) -> float:

@@ -1,19 +1,18 @@
 """From a record's cells to its facts, and from each value to the forms in which a text may write it."""
 
 from collections.abc import Iterator, Mapping
-from decimal import Decimal
 from itertools import groupby
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from nlgtool.data.record import Fact, Record, field_name
+from nlgtool.grounding.arithmetic import Cells
 from nlgtool.grounding.lexicon import Field, Lexicon
 from nlgtool.values.kinds import kind_of, marks_no_value
 from nlgtool.values.learn import is_a_fragment
 from nlgtool.values.lists import Listing, items_of
 from nlgtool.values.names import Inflected, NamePart
-from nlgtool.values.numbers import Number, quantity_of
 from nlgtool.values.rendering import ITEM_MARK, Rendering, Typed
 
 _UNSEEN = Field()
@@ -27,14 +26,15 @@ class Form(NamedTuple):
 
 
 def interpreted(record: Record, lexicon: Lexicon) -> Record:
-    """Without absent or unused values, with each list as one, and with the facts that follow from numbers."""
+    """Without absent or unused values, with each list as one, and with the derived facts."""
     facts = [fact for fact in record.facts if not _is_absent(fact, lexicon)]
     if lexicon.unused or lexicon.prose:
         facts = [fact for fact in facts if lexicon.uses(field_name(fact.key))]
     if record.is_row:
         facts = list(_with_lists_joined(facts, lexicon))
-        amounts = amounts_in(facts, lexicon) if lexicon.derived else {}
-        values = ((name, derived.value(amounts)) for name, derived in lexicon.derived.items())
+    if record.is_row and lexicon.derived:
+        cells = Cells(facts, lexicon)
+        values = ((name, cells.derive(derived)) for name, derived in lexicon.derived.items())
         facts += [Fact(name, value) for name, value in values if value]
     return record if tuple(facts) == record.facts else replace(record, facts=tuple(facts))
 
@@ -54,16 +54,6 @@ def _with_lists_joined(facts: list[Fact], lexicon: Lexicon) -> Iterator[Fact]:
             yield Fact(key, ITEM_MARK.join(item.value for item in items))
         else:
             yield from items
-
-
-def amounts_in(facts: list[Fact], lexicon: Lexicon) -> dict[str, Decimal]:
-    amounts = {}
-    for key, value, _ in facts:
-        renderings = lexicon.fields.get(field_name(key), _UNSEEN).renderings
-        point = next((one.cell_point for one in renderings if isinstance(one, Number)), None)
-        if quantity := quantity_of(value, point):
-            amounts[field_name(key)] = quantity.amount
-    return amounts
 
 
 def forms_of(value: str, field: Field, escapes: Mapping[int, str]) -> list[Form]:

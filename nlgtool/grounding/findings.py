@@ -7,9 +7,9 @@ from itertools import islice, pairwise
 from nlgtool.data.outputs import Finding, Kind
 from nlgtool.data.record import SUBJECT
 from nlgtool.grounding.agreement import agreeing_words
+from nlgtool.grounding.arithmetic import Cells
 from nlgtool.grounding.continuations import broken_phrases
 from nlgtool.grounding.derived import cues_in
-from nlgtool.grounding.facts import amounts_in
 from nlgtool.grounding.frames import unframed
 from nlgtool.grounding.reader import Reader
 from nlgtool.grounding.reading import Reading, mention_counts, merged_claims
@@ -104,9 +104,9 @@ def _unseen_cases(reading: Reading) -> Iterator[Finding]:
 
 def _guessed_sides(reading: Reading) -> Iterator[Finding]:
     lexicon = reading.reader.auditor.lexicon
-    amounts = amounts_in(list(reading.reader.record.facts), lexicon) if lexicon.derived else {}
+    cells = Cells(reading.reader.record.facts if lexicon.derived else (), lexicon)
     for name, derived in lexicon.derived.items():
-        if derived.is_a_guess(amounts):
+        if cells.is_a_guess(derived):
             reason = "the wording changes between {:g} and {:g}, and no training pair shows where"
             yield Finding("unsure", 0, 0, name, reason.format(*derived.untried))
 

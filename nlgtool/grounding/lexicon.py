@@ -1,8 +1,7 @@
 """The lexicon: what was learned about each field, in a form that users can read and edit."""
 
 import re
-from collections.abc import Iterable, Mapping
-from decimal import Decimal
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
@@ -18,6 +17,7 @@ from nlgtool.values.lists import Listing
 
 LEXICON_FILE = "lexicon.json"
 Category = tuple[str, str]  # A field, and the key of one of its usual values.
+Measure = Literal["number", "items", "day", "month", "year", "text"]
 
 YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 _FOR_A_VALUE = re.compile(r"([^=:]+)=([^:]+):(.+)", re.DOTALL)
@@ -32,33 +32,24 @@ class Agreement(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Derived(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A fact that follows from one or two of a record's numbers."""
+    """A fact that follows from one or two of a record's cells. `arithmetic.py` works it out."""
 
-    kind: Literal["difference", "order", "gap at least", "at least"]
+    kind: Literal["difference", "order", "gap at least", "at least", "same", "count"]
     operands: tuple[str, ...]
     limit: float = 0.0
     cues: dict[str, str] = {}  # Wording that the texts use for only one of its values, with that value.
     untried: tuple[float, float] = (0.0, 0.0)  # The nearest training numbers below and above the limit.
+    measure: Measure = "number"  # What is taken from each cell.
 
-    def value(self, amounts: Mapping[str, Decimal]) -> str | None:
-        if (amount := self._amount(amounts)) is None:
-            return None
-        if self.kind == "difference":
-            return f"{amount:f}"
-        if self.kind == "order":
-            return "above" if amount > 0 else "below" if amount < 0 else "equal"
-        return "yes" if float(amount) >= self.limit else "no"
-
-    def is_a_guess(self, amounts: Mapping[str, Decimal]) -> bool:
-        """Whether the true limit may as well lie on the other side of this record's number."""
-        amount = self._amount(amounts)
-        return amount is not None and self.untried[0] < float(amount) < self.untried[1]
-
-    def _amount(self, amounts: Mapping[str, Decimal]) -> Decimal | None:
-        if not all(name in amounts for name in self.operands):
-            return None
-        first, *others = (amounts[name] for name in self.operands)
-        return abs(first - others[0]) if others and self.kind != "order" else first - sum(others)
+    @property
+    def name(self) -> str:
+        if self.kind == "same":
+            return (" same as " if self.measure == "text" else f" same {self.measure} as ").join(
+                self.operands
+            )
+        name = "count of " * (self.measure == "items")
+        name += (" minus " if self.kind == "difference" else " vs ").join(self.operands)
+        return f"{name} {self.kind} {self.limit:g}" if self.kind.endswith("at least") else name
 
 
 class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):

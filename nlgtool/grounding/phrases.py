@@ -18,7 +18,7 @@ from nlgtool.grounding.lexicon import YES, Category, Lexicon, as_phrases, value_
 from nlgtool.grounding.negators import add_negators
 from nlgtool.grounding.reader import key_words
 from nlgtool.text.words import BREAK, Words, contains, is_number, phrase_of, words_of
-from nlgtool.thresholds import HALF, USUAL
+from nlgtool.thresholds import HALF, SLIPS, USUAL
 
 _MAX_ROUNDS = 14
 _CONSTANT_ODDS = 9  # Writers may take a field with one value for granted, so its phrases need these odds.
@@ -47,6 +47,7 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
         if not cues:
             break
     doubtful = _unreliable(evidence, lexicon, meanings) | _of_elusive_values(evidence, lexicon, meanings)
+    doubtful.update(_right_by_chance(evidence, meanings))
     for phrase in doubtful - set(seeds):
         del meanings[phrase]
     meanings |= dict(_inflected_values(evidence, meanings))
@@ -207,6 +208,19 @@ def _unreliable(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> set
         for phrase, ((name, _), *_) in meanings.items()
         if balance[phrase] <= 0 or all(uses_near[name][word] < 0.25 * uses[word] for word in phrase)
     }
+
+
+def _right_by_chance(evidence: Evidence, meanings: Meanings) -> Iterator[Words]:
+    """Where texts are silent about one of two values, any common word seems to explain it half the time."""
+    uses, misuses = Counter[Words](), Counter[Words]()
+    for reading in evidence.readings.values():
+        wrong = evidence.wrong_places(reading)
+        uses.update(reading.words[one.start : one.end] for one in reading.matches)
+        misuses.update(reading.words[one.start : one.end] for one in reading.matches if one.start in wrong)
+    for phrase in (phrase for phrase in meanings if misuses[phrase] >= SLIPS * len(evidence.pairs)):
+        chance = sum(len(evidence.holders(category)) for category in meanings[phrase]) / len(evidence.pairs)
+        if lower_bound(uses[phrase] - misuses[phrase], uses[phrase]) <= chance:
+            yield phrase
 
 
 def _of_elusive_values(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> set[Words]:

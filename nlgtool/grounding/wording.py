@@ -32,6 +32,9 @@ def learn_wording(readings: Sequence[Reading], lexicon: Lexicon) -> None:
     numbers = {" ".join(run) for run in constants if any(map(is_number, run))}
     lexicon.wording = sorted(words | numbers | {word[0].title() + word[1:] for word in capitals})
     lexicon.ignored_phrases = sorted({*lexicon.ignored_phrases, *_boilerplate(readings, lexicon)})
+    # As "hotel" in the texts of names that all end in it. Only such rows may have it, but it must be taught.
+    shared = {word for word, n in tally.from_values.items() if n >= max(USUAL, SLIPS * records)}
+    lexicon.implied_words |= {word: [word] for word in sorted(shared - lexicon.known_words())}
     lexicon.markup = _markup(readings, many) if lexicon.escapes else []
 
 
@@ -89,6 +92,7 @@ class _Tally:
     def __init__(self) -> None:
         self.uses, self.framing, self.lower_case = Counter[str](), Counter[str](), Counter[str]()
         self.capitalised, self.in_foreign_names = Counter[str](), Counter[str]()
+        self.from_values = Counter[str]()  # Plain words of a row's values that its text uses apart from them.
         self.users: dict[str, Users] = defaultdict(dict)
         self.gaps: dict[Words, Users] = defaultdict(dict)  # Whole stretches between a sentence's facts.
         self.neighbours: dict[str, Users] = defaultdict(dict)  # Words that touch a fact.
@@ -102,6 +106,8 @@ class _Tally:
         loose = set(reading.loose) - facts
         self.in_foreign_names.update(words[place] for place in foreign & loose)
         free = {at for at in loose - foreign if words[at] not in reader.value_words and words[at] != BREAK}
+        own = (at for at in loose if words[at] in reader.value_words and not reading.written[at][0].isupper())
+        self.from_values.update({words[at] for at in own if words[at].isalpha()} if reader.is_row else ())
         named = {place for place in free if is_number(words[place]) or reading.has_inner_capital(place)}
         self.capitalised.update(words[place] for place in named)
         for sentence in reading.sentences:

@@ -22,6 +22,7 @@ _ORDINAL = regex.compile(r"\p{Latin}{1,3}\b")
 _NAMED = ("month", "weekday", "period")
 _TRIED = 60  # Dates, for each language.
 _LONGEST_GAP = len(" г. в ") + 1
+_NOT_A_GAP = regex.compile(r"[\d{}]|[.!?] \p{Lu}\p{L}")  # Another number, or another sentence.
 # Each part of a pattern, with what it tells. Of two that look alike, the first is preferred.
 _PARTS = {"month": "m", "weekday": "w", "period": "p", "y": "y", "yy": "y", "d": "d", "dd": "d", "m": "m"}
 _PARTS |= {"mm": "m", "H": "h", "HH": "h", "h": "h", "hh": "h", "MM": "minute", "SS": "second"}
@@ -147,17 +148,14 @@ def _patterns(named: Date, moment: Moment, text: str) -> Iterator[str]:
 
     def runs(pattern: str, end: int, told: frozenset[str]) -> Iterator[str]:
         has_twelve_hours = "{h" in pattern
-        if ("{y}" in pattern or "{month}" in pattern or len(told) > 1) and has_twelve_hours == ("p" in told):
+        is_telling = pattern in ("{y}", "{month}", "{d}") or len(told) > 1  # As in "from 3 to 8 May".
+        if is_telling and has_twelve_hours == ("p" in told):
             yield pattern
         for start, stop, name in places:
             gap = text[end:start]
             if pattern.endswith("d}") and gap.rstrip(" ,") and _ORDINAL.match(gap) and gap != "T":
                 continue  # That ending is this day's alone.
-            if (
-                0 <= start - end <= _LONGEST_GAP
-                and _PARTS[name] not in told
-                and not regex.search(r"[\d{}]", gap)
-            ):
+            if 0 <= start - end <= _LONGEST_GAP and _PARTS[name] not in told and not _NOT_A_GAP.search(gap):
                 yield from runs(f"{pattern}{gap}{{{name}}}", stop, told | {_PARTS[name]})
 
     for _, end, name in places:
