@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from nlgtool.grounding.arithmetic import Cells
-from nlgtool.grounding.derived import cues_in
+from nlgtool.grounding.cues import cues_in
 from nlgtool.grounding.lexicon import Category, Lexicon
 from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, islice, pairwise, product
 from typing import NamedTuple
 
-from nlgtool.grounding.derived import cues_in
+from nlgtool.grounding.cues import cues_in
 from nlgtool.grounding.frames import picking_frames, rewritten, rewritten_without, sentences_in
 from nlgtool.grounding.reader import Reader
 from nlgtool.grounding.reading import Claim, Reading

@@ -9,7 +9,7 @@ from nlgtool.data.record import SUBJECT
 from nlgtool.grounding.agreement import agreeing_words
 from nlgtool.grounding.arithmetic import Cells
 from nlgtool.grounding.continuations import broken_phrases
-from nlgtool.grounding.derived import cues_in
+from nlgtool.grounding.cues import cues_in
 from nlgtool.grounding.frames import unframed
 from nlgtool.grounding.reader import Reader
 from nlgtool.grounding.reading import Reading, mention_counts, merged_claims
@@ -30,7 +30,7 @@ _LOOP_LENGTH = 5  # In words.
 
 def findings_in(reading: Reading) -> list[Finding]:
     facts = (_omissions, _claims, _strange_sentences, _unseen_cases, _guessed_sides, _contradictions)
-    checks = (*facts, _disagreements, _repeats, _breaks, _odd_values, _lacking)
+    checks = (*facts, _disagreements, _repeats, _breaks, _odd_values, _guessed_words, _lacking)
     found = list(dict.fromkeys(finding for check in checks for finding in check(reading)))
     # A fault that is as grave explains strange wording better.
     is_explained = any(SEVERITY[finding.kind] >= SEVERITY["garbled"] for finding in found)
@@ -211,6 +211,13 @@ def _odd_values(reading: Reading) -> Iterator[Finding]:
         if is_odd or reading.words[start:end] in guesses:
             reason = f"no training pair shows how to write this {(key := _key(reader, slot))}"
             yield Finding("unsure", *reading.span(start, end), key, reason)
+
+
+def _guessed_words(reading: Reading) -> Iterator[Finding]:
+    if guessed := reading.reader.auditor.lexicon.guessed_words:
+        for place in islice((place for place in reading.loose if reading.words[place] in guessed), 1):
+            reason = f"'{reading.written[place]}' is a guess from a name. Add a column that decides it"
+            yield Finding("unsure", *reading.spans[place], None, reason)
 
 
 def _lacking(reading: Reading) -> Iterator[Finding]:

@@ -25,6 +25,7 @@ from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.derived import learn_comparisons, learn_differences
 from nlgtool.grounding.findings import doubled_words, ends_in_a_stop, unpartnered
 from nlgtool.grounding.frames import rewritten
+from nlgtool.grounding.guesses import guessed_words
 from nlgtool.grounding.lexicon import Field, Lexicon, Prose
 from nlgtool.grounding.prose import is_free_prose, learn_prose
 from nlgtool.grounding.reader import Auditor
@@ -124,6 +125,7 @@ def _learned(
     lexicon.prose = prose or UNSET
     reread = Auditor(lexicon).read_all(some)
     lexicon.exemptions = learn_exemptions(reread, lexicon) or UNSET
+    lexicon.guessed_words = list(guessed_words(reread, lexicon)) or UNSET
     cut = _learn_from_cuts(reread, lexicon)
     if lexicon.complete and not prose:  # Prose is held to whole sentences already.
         rows = [one for one in (*readings, *cut) if one.reader.is_row]

@@ -120,6 +120,7 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     continuations: dict[str, list[str]] | msgspec.UnsetType = msgspec.UNSET  # For two words or values.
     # For a required field, the other fields' values with which a text may leave it out.
     exemptions: dict[str, list[Category]] | msgspec.UnsetType = msgspec.UNSET
+    guessed_words: list[str] | msgspec.UnsetType = msgspec.UNSET  # Wording that only a name decides.
     english_articles: bool | msgspec.UnsetType = msgspec.UNSET
 
     def field(self, key: str) -> Field:

@@ -9,8 +9,8 @@ import msgspec
 from msgspec.structs import replace
 
 from nlgtool.data.record import Fact, Record, field_name
+from nlgtool.grounding.cues import cues_in
 from nlgtool.grounding.cuts import Cutter
-from nlgtool.grounding.derived import cues_in
 from nlgtool.grounding.learn import sample_pairs
 from nlgtool.grounding.lexicon import Category, Lexicon, value_key
 from nlgtool.grounding.reader import Auditor, Reader
