@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from nlgtool.workflows.train_lm import train_lm as train_lm
     from nlgtool.workflows.train_nlg import train_nlg as train_nlg
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 _HOMES = {
     "Audited": "data.outputs",

@@ -1,7 +1,6 @@
 """Texts and their records in, findings out: the rules, then the lexicon if there is one, then the judge."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -19,6 +18,7 @@ from nlgtool.grounding.findings import factual_findings
 from nlgtool.grounding.lexicon import Field, Lexicon
 from nlgtool.grounding.reader import Auditor
 from nlgtool.grounding.reading import Reading
+from nlgtool.text.mecab import language_of
 from nlgtool.thresholds import EVIDENCE, HALF, RECURS
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Checker:
         self._bare = Auditor(Lexicon(fields=fields))
         self._bare.unseen_field = Field(required="*" in fields)
         self._learned = Auditor(lexicon.with_every_field()) if lexicon else None
-        self._judge, self._language = judge, language and re.split("[-_]", language.lower())[0]
+        self._judge, self._language = judge, language and language_of(language)
         if self._language and not _has_locale(self._language):
             raise UserError(f"--lang takes a language's code, such as en or de, not '{language}'.")
 
@@ -55,7 +55,7 @@ class Checker:
     def _by_rules(self, record: Record, text: str) -> tuple[Hearing, list[str]]:
         auditor = self._learned if self._learned and self.knows(record) else self._bare
         reading = auditor.reader(record).read(text)
-        language = self._language or _language_of(reading)
+        language = self._language or _guessed_language(reading)
         numbers = Numbers(reading, language)
         reading.stated.update(f.slot for one in numbers.stated for f in one.figures if f.is_whole_cell)
         reading.stated -= set(unfinished_lists(reading))
@@ -65,21 +65,13 @@ class Checker:
             *numbers.findings(),
             *unknown_names(reading, places, language),
         ]
+        checks = ["numbers", "names", *["lexicon"] * (auditor is self._learned)]
         if language == "en":
             findings += [*denials(reading), *wrong_answers(reading)]
+            checks += ["negation", "direction", *["judge"] * bool(self._judge)]
         if not text.strip():
             findings.append(Finding("garbled", 0, 0, None, "there is no text"))
-        return Hearing(reading, numbers, places, findings), self._checks(auditor, language)
-
-    def _checks(self, auditor: Auditor, language: str) -> list[str]:
-        checks = ["numbers", "names"]
-        if auditor is self._learned:
-            checks.append("lexicon")
-        if language == "en":
-            checks += ["negation", "direction"]
-            if self._judge:
-                checks.append("judge")
-        return checks
+        return Hearing(reading, numbers, places, findings), checks
 
 
 def _hear(judge: "Judge", checks: list[Asking]) -> None:
@@ -106,7 +98,7 @@ def _audited(record: Record, hearing: Hearing, checks: list[str]) -> Audited:
     return Audited(record.id, reading.text, round(risk, 4), findings, bool(findings), *verdict, checks)
 
 
-def _language_of(reading: Reading) -> str:
+def _guessed_language(reading: Reading) -> str:
     """Judged without the values. A few words prove little, so English has the benefit of the doubt."""
     words = [word for place in reading.loose if (word := reading.written[place].lower())[0].isalpha()]
     small = FUNCTION_WORDS.intersection(words) - {"a", "an", "in", "s"}  # Those four are in many languages.

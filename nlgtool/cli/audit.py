@@ -55,7 +55,7 @@ def audit(
             counts.update({"texts", *result.checks})
             counts["flagged"] += result.flagged
             counts.update({finding.kind for finding in result.findings})
-    lines = [f"{counts['texts']:,} texts, {counts['flagged']:,} flagged."]
+    lines = [f"{counts['texts']:,} text{'s' * (counts['texts'] != 1)}, {counts['flagged']:,} flagged."]
     lines += [f"  {counts[kind]:,} {symptom}." for kind, symptom in SYMPTOMS.items() if counts[kind]]
     if foreign := counts["texts"] - counts["negation"]:
         lines += [f"{foreign:,} are not in English, so only their numbers and names were checked."]

@@ -103,7 +103,8 @@ def _describe(summary: "GenerationSummary") -> str:
     faults = {symptom: summary.kinds[kind] for kind, symptom in SYMPTOMS.items() if kind != "lacking"}
     faults["are empty (a record with no known field gets no text)"] = summary.empty
     faults |= {f"lack '{name}', which the model never saw left out": n for name, n in summary.lacking.items()}
-    lines = [f"{summary.records:,} texts, {summary.flagged:,} flagged, mean confidence {confidence:.2f}."]
+    texts = f"{summary.records:,} text{'s' * (summary.records != 1)}"
+    lines = [f"{texts}, {summary.flagged:,} flagged, mean confidence {confidence:.2f}."]
     lines += [f"  {count:,} {fault}." for fault, count in faults.items() if count]
     if summary.collapsed:
         lines.append("  Most records got the same text. The model may need more training.")

@@ -31,7 +31,7 @@ SYMPTOMS: dict[Kind, str] = {
     "truncated": "reached the length limit",
     "missing": "leave out a required field",
     "forced": "are far from what the model would write",
-    "unsure": "have a value that the training pairs do not show how to write",
+    "unsure": "hold a guess that the training pairs do not settle",
     "lacking": "lack a field that the model never saw left out",
 }
 

@@ -71,14 +71,12 @@ def _bits(records: Sequence[Tokens], width: int) -> tuple[Ids, Ids]:
     slots = [
         (row, 1 << at, own) for row, some in enumerate(records) for at, own in enumerate(some[:_TRACKED])
     ]
-    rows, bits = (
-        np.array([slot[:2] for slot in slots], np.int64)
-        .reshape(-1, 2)
-        .repeat([len(slot[2]) for slot in slots], 0)
-        .T
-    )
+    # One entry for each token of each slot.
+    sizes = [len(own) for _, _, own in slots]
+    rows = np.array([row for row, _, _ in slots], np.int64).repeat(sizes)
+    bits = np.array([bit for _, bit, _ in slots], np.int64).repeat(sizes)
     bits_BW, all_B = np.zeros((len(records), width), np.int64), np.zeros(len(records), np.int64)
-    tokens = np.fromiter(chain.from_iterable(slot[2] for slot in slots), np.int64)
+    tokens = np.fromiter(chain.from_iterable(own for _, _, own in slots), np.int64)
     np.bitwise_or.at(bits_BW.reshape(-1), rows * width + tokens, bits)
     np.bitwise_or.at(all_B, rows, bits)
     return bits_BW, all_B[:, None]

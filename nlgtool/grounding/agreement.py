@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, groupby
 from typing import NamedTuple
 
 from nlgtool.grounding.articles import articles_in
@@ -11,7 +11,8 @@ from nlgtool.grounding.lexicon import Agreement, Category, Field, Lexicon
 from nlgtool.grounding.reading import Mention, Reading
 from nlgtool.text.words import BREAK
 from nlgtool.thresholds import EVIDENCE, HALF, NEARLY_ALL, REACH, RECURS, SLIPS, USUAL
-from nlgtool.values.edges import OF_NUMBERS, OF_WORDS, WHOLE, Chooser, Labelled, Trial, best_trial
+from nlgtool.values.edges import BY_SIGN, OF_NUMBERS, OF_WORDS, WHOLE, Chooser, Labelled, Trial, best_trial
+from nlgtool.values.numbers import quantity_of
 
 _OFFSETS = [offset for distance in range(1, REACH + 1) for offset in (-distance, distance)]
 _MOST_USES = 600  # For each field and offset.
@@ -94,6 +95,8 @@ def _deciding_edge(field: Field, offset: int, uses: list[_Use]) -> str | None:
         return None
     if field.is_numeric:  # Its first digits cannot decide what follows it, though 2nd and 22nd suggest so.
         trial = best_trial([edge for edge in OF_NUMBERS if offset < 0 or edge != "opening"], examples)
+        if _are_bands(distinct):
+            return trial.edge if trial.edge == BY_SIGN and _is_telling(trial, examples) else None
         if _is_telling(trial, examples):
             return trial.edge
     elif _is_telling(trial := best_trial(OF_WORDS, distinct), distinct):
@@ -102,6 +105,13 @@ def _deciding_edge(field: Field, offset: int, uses: list[_Use]) -> str | None:
         return None
     # Too few values to prove a trait, but one that never errs on them may serve for new ones.
     return trial.edge if not (field.is_numeric or trial.wrong) and trial.right.total() >= USUAL else WHOLE
+
+
+def _are_bands(examples: Labelled) -> bool:
+    """Whether each word has a range of numbers to itself, as "low" and "high" do. Limits explain that."""
+    amounts = sorted((one.amount, word) for value, word in examples if (one := quantity_of(value)))
+    runs = [len(list(run)) for _, run in groupby(word for _, word in amounts)]
+    return len(runs) == len({word for _, word in amounts}) and min(runs, default=0) > RECURS
 
 
 def _is_telling(trial: Trial, examples: Labelled) -> bool:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.reading import Reading
-from nlgtool.text.words import BREAK, normalise, phrase_of
+from nlgtool.text.words import BREAK, phrase_of
 from nlgtool.thresholds import EVIDENCE, FEW_VALUES, HALF, SLIPS, USUAL
 from nlgtool.values.numbers import quantity_of
 
@@ -82,8 +82,7 @@ class CueUses:
 
 
 def _cue_uses(rows: Sequence[Reading], lexicon: Lexicon) -> tuple[list[str], Array]:
-    agreeing = {word for field in lexicon.fields.values() for one in field.agreements for word in one.words}
-    agreeing = set(map(normalise, agreeing))
+    agreeing = lexicon.agreeing_words()
     found = [{cue for cue, at in _cues(one) if one.words[at] not in agreeing} for one in rows]
     counts = Counter(cue for own in found for cue in own)
     cues = sorted(cue for cue, n in counts.items() if n >= max(USUAL, SLIPS / 5 * len(rows)))

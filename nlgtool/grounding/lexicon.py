@@ -9,7 +9,7 @@ import msgspec
 
 from nlgtool.data.record import field_name
 from nlgtool.errors import UserError, unknown
-from nlgtool.text.words import BREAK, Words, phrase_of
+from nlgtool.text.words import BREAK, Words, normalise, phrase_of
 from nlgtool.values.edges import Chooser
 from nlgtool.values.kinds import NUMERIC, ValueKind
 from nlgtool.values.learn import AnyRendering
@@ -158,6 +158,9 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         field = self.field(parts[1])
         key = field.key_for(parts[2])
         field.phrases = field.phrases | {key: [*field.phrases.get(key, ()), parts[3].strip()]}
+
+    def agreeing_words(self) -> set[str]:
+        return {normalise(word) for f in self.fields.values() for one in f.agreements for word in one.words}
 
     def free_words(self) -> set[str]:
         """Those that a text may hold whatever its record."""

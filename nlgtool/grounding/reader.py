@@ -60,6 +60,9 @@ class Auditor:
         self.essential = [
             name for name, f in lexicon.fields.items() if min(f.held, f.stated) >= 1 - SLIPS / 5
         ]
+        self.compared_fields = {
+            name for one in lexicon.derived.values() if one.measure == "text" for name in one.operands
+        }
         self.exemptions = {name: set(own) for name, own in (lexicon.exemptions or {}).items()}
         self.steering = {
             name
@@ -249,7 +252,12 @@ class Reader:
         return max(slots, key=fit)
 
     def _can_share(self, slot: int) -> bool:
-        """One name may fill two fields, but one "red" is not both lid and handle, nor one 3 two numbers."""
+        """One name may fill two fields, but one "red" is not both lid and handle, nor one 3 two numbers.
+
+        It is if the texts have wording for their being equal, such as "all red".
+        """
+        if self.slots[slot].field in self.auditor.compared_fields:
+            return True
         return not self._is_category(slot) and not (self.is_row and self.fields[slot].is_numeric)
 
     def _is_category(self, slot: int) -> bool:

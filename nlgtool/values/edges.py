@@ -58,10 +58,10 @@ def _unit_and_sign(value: str) -> Traits:
     return (quantity.unit, str(quantity.amount.compare(0))) if quantity else ("",)
 
 
-WHOLE = "whole value"
+WHOLE, BY_SIGN = "whole value", "unit and sign"
 OF_NUMBERS: dict[str, Callable[[str], Traits]] = {
     **{f"plural as in {language}": partial(_plural, language) for language in _PLURAL_SYSTEMS},
-    "unit and sign": _unit_and_sign,
+    BY_SIGN: _unit_and_sign,
     "opening": _opening,
     "ending": _ending,
 }
