@@ -109,7 +109,7 @@ def test_a_record_without_a_usual_field_gets_a_sound_text(choir, absent):
     assert_exact(choir[0], [row])
 
 
-@pytest.mark.parametrize("change", [{"voice": "usher"}, {"year": "next spring"}])
+@pytest.mark.parametrize("change", [{"voice": "hornist"}, {"year": "next spring"}])
 def test_a_value_unlike_those_in_training_is_flagged(choir, change):
     (output,) = choir[0].generate({"name": "Ada Quill", "voice": "alto", "year": 2001} | change)
     assert [(one.kind, one.field) for one in output.findings] == [("unsure", *change)]

@@ -36,7 +36,7 @@ class Item:
 
     def _surfaces(self, ids: Sequence[int]) -> list[Surface]:
         surfaces = self.codec.surfaces(self.own, ids)
-        if not self.reader.auditor.lexicon.english_articles:
+        if not (self.reader.auditor.lexicon.english_articles and self.codec.placeholders.enabled):
             return surfaces
         return with_fitting_articles(surfaces, [at for at, token in enumerate(ids) if token in self.own])
 

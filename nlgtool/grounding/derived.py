@@ -75,7 +75,9 @@ def learn_comparisons(readings: Sequence[Reading], lexicon: Lexicon) -> None:
         if not (scored := [entry for entry in scored if entry[0].any()]):
             return
         news_VC, best, sides = max(scored, key=lambda entry: entry[0].sum())
-        lexicon.derived[best.name] = replace(best, cues=cues.accept(sides, news_VC))
+        # A fact may win again, for a cue that a later fact has bounded on its other side.
+        earlier = lexicon.derived.get(best.name, best).cues
+        lexicon.derived[best.name] = replace(best, cues=earlier | cues.accept(sides, news_VC))
         lexicon.fields[best.name] = Field(closed=True, flag=True, phrases={value: [] for value in sides})
 
 
