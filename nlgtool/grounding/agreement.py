@@ -27,7 +27,8 @@ class _Use(NamedTuple):
 def agreeing_words(reading: Reading) -> Iterator[tuple[int, int, str | None]]:
     """Each slot, the place of a word that must agree with it, and the right word if that is known."""
     reader = reading.reader
-    yield from (articles := list(articles_in(reading)) if reader.auditor.lexicon.english_articles else [])
+    articles = list(articles_in(reading)) if reader.auditor.lexicon.english_articles else []
+    yield from articles
     settled = {place for _, place, _ in articles}
     for mention in reading.mentions:
         for agreement in reader.fields[mention.slot].agreements:

@@ -23,9 +23,9 @@ def with_fitting_articles(written: list[Surface], values: Sequence[int]) -> list
     """`values` are the places of the values. The model may not have seen them, so it cannot tell."""
     for at in (value - 1 for value in values if value and value - 1 not in values):
         word, is_inner = written[at], at > 0 and written[at - 1].text[-1:].isalnum()
-        is_an_article = (word.text if is_inner else word.text.lower()) in ARTICLES and word == Surface(
-            word.text
-        )
+        if word.glues_left or word.glues_right:
+            continue
+        is_an_article = (word.text if is_inner else word.text.lower()) in ARTICLES
         if is_an_article and (article := article_for(written[at + 1].text)):
             written[at] = Surface(word.text[0] + article[1:])
     return written

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.frames import is_a_place, place_of, stretch
 from nlgtool.grounding.lexicon import Lexicon
-from nlgtool.grounding.reader import key_words
 from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, Span, Words
 from nlgtool.thresholds import FEW_VALUES, SLIPS, USUAL
@@ -34,8 +33,7 @@ def learn_continuations(readings: Sequence[Reading], lexicon: Lexicon) -> dict[s
     for reading in _shortened(readings, lexicon):
         for lead, word, _ in _steps(reading):
             settled.get(lead, set()).add(word)
-    # No name may be stored.
-    kept = lexicon.known_words().union(map(place_of, lexicon.fields), *map(key_words, lexicon.fields))
+    kept = {*lexicon.known_words(), *map(place_of, lexicon.fields)}  # No name may be stored.
     return {" ".join(lead): sorted(kept & words) for lead, words in settled.items() if kept.issuperset(lead)}
 
 
@@ -50,9 +48,13 @@ def _shortened(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[Readin
 
 def broken_phrases(reading: Reading) -> Iterator[Span]:
     """Where a lead is continued as in no training text."""
-    known = reading.reader.auditor.lexicon.continuations or {}
+    lexicon = reading.reader.auditor.lexicon
+    known = lexicon.continuations or {}
     for lead, word, (start, end) in _steps(reading):
-        if word not in known.get(" ".join(lead), (word,)):
+        if word in known.get(" ".join(lead), (word,)):
+            continue
+        # Nothing is stored of a word that only its own record gives, such as a column's name.
+        if word not in reading.reader.words or word in lexicon.known_words():
             yield reading.span(start, min(end, len(reading.words)))
 
 

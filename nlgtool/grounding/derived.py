@@ -104,7 +104,8 @@ def _sides(derived: Derived, cells: Sequence[Cells]) -> Sides:
 
 def _limits(kind: Derived, sizes_P: Array, cues: CueUses) -> Iterator[Derived]:
     """The few that bound some cue most tellingly, from below or from above."""
-    ranks_P = sizes_P.argsort()[: np.count_nonzero(~np.isnan(sizes_P))]
+    held = np.flatnonzero(np.isfinite(sizes_P))
+    ranks_P = held[sizes_P[held].argsort()]
     ordered, uses_CP, all_C = sizes_P[ranks_P], cues.uses_CP[:, ranks_P], cues.uses_CP.sum(1)
     if len(ordered) < USUAL:
         return
