@@ -76,7 +76,8 @@ def _proposals(examples: list[ValueExample], of_words: bool) -> Iterator[Renderi
     if not all(spans_of(value, text) for value, text in numbers):
         yield from number_renderings(numbers)
     if others := [example for example in examples if not quantity_of(example.value)]:
-        yield from date_renderings(others)
+        dates = date_renderings(others)  # A day may stand alone only beside another column's date.
+        yield from (date for date in dates if of_words or date.pattern != "{d}")
     if others and of_words:
         yield from list_renderings(others)
         yield from name_renderings(others)
