@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlgtool.grounding.lexicon import Lexicon
+from nlgtool.grounding.lexicon import Derived, Lexicon
 from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, phrase_of
 from nlgtool.thresholds import EVIDENCE, FEW_VALUES, HALF, SLIPS, USUAL
@@ -59,7 +59,7 @@ class CueUses:
         # The pairs in which the facts found so far let each cue stand: "mild" needs two limits.
         self.possible_CP = np.ones_like(self.uses_CP)
 
-    def news(self, sides: Sides) -> Array:
+    def news(self, derived: Derived, sides: Sides) -> Array:
         """For each value, what it explains of the cues that keep to it and nothing did before, if enough."""
         # Only among the pairs that have the numbers, or merely having them would count.
         held = max(1, sum(side_P.sum() for side_P in sides.values()))
@@ -68,6 +68,9 @@ class CueUses:
         inside_VC = sides_VP @ self.uses_CP.T
         leaning_VC = _surprise(inside_VC, inside_VC.sum(0), sides_VP @ self.possible_CP.T / held)
         news_VC = leaning_VC * (inside_VC >= (1 - SLIPS * HALF) * all_C) - self.explained_C
+        if derived.measure == "text":  # Equal values cannot be told apart, so their places prove nothing.
+            places = tuple(f" <{name}>" for name in derived.operands)
+            news_VC[:, [cue.endswith(places) for cue in self.names]] = 0
         return np.where(news_VC >= EVIDENCE, news_VC, 0)
 
     def accept(self, sides: Sides, news_VC: Array) -> dict[str, str]:

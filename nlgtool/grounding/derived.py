@@ -71,7 +71,7 @@ def learn_comparisons(readings: Sequence[Reading], lexicon: Lexicon) -> None:
         )
         # Among equals an order beats a limit near zero, and a limit serves for new counts too.
         candidates = sorted([*settled, *limits], key=lambda entry: entry[0].kind == "count")
-        scored = [(cues.news(sides), derived, sides) for derived, sides in candidates]
+        scored = [(cues.news(derived, sides), derived, sides) for derived, sides in candidates]
         if not (scored := [entry for entry in scored if entry[0].any()]):
             return
         news_VC, best, sides = max(scored, key=lambda entry: entry[0].sum())
