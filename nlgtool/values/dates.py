@@ -175,11 +175,13 @@ def _with_names(base: Date, read: list[tuple[Moment, str]]) -> tuple[Date, Any]:
     # Languages may differ in one name, so every month has its share of the dates that are tried.
     spread = {(one[0].month, place % USUAL if one[0].month else place): one for place, one in enumerate(read)}
     tried = list(spread.values())[:_TRIED]
+    numbered = replace(base, **{f"{part}s": tuple(map(str, range(12))) for part in _NAMED})
+    parts = [(numbered.parts(moment), text) for moment, text in tried]
+    wanted = {part: [(int(own[part]), text) for own, text in parts if part in own] for part in _NAMED}
     for language in _languages():
         locale, choices = _names_in(language)
         for part, names in choices:
-            named = replace(base, **{f"{part}s": names})
-            words = [(named.parts(moment).get(part), text) for moment, text in tried]
+            words = [(names[number], text) for number, text in wanted[part]]
             found = [word for word, text in words if word and word in text and _standing(word).search(text)]
             fit = len(found), len("".join(found))
             # A name or two may be there by chance, as Sunday's 日 ends every Chinese date.
