@@ -187,3 +187,37 @@ def test_a_new_category_is_unsure_where_another_has_words_of_its_own():
 def test_a_phrase_that_no_training_text_breaks_is_flagged():
     row = {"name": "Lido", "state": "open", "until": 6, "text": "Lido is open today. It until 6 pm."}
     assert checker(rows_of(pharmacy))(row) == ["garbled"]
+
+
+def test_each_word_that_only_one_value_brings_states_it():
+    def pony(rng):
+        name, sex, fee = word(rng, 3).title(), rng.choice("FM"), rng.randint(20, 90)
+        she, her = ("She", "Her") if sex == "F" else ("He", "His")
+        trots, cost = (
+            f" {she} trots well on any road." * (rng.random() < 0.93),
+            rng.choice([f"{her} fee is", "Pay"]),
+        )
+        return {"name": name, "sex": sex, "fee": fee, "text": f"Meet {name}.{trots} {cost} {fee} euros."}
+
+    kinds, row = checker(rows_of(pony, 400)), {"name": "Bo", "sex": "F", "fee": 30}
+    assert kinds(row | {"text": "Meet Bo. Her fee is 30 euros."}) == []
+    assert "unsupported" in kinds(row | {"text": "Meet Bo. She trots well on any road. His fee is 30 euros."})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_category_with_a_capital_is_no_negator(seed):
+    def concert(rng):
+        name, hall = word(rng, 3).title(), rng.choice(["Белая", "Новая"])
+        return {"кто": name, "где": hall, "text": f"{name} поёт на {hall[:-2]}ой площадке."}
+
+    assert list(filter(checker(rows_of(concert, 80, seed)), rows_of(concert, 10, seed=9))) == []
+
+
+def test_a_zero_in_the_texts_does_not_hide_a_number_format():
+    def walk(rng):
+        name, km = word(rng, 3).title(), rng.randint(10, 60) / 2
+        written = f"{km:g}".replace(".", ",")
+        return {"ruta": name, "km": f"{km:.1f}", "text": f"{name} sale a las 9:00 y tiene {written} km."}
+
+    reader = Auditor(learn_lexicon(records(rows_of(walk)))).reader
+    assert [reader(row).forms[0][0].text for row in records([{"km": "15.0"}, {"km": "7.5"}])] == ["15", "7,5"]

@@ -141,7 +141,8 @@ class Evidence:
                 self._needed[offset + start : offset + end] = True
             if field.names and verbatim:
                 self._in_name[offset + start : offset + end] = True
-            if field.flag:  # It may yet prove to be a negator, so what follows is no evidence.
+            # Unless it is a name, it may yet prove to be a negator, so what follows is no evidence.
+            if field.flag and not (end == start + 1 and reading.has_inner_capital(start)):
                 self._after_flag[offset + end : min(limit, offset + end + NEGATION_REACH + 1)] = True
         negators = {word for field in reader.fields for word in field.negators}
         for after, word in enumerate(reading.words, offset + 1):

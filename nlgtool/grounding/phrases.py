@@ -18,7 +18,7 @@ from nlgtool.grounding.lexicon import YES, Category, Lexicon, as_phrases, value_
 from nlgtool.grounding.negators import add_negators
 from nlgtool.grounding.reader import key_words
 from nlgtool.text.words import BREAK, Words, contains, is_number, phrase_of, words_of
-from nlgtool.thresholds import HALF, SLIPS, USUAL
+from nlgtool.thresholds import HALF, RECURS, SLIPS, USUAL
 
 _MAX_ROUNDS = 14
 _CONSTANT_ODDS = 9  # Writers may take a field with one value for granted, so its phrases need these odds.
@@ -51,6 +51,7 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
     for phrase in doubtful - set(seeds):
         del meanings[phrase]
     meanings |= dict(_inflected_values(evidence, meanings))
+    meanings |= dict(_companions(evidence, meanings))
     _write(meanings, lexicon)
     _lend_to_third_values(pairs, lexicon)
     lexicon.ignored_phrases = sorted(" ".join(phrase) for phrase in _other_senses(evidence, seeds))
@@ -75,6 +76,21 @@ def _inflected_values(evidence: Evidence, meanings: Meanings) -> Iterator[tuple[
                 (word,),
                 (category, *(one for one in alike if evidence.held_share((word,), one) >= _LEAST_RECALL)),
             )
+
+
+def _companions(evidence: Evidence, meanings: Meanings) -> Iterator[tuple[Words, tuple[Category, ...]]]:
+    """A usual word of one value's texts alone, as "her" is. Most have "she" too, so no round finds it."""
+    needed: Counter[tuple[str, Category]] = Counter()
+    for reading in (reading for reading in evidence.readings.values() if reading.reader.is_row):
+        for category, (slot, *_) in reading.reader.categories.items():
+            if reading.reader.fields[slot].flag and slot not in reading.stated:
+                needed.update({(reading.words[place], category) for place in reading.loose})
+    stated = {category for meaning in meanings.values() for category in meaning}
+    for (word, category), count in needed.items():
+        if count >= RECURS and category in stated and (word,) not in meanings:
+            is_usual = len(evidence.pairs_with((word,))) >= _LEAST_RECALL * len(evidence.holders(category))
+            if is_usual and evidence.held_share((word,), category) == 1:
+                yield (word,), (category,)
 
 
 def _lend_to_third_values(pairs: Sequence[Pair], lexicon: Lexicon) -> None:

@@ -130,6 +130,8 @@ def _formats(value: str, text: str) -> Iterator[Number]:
         if not (quantity := quantity_of(value, cell_point)):
             continue
         amount = quantity.amount.copy_abs().scaleb(scale, _ROUNDING)
+        if scale < 0 and amount < 1:  # Any zero in the text would pass for so many millions.
+            continue
         for _, numeral in _numerals(text):
             marks, digits = regex.findall(r"\D", numeral), _digits(numeral)
             for places in {0, len(regex.split(r"[.,٫]", numeral)[-1]) % len(numeral)}:
