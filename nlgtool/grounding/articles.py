@@ -21,12 +21,11 @@ def article_for(words: str) -> str | None:
 
 def with_fitting_articles(written: list[Surface], values: Sequence[int]) -> list[Surface]:
     """`values` are the places of the values. The model may not have seen them, so it cannot tell."""
-    for at in (value - 1 for value in values if value and value - 1 not in values):
+    for at in (value - 1 for value in values if value and written[value - 1].text.lower() in ARTICLES):
         word, is_inner = written[at], at > 0 and written[at - 1].text[-1:].isalnum()
-        if word.glues_left or word.glues_right:
+        if at in values or word.glues_left or word.glues_right or (is_inner and not word.text.islower()):
             continue
-        is_an_article = (word.text if is_inner else word.text.lower()) in ARTICLES
-        if is_an_article and (article := article_for(written[at + 1].text)):
+        if article := article_for(written[at + 1].text):
             written[at] = Surface(word.text[0] + article[1:])
     return written
 
@@ -36,9 +35,14 @@ def articles_in(reading: Reading) -> Iterator[tuple[int, int, str]]:
     for start, _, slot, _ in reading.mentions:
         if not start or reading.words[start - 1] not in ARTICLES or start - 1 not in reading.loose:
             continue
-        is_apart = reading.plain[reading.spans[start - 1][1] : reading.spans[start][0]].isspace()
-        is_plain = reading.written[start - 1].isascii() and not reading.has_inner_capital(start - 1)
-        if is_apart and is_plain and (article := article_for(reading.plain[reading.spans[start][0] :])):
+        word, article = reading.written[start - 1], article_for(reading.written[start])
+        if not article or not word.isascii() or reading.has_inner_capital(start - 1):
+            continue
+        # Finding the spans is slow, so only a seeming fault is checked for a hyphen or mark in between.
+        if (
+            word.lower() == article
+            or reading.plain[reading.spans[start - 1][1] : reading.spans[start][0]].isspace()
+        ):
             yield slot, start - 1, article
 
 
