@@ -34,8 +34,8 @@ def commands(bench: Bench) -> None:
     show_table([f"{_RECORDS:,} records, {_STEPS} steps", "command", "API"], rows)
 
 
-def _jobs(bench: Bench) -> "dict[str, partial[Any] | None]":
-    def writing(job: Callable[..., object], *arguments: Any, **options: Any) -> "partial[object]":
+def _jobs(bench: Bench) -> dict[str, partial[Any] | None]:
+    def writing(job: Callable[..., object], *arguments: Any, **options: Any) -> partial[object]:
         return partial(job, *arguments, overwrite=True, **options)
 
     running = partial(writing, hardware=bench.hardware)

@@ -165,7 +165,7 @@ def override(settings: Settings, *layers: Mapping[str, Any]) -> Settings:
         raise UserError(f"bad value for {place.rstrip('`')}: {problem}") from error
 
 
-def changed(before: S, after: S) -> list[str]:
+def changed[S: Section](before: S, after: S) -> list[str]:
     return [name for name in before.__struct_fields__ if getattr(before, name) != getattr(after, name)]
 
 

@@ -81,16 +81,16 @@ def read_lines(path: Path, encoding: str | None = None, advice: str = _NAME_THE_
             raise UserError(f"{path}, line {number + 1}: not {stream.encoding} text. {advice}") from error
 
 
-def read_json(path: Path, kind: type[T]) -> T:
+def read_json[T](path: Path, kind: type[T]) -> T:
     """Read a file of our own, checking it against its type."""
     return _decoded(path, read_utf8(path), kind)
 
 
-def read_json_lines(path: Path, kind: type[T]) -> list[T]:
+def read_json_lines[T](path: Path, kind: type[T]) -> list[T]:
     return [_decoded(path, line, kind) for line in read_lines(path)]
 
 
-def _decoded(path: Path, text: str, kind: type[T]) -> T:
+def _decoded[T](path: Path, text: str, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(text, type=kind)
     except msgspec.DecodeError as error:

@@ -46,7 +46,7 @@ def is_folder_of_ours(path: Path) -> bool:
     return (path / MANIFEST).is_file()
 
 
-def read_manifest(folder: Path, kind: str, manifest_type: type[M]) -> M:
+def read_manifest[M: Manifest](folder: Path, kind: str, manifest_type: type[M]) -> M:
     if not is_folder_of_ours(folder):
         raise UserError(f"{folder}: no {kind} folder here. `nlgtool {_MAKERS[kind]}` makes one.")
     header = read_json(folder / MANIFEST, _Header)

@@ -18,5 +18,5 @@ class Observer:
     def stepped(self, step: int, last: int | None) -> None:
         """A training step has ended. `last` is None until the run's length is known."""
 
-    def validated(self, validation: "Validation") -> None:
+    def validated(self, validation: Validation) -> None:
         """A line has been added to the history."""

@@ -29,7 +29,7 @@ _NAME = "nlgtool worker"
 _STANDARD_ERROR = 2
 
 
-def chunked(items: Iterable[T], limit: int, size: Callable[[T], int] = lambda _: 1) -> Iterator[list[T]]:
+def chunked[T](items: Iterable[T], limit: int, size: Callable[[T], int] = lambda _: 1) -> Iterator[list[T]]:
     """Runs of items whose sizes add up to about `limit`."""
     chunk, total = [], 0
     for item in items:
@@ -41,13 +41,13 @@ def chunked(items: Iterable[T], limit: int, size: Callable[[T], int] = lambda _:
         yield chunk
 
 
-def on_cores(function: Callable[[T], R], chunks: Iterable[T], threads: int | None) -> Iterator[R]:
+def on_cores[T, R](function: Callable[[T], R], chunks: Iterable[T], threads: int | None) -> Iterator[R]:
     """`map`, with few chunks in memory. Without `threads`, it takes every core that it may use."""
     workers = threads or (len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1)
     return (result for _, result in in_forks(function, chunks, workers))
 
 
-def in_forks(function: Callable[[T], R], chunks: Iterable[T], workers: int) -> Iterator[tuple[T, R]]:
+def in_forks[T, R](function: Callable[[T], R], chunks: Iterable[T], workers: int) -> Iterator[tuple[T, R]]:
     """Each chunk with its result, in order. If reading the chunks fails, those before are finished first."""
     failures: list[Exception] = []
     chunks = _until_failure(chunks, failures)
@@ -77,14 +77,14 @@ def _can_fork() -> bool:
     )
 
 
-def _until_failure(chunks: Iterable[T], failures: list[Exception]) -> Iterator[T]:
+def _until_failure[T](chunks: Iterable[T], failures: list[Exception]) -> Iterator[T]:
     try:
         yield from chunks
     except Exception as error:
         failures.append(error)
 
 
-def _shared_out(function: Callable[[T], R], chunks: Iterator[T], workers: int) -> Iterator[tuple[T, R]]:
+def _shared_out[T, R](function: Callable[[T], R], chunks: Iterator[T], workers: int) -> Iterator[tuple[T, R]]:
     busy: deque[tuple[T, Connection]] = deque()
     with ExitStack() as stack:
         for chunk in chunks:

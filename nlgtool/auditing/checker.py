@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 class Checker:
     def __init__(
-        self, lexicon: Lexicon | None, required: Iterable[str], judge: "Judge | None", language: str | None
+        self, lexicon: Lexicon | None, required: Iterable[str], judge: Judge | None, language: str | None
     ):
         fields = {field_name(key): Field(required=True) for key in required}
         self._bare = Auditor(Lexicon(fields=fields))
@@ -74,7 +74,7 @@ class Checker:
         return Hearing(reading, numbers, places, findings), checks
 
 
-def _hear(judge: "Judge", checks: list[Asking]) -> None:
+def _hear(judge: Judge, checks: list[Asking]) -> None:
     """Run all the checks side by side, with one batch of questions for each round."""
     waiting: dict[Asking, list[JudgeQuestion] | None] = dict.fromkeys(checks)
     while waiting:

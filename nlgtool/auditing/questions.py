@@ -28,7 +28,7 @@ class Answer(NamedTuple):
 
 
 JudgeQuestion = tuple[str, str]
-Asking = Generator[list[JudgeQuestion], list[Answer], None]
+Asking = Generator[list[JudgeQuestion], list[Answer]]
 _KEY_WORDS = 5  # Of a nested key, only the end tells.
 _PREMISE = 350  # Characters, after which no fact is added. Time grows with its length.
 _FACTS, _STRETCHES = 12, 4  # The most that go into a premise, and that are tried in one sentence.

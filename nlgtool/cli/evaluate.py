@@ -101,7 +101,7 @@ def _metric_names(listed: str) -> list[str]:
     return list(METRICS) if names == ["all"] else names
 
 
-def _show_evaluations(evaluations: list["Evaluation"], layout: Layout, with_audits: bool) -> None:
+def _show_evaluations(evaluations: list[Evaluation], layout: Layout, with_audits: bool) -> None:
     if layout.json:
         print_json(evaluation.to_json(with_audits) for evaluation in evaluations)
         return
@@ -111,7 +111,7 @@ def _show_evaluations(evaluations: list["Evaluation"], layout: Layout, with_audi
     show_scores(evaluations, layout)
 
 
-def _show_audits(evaluation: "Evaluation") -> None:
+def _show_audits(evaluation: Evaluation) -> None:
     from nlgtool.reports.tables import figure
     from nlgtool.reports.terminal import shaded, show_table
 
@@ -128,7 +128,7 @@ def _show_audits(evaluation: "Evaluation") -> None:
     show_table(["id", evaluation.system, "missing", "unsupported", "scores"], rows, numeric=False)
 
 
-def _show_perplexity(result: "Perplexity", layout: Layout) -> None:
+def _show_perplexity(result: Perplexity, layout: Layout) -> None:
     from nlgtool.reports.terminal import show_table
 
     if layout.json:
@@ -147,6 +147,6 @@ def _show_perplexity(result: "Perplexity", layout: Layout) -> None:
     show_table(["", ""], rows)
 
 
-def _line_cells(line: "LineScore") -> list[str]:
+def _line_cells(line: LineScore) -> list[str]:
     trace = " ".join(f"{word} {value:.2f}" for word, value in line.trace or ())
     return [str(line.line), str(line.tokens), f"{line.log_probability:.3f}", trace]

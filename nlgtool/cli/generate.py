@@ -98,7 +98,7 @@ def generate(
         raise typer.Exit(1)
 
 
-def _describe(summary: "GenerationSummary") -> str:
+def _describe(summary: GenerationSummary) -> str:
     confidence = summary.total_confidence / max(1, summary.records)
     faults = {symptom: summary.kinds[kind] for kind, symptom in SYMPTOMS.items() if kind != "lacking"}
     faults["are empty (a record with no known field gets no text)"] = summary.empty

@@ -91,7 +91,7 @@ class ReadFlags:
     encoding: FileEncoding = None
     sheet: Annotated[str | None, option("Reading", "A workbook's sheet, if not the first with data.")] = None
 
-    def options(self, split: str | None = None, lang: str | None = None) -> "ReadOptions":
+    def options(self, split: str | None = None, lang: str | None = None) -> ReadOptions:
         from nlgtool.data.readers import ReadOptions
         from nlgtool.text.languages import check_language
 

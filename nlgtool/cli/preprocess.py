@@ -84,14 +84,14 @@ def preprocess(
     say(f"Vocabulary: {summary.vocabulary:,} tokens{f' and {summary.tags:,} tags' if summary.tags else ''}.")
 
 
-def _show_text(summary: "TextSummary") -> None:
+def _show_text(summary: TextSummary) -> None:
     from nlgtool.reports.terminal import show_table
 
     rows = ([name, f"{s.lines:,}", f"{s.tokens:,}", f"{s.unknown:.2%}"] for name, s in summary.splits.items())
     show_table(["", "lines", "tokens", "unknown"], rows)
 
 
-def _show_records(summary: "DataSummary", out: Path) -> None:
+def _show_records(summary: DataSummary, out: Path) -> None:
     from nlgtool.reports.terminal import say, show_table
 
     splits = summary.splits.values()

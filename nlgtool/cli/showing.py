@@ -33,7 +33,7 @@ def print_json(values: Iterable[object]) -> None:
     sys.stdout.buffer.flush()
 
 
-def show_scores(evaluations: Sequence["Evaluation"], layout: Layout) -> None:
+def show_scores(evaluations: Sequence[Evaluation], layout: Layout) -> None:
     from nlgtool.reports.tables import as_latex, as_markdown, score_table
     from nlgtool.reports.terminal import say, show_table
 
@@ -58,7 +58,7 @@ def systems_named(paths: Sequence[Path]) -> dict[str, Path]:
     }
 
 
-def watch(job: Callable[..., T], *arguments: Any, **options: Any) -> T:
+def watch[T](job: Callable[..., T], *arguments: Any, **options: Any) -> T:
     """Run a job that can be resumed, with its progress on standard error."""
     from nlgtool.reports.terminal import TerminalObserver, say
 

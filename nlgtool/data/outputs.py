@@ -53,7 +53,7 @@ class Verdict(NamedTuple):
     unsupported: list[str]
 
     @classmethod
-    def of(cls, text: str, findings: Sequence[Finding]) -> "Verdict":
+    def of(cls, text: str, findings: Sequence[Finding]) -> Verdict:
         false = (one for one in findings if one.kind in ("unsupported", "contradicted"))
         return cls(_fields(findings, "missing"), [text[one.start : one.end] for one in false if one.end])
 
@@ -104,15 +104,13 @@ class Output(msgspec.Struct, frozen=True, omit_defaults=True):
     continuation: str | None = None  # What a language model added to its prompt.
 
     @classmethod
-    def of(
-        cls, id: str | int, text: str, confidence: float, findings: list[Finding], **more: Any
-    ) -> "Output":
+    def of(cls, id: str | int, text: str, confidence: float, findings: list[Finding], **more: Any) -> Output:
         kinds = {finding.kind for finding in findings}
         more |= {"truncated": "truncated" in kinds, "garbled": "garbled" in kinds}
         more["lacking"] = _fields(findings, "lacking")
         return cls(id, text, confidence, findings, bool(findings), *Verdict.of(text, findings), **more)
 
-    def with_findings(self, more: Sequence[Finding]) -> "Output":
+    def with_findings(self, more: Sequence[Finding]) -> Output:
         places = {(one.start, one.end, one.field) for one in self.findings}
         if not (new := [one for one in more if (one.start, one.end, one.field) not in places]):
             return self

@@ -21,7 +21,7 @@ class Selection:
     shards: int
 
     @classmethod
-    def parse(cls, only_empty: bool, shard: str | None) -> "Selection":
+    def parse(cls, only_empty: bool, shard: str | None) -> Selection:
         parts = regex.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", shard or "1/1")
         if not parts or not 0 <= int(parts[1]) <= int(parts[2]) > 0:
             raise UserError(f"--shard takes I/N with I from 1 to N, such as 2/8, not '{shard}'.")

@@ -23,7 +23,7 @@ class Draft(NamedTuple):
     findings: list[Finding]
 
     @classmethod
-    def of(cls, item: Item, hypothesis: Hypothesis, settings: SearchSettings) -> "Draft":
+    def of(cls, item: Item, hypothesis: Hypothesis, settings: SearchSettings) -> Draft:
         text = item.text(hypothesis.tokens)
         findings = findings_in(reading := item.reader.read(text))
         if len(hypothesis.tokens) == settings.max_length:

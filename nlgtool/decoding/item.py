@@ -20,7 +20,7 @@ class Item:
     own: dict[int, Surface]  # The ids that only this record can write out.
 
     @classmethod
-    def of(cls, record: Record, auditor: Auditor, codec: Codec) -> "Item":
+    def of(cls, record: Record, auditor: Auditor, codec: Codec) -> Item:
         encoded = codec.encode(codec.lineariser.source(reader := auditor.reader(record)))
         return cls(reader, codec, encoded, codec.own_surfaces(encoded))
 

@@ -47,10 +47,10 @@ class Extensions(NamedTuple):
     log_probs_BN: Floats
     costs_BN: Floats
 
-    def at(self, places: tuple[Ids, Ids]) -> "Extensions":
+    def at(self, places: tuple[Ids, Ids]) -> Extensions:
         return Extensions._make(np.asarray(part)[places] for part in self)
 
-    def priced(self, costs_BN: Floats) -> "Extensions":
+    def priced(self, costs_BN: Floats) -> Extensions:
         """With these costs, and best first again."""
         order = np.argsort(costs_BN - self.log_probs_BN, axis=1, kind="stable")
         return self._replace(costs_BN=costs_BN).at((np.arange(len(order))[:, None], order))

@@ -48,7 +48,7 @@ def array_file(path: Path, dtype: DTypeLike, *columns: int) -> Iterator[Callable
 
 
 @contextmanager
-def ragged_file(stem: Path, columns: int) -> Iterator[Callable[["Ragged"], None]]:
+def ragged_file(stem: Path, columns: int) -> Iterator[Callable[[Ragged], None]]:
     """Gives a function that appends tables to what `Ragged.load` reads."""
     lengths = [np.zeros(1, np.int64)]
 
@@ -70,12 +70,12 @@ class Ragged:
     offsets: Ids
 
     @classmethod
-    def of(cls, tables: Sequence[Sequence[Iterable[int]]], columns: int) -> "Ragged":
+    def of(cls, tables: Sequence[Sequence[Iterable[int]]], columns: int) -> Ragged:
         rows = np.fromiter(chain.from_iterable(chain.from_iterable(tables)), np.int32).reshape(-1, columns)
         return cls(rows, np.cumsum([0, *map(len, tables)], dtype=np.int64))
 
     @classmethod
-    def of_column(cls, tables: Sequence[Sequence[int]], columns: int = 1) -> "Ragged":
+    def of_column(cls, tables: Sequence[Sequence[int]], columns: int = 1) -> Ragged:
         """These fill the first column, and the others are zero."""
         offsets = np.cumsum([0, *map(len, tables)], dtype=np.int64)
         rows = np.zeros((offsets[-1], columns), np.int32)
@@ -83,7 +83,7 @@ class Ragged:
         return cls(rows, offsets)
 
     @classmethod
-    def load(cls, stem: Path) -> "Ragged":
+    def load(cls, stem: Path) -> Ragged:
         return cls(*(load_array(Path(f"{stem}{part}.npy")) for part in ("", "-offsets")))
 
     def __getitem__(self, index: int) -> NDArray[np.int32]:

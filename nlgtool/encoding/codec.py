@@ -64,7 +64,7 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
     def lineariser(self) -> Lineariser:
         return Lineariser(self.tokenizer, self.placeholders, self.field_ids)
 
-    def extended(self, other: "Codec") -> "Codec":
+    def extended(self, other: Codec) -> Codec:
         """The other codec, in which every piece, field and tag of this one keeps its id."""
         return msgspec.structs.replace(
             other,

@@ -56,7 +56,7 @@ class Corpus:
     valid: Pairs
 
     @classmethod
-    def load(cls, folder: Path) -> "Corpus":
+    def load(cls, folder: Path) -> Corpus:
         train, valid = (
             Pairs(*(Ragged.load(folder / f"{split}-{side}") for side in _SIDES)) for split in _SPLITS
         )

@@ -48,7 +48,7 @@ class Split:
     def records(self) -> Iterator[Record]:
         return (record for chunk in replace(self, is_tagged=False).chunks() for record, _ in chunk.records())
 
-    def part(self, fraction: float, at_most: int | None) -> "Split":
+    def part(self, fraction: float, at_most: int | None) -> Split:
         """Records are drawn in one order, so that a smaller part lies within a larger one."""
         indices = [index for index, _ in self._lines()]
         count = min(math.ceil(fraction * len(indices)), at_most or len(indices))

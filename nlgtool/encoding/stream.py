@@ -34,7 +34,7 @@ class Stream:
     def lines(self) -> list[Array]:
         return np.split(self.tokens, self.line_ends[:-1])
 
-    def first_lines(self, count: int) -> "Stream":
+    def first_lines(self, count: int) -> Stream:
         end = self.line_ends[count - 1]
         return Stream(self.tokens[:end], None if self.tags is None else self.tags[:end])
 

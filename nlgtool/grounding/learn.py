@@ -4,7 +4,6 @@ import html
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TypeVar
 
 from msgspec import UNSET
 from msgspec.structs import replace
@@ -39,7 +38,6 @@ from nlgtool.values.markup import escapes_in
 MAX_CHARACTERS = 5_000_000  # Of text. A larger corpus is sampled, so that learning takes bounded time.
 _SOME_PAIRS = 3000  # Enough for what is learned about whole fields or the whole corpus.
 _COMPLETE = 0.6  # Texts that state this share of all values mean to state every one.
-T = TypeVar("T")
 
 
 def learn_lexicon(records: Sequence[Record], allowed: Sequence[str] = ()) -> Lexicon:
@@ -141,7 +139,7 @@ def sample_pairs(records: Sequence[Record], characters: int = MAX_CHARACTERS) ->
     return [pairs[index] for index in sorted(random.Random(0).sample(range(len(pairs)), size))]
 
 
-def some_of(things: Sequence[T], most: int = _SOME_PAIRS) -> Sequence[T]:
+def some_of[T](things: Sequence[T], most: int = _SOME_PAIRS) -> Sequence[T]:
     """Drawn at random, since a file may alternate between two kinds of row."""
     if len(things) <= most:
         return things

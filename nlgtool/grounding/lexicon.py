@@ -134,12 +134,12 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         """Free prose has no sentence for a field that it never had."""
         return name in self.fields if self.prose else name not in (self.unused or ())
 
-    def with_every_field(self) -> "Lexicon":
+    def with_every_field(self) -> Lexicon:
         """For other writers' texts, which may state what the training texts do not."""
         fields = {name: Field() for name in self.unused or ()} | self.fields
         return msgspec.structs.replace(self, fields=fields, unused=msgspec.UNSET, prose=msgspec.UNSET)
 
-    def with_required(self, require: Iterable[str], optional: Iterable[str]) -> "Lexicon":
+    def with_required(self, require: Iterable[str], optional: Iterable[str]) -> Lexicon:
         fields, require = dict(self.fields), list(require)
         optional = [key for key in optional if field_name(key) not in (self.unused or ())]
         for keys, required in ((require, True), (optional, False)):

@@ -20,7 +20,7 @@ class Match(NamedTuple):
 
 @dataclass(slots=True)
 class _Node:
-    children: dict[str, "_Node"] = field(default_factory=dict)
+    children: dict[str, _Node] = field(default_factory=dict)
     meaning: tuple[Category, ...] | None = None
 
 

@@ -98,10 +98,10 @@ class Auditor:
             is_a_code=all(map(_is_a_code, forms)),
         )
 
-    def reader(self, record: Record) -> "Reader":
+    def reader(self, record: Record) -> Reader:
         return Reader(self, interpreted(record, self.lexicon))
 
-    def readers(self, pairs: Sequence[Pair]) -> list["Reader"]:
+    def readers(self, pairs: Sequence[Pair]) -> list[Reader]:
         """One for each pair, shared among the texts of one record."""
         records = {id(record): record for record, _ in pairs}
         readers = {key: self.reader(record) for key, record in records.items()}

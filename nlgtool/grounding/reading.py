@@ -43,7 +43,7 @@ class Claim(NamedTuple):
 class Reading:
     """Places count words, unless they are called spans."""
 
-    reader: "Reader"
+    reader: Reader
     text: str
     plain: str  # With blanks for its markup.
     words: Words

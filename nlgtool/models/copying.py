@@ -16,7 +16,7 @@ class Gate(NamedTuple):
     copy_BN: Tensor
 
     @classmethod
-    def of(cls, logit_BN: Tensor) -> "Gate":
+    def of(cls, logit_BN: Tensor) -> Gate:
         return cls(F.logsigmoid(logit_BN := logit_BN.float()), F.logsigmoid(-logit_BN))
 
 

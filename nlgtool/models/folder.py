@@ -45,7 +45,7 @@ class StoredModel:
     network: Network
 
     @classmethod
-    def load(cls, folder: Path) -> "StoredModel":
+    def load(cls, folder: Path) -> StoredModel:
         manifest = read_manifest(folder, "model", ModelManifest)
         codec = read_json(folder / CODEC_FILE, Codec)
         network = build_network(manifest.content, manifest.settings.model, codec)

@@ -5,7 +5,7 @@ those two, H hidden width, V vocabulary, W vocabulary plus the record's own toke
 """
 
 from collections.abc import Iterable
-from typing import Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -72,7 +72,7 @@ class Stepper(Protocol[S]):
         """Read one token of each hypothesis, and say what may follow."""
 
 
-class GeneratorNetwork(nn.Module, Generic[S]):
+class GeneratorNetwork[S: State](nn.Module):
     """A `Stepper` that can also score given texts."""
 
     def __init__(self, settings: ModelSettings, codec: Codec):

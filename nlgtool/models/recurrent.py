@@ -57,7 +57,7 @@ class Readout(NamedTuple):
     base_BNH: Tensor  # Empty without a base language model.
     tag_logits_BNZ: Tensor  # Empty without tags.
 
-    def at(self, positions_BN: Tensor) -> "Readout":
+    def at(self, positions_BN: Tensor) -> Readout:
         return Readout(*(part.take_along_dim(positions_BN[..., None], 1) for part in self))
 
 

@@ -29,7 +29,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
     note: str = ""
 
-    def turned(self) -> "Table":
+    def turned(self) -> Table:
         header, *rows = map(list, zip(self.header, *self.rows, strict=True))
         return Table(header, rows, self.note)
 

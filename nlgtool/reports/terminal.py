@@ -88,7 +88,7 @@ class TerminalObserver(Observer):
     def stepped(self, step: int, last: int | None) -> None:
         self.advanced("steps", step, last)
 
-    def validated(self, validation: "Validation") -> None:
+    def validated(self, validation: Validation) -> None:
         self._print(
             f"step {validation.step:,}, epoch {validation.epoch:.1f}, {validation.seconds:.0f} s: "
             f"loss {validation.train_loss:.3f}, validation {validation.valid_loss:.3f}"

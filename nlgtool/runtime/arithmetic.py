@@ -20,11 +20,11 @@ _LN2, _LOG2_E = f32(np.log(2)), f32(np.log2(np.e))
 _ROOT_HALF_BITS, _MANTISSA = 0x3F3504F3, 23
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     return cast(F, njit(fastmath=True, error_model="numpy", forceinline=True)(function))
 
 
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     """Compiled at its first call, and kept on disk unless no folder can be written to."""
     kernel = njit(fastmath=True, error_model="numpy", nogil=True)(function)
     with suppress(RuntimeError):

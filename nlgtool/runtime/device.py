@@ -26,7 +26,7 @@ class Runtime:
     threads: int | None
 
     @classmethod
-    def choose(cls, hardware: Hardware) -> "Runtime":
+    def choose(cls, hardware: Hardware) -> Runtime:
         if hardware.precision not in _PRECISIONS:
             raise unknown("precision", hardware.precision, _PRECISIONS)
         device, automatic = _device(hardware.device), hardware.precision == "auto"

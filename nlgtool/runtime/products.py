@@ -55,7 +55,7 @@ def packing(packs: Packs) -> Iterator[None]:
         _packs.reset(token)
 
 
-def remembered(weight: Tensor, make: Callable[[], T], variant: bool = False) -> T:
+def remembered[T](weight: Tensor, make: Callable[[], T], variant: bool = False) -> T:
     """`make()`, which depends only on weights. Inside `packing`, it is made once for each precision."""
     if (packs := _packs.get()) is None:
         return make()

@@ -32,9 +32,7 @@ class Tagger:
     threads: int | None = None
 
     @classmethod
-    def choose(
-        cls, settings: TextSettings, model: Path | None, threads: int | None = None
-    ) -> "Tagger | None":
+    def choose(cls, settings: TextSettings, model: Path | None, threads: int | None = None) -> Tagger | None:
         if settings.tagger is None:
             return None
         if settings.tagger not in TAGGERS:

@@ -50,7 +50,7 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
         """The id for a piece that the vocabulary lacks."""
         return NUMBER if self.number_symbol and is_numeral(piece) else UNKNOWN
 
-    def extended(self, other: "Vocabulary") -> "Vocabulary":
+    def extended(self, other: Vocabulary) -> Vocabulary:
         """With the other's new pieces appended, so that every id keeps its meaning."""
         pieces = tuple(dict.fromkeys((*self.pieces, *other.pieces)))
         return msgspec.structs.replace(other, pieces=pieces, cased=self.cased | other.cased)
@@ -76,7 +76,7 @@ class Census:
     inner: Counter[str] = field(default_factory=Counter)
     openings: Counter[bool] = field(default_factory=Counter)
 
-    def add(self, other: "Census") -> None:
+    def add(self, other: Census) -> None:
         self.records += other.records
         self.pieces.update(other.pieces)
         self.inner.update(other.inner)

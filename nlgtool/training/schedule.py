@@ -28,7 +28,7 @@ class Schedule(msgspec.Struct):
     warmup: int
 
     @classmethod
-    def plan(cls, settings: TrainingSettings, examples: int, steps_per_epoch: int, first: int) -> "Schedule":
+    def plan(cls, settings: TrainingSettings, examples: int, steps_per_epoch: int, first: int) -> Schedule:
         limits = [settings.max_steps, settings.epochs and math.ceil(settings.epochs * steps_per_epoch)]
         suitable = round(settings.effort * math.sqrt(examples))
         last = int(min(filter(None, limits), default=_UNTIMED if settings.max_minutes else suitable))

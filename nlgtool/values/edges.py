@@ -105,7 +105,7 @@ class Chooser(msgspec.Struct, frozen=True):
         return next((choices[node] for node in reversed(_nodes(self.edge, value)) if node in choices), None)
 
     @classmethod
-    def learn(cls, edge: str, examples: Labelled) -> "Chooser":
+    def learn(cls, edge: str, examples: Labelled) -> Chooser:
         labels = {node: _settled(counts) for node, counts in _counts(edge, examples).items()}
         kept = {}
         for value, _ in examples:

@@ -129,7 +129,7 @@ def generate(
     return summary
 
 
-def _judged(write: BatchWriter, checker: "Checker") -> BatchWriter:
+def _judged(write: BatchWriter, checker: Checker) -> BatchWriter:
     """With the audit's findings added to the model's own."""
 
     def judged(items: Iterable[Input]) -> Iterator[Written]:

@@ -54,7 +54,10 @@ class Journal:
 
     def append(self, items: Sequence[object], outputs: Iterable[Output]) -> None:
         lines = list(map(json_line, outputs))
-        for path, parts in ((self._outputs, lines), (self._checksums, map(_checksum, items, lines))):
+        for path, parts in (
+            (self._outputs, lines),
+            (self._checksums, map(_checksum, items, lines, strict=False)),
+        ):
             with path.open("ab") as stream:
                 stream.writelines(parts)
 

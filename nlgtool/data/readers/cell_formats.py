@@ -45,7 +45,7 @@ class _FormatSection(NamedTuple):
     language: str
     unknown: str = ""
 
-    def checked(self) -> "_FormatSection":
+    def checked(self) -> _FormatSection:
         if self.unknown:
             raise UserError(f"the code {self.unknown} of its number format cannot be shown here")
         return self

@@ -25,7 +25,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     # Columns chosen at training time. A file that lacks one of these is not in error.
     remembered: tuple[str, ...] = ()
 
-    def after(self, training: "ReadOptions") -> "ReadOptions":
+    def after(self, training: ReadOptions) -> ReadOptions:
         """These options, with the columns chosen at training time filling the gaps."""
         return msgspec.structs.replace(
             self,
