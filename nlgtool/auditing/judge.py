@@ -7,7 +7,7 @@ import torch
 from nlgtool.auditing.questions import Answer
 from nlgtool.config import Hardware
 from nlgtool.errors import UserError
-from nlgtool.models.checkpoints import loading
+from nlgtool.models.checkpoints import opening
 from nlgtool.parallel import chunked
 from nlgtool.runtime.device import Runtime
 
@@ -18,12 +18,12 @@ class Judge:
     def __init__(self, name: str, hardware: Hardware):
         self._runtime = Runtime.choose(hardware)
         try:
-            with loading(name) as transformers:
-                self._tokens = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-                model = transformers.AutoModelForSequenceClassification.from_pretrained(
-                    name,
+            with opening(name) as (transformers, folder):
+                self._tokens = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+                model, loaded = transformers.AutoModelForSequenceClassification.from_pretrained(
+                    folder,
                     trust_remote_code=False,
-                    use_safetensors=True,
+                    output_loading_info=True,
                     use_kernels=False,
                     dtype=torch.float32,
                 )
@@ -34,6 +34,8 @@ class Judge:
         labels = {label.lower(): index for index, label in model.config.id2label.items()}
         if not {"entailment", "contradiction"} <= labels.keys():
             raise UserError(f"{name}: --judge needs a model with the labels entailment and contradiction.")
+        if missing := loaded["missing_keys"]:  # They would be left random.
+            raise UserError(f"{name}: its weights lack {min(missing)}. Name another with --judge.")
         self._model = model.to(self._runtime.device).eval()
         self._columns = [labels["entailment"], labels["contradiction"]]
 

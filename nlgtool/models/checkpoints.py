@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from nlgtool.encoding.codec import CHECKPOINT_ID, COPY_ID, Codec
 from nlgtool.errors import UserError
+from nlgtool.models.hub import checkpoint_folder
 from nlgtool.runtime.kernels import Dropout
 from nlgtool.runtime.products import Linear
 from nlgtool.text.checkpoint_tokens import Checkpoint
@@ -22,9 +23,9 @@ _FASTER: dict[type, type] = {nn.Linear: Linear, nn.Dropout: Dropout}
 
 
 def open_checkpoint(name: str) -> Checkpoint:
-    with loading(name) as transformers:
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        tokens = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    with opening(name) as (transformers, folder):
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        tokens = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     if not hasattr(tokens, "backend_tokenizer"):
         raise UserError(
             f"{name}: its {type(tokens).__name__} runs only in Python, so a model cannot store it. "
@@ -50,12 +51,12 @@ def builder(checkpoint: Checkpoint, name: str | None) -> Builder:
         # The attention is named here, since a configuration could name one that is downloaded code.
         # On CUDA, kernels would be downloaded too.
         options = {"attn_implementation": "eager", "dtype": torch.float32, "trust_remote_code": False}
-        with loading(name or checkpoint.name) as transformers:
+        with _blaming(name or checkpoint.name), _quiet_transformers() as transformers:
             stored = {key: value for key, value in checkpoint.config.items() if "implementation" not in key}
             config = transformers.AutoConfig.for_model(**stored | changes)
             auto = getattr(transformers, kind)
             model = (
-                auto.from_pretrained(name, config=config, use_kernels=False, **options)
+                auto.from_pretrained(checkpoint_folder(name), config=config, use_kernels=False, **options)
                 if name
                 else auto.from_config(config, **options)
             )
@@ -67,7 +68,25 @@ def builder(checkpoint: Checkpoint, name: str | None) -> Builder:
 
 
 @contextmanager
-def loading(name: str) -> Iterator[Any]:
+def opening(name: str) -> Iterator[tuple[Any, Path]]:
+    """`transformers`, and the checkpoint's folder for it to read. A download shows its progress."""
+    with _blaming(name):
+        folder = checkpoint_folder(name)
+        with _quiet_transformers() as transformers:
+            yield transformers, folder
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Each library has its own for a damaged file, and one raises this itself.
+        reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        raise UserError(f"{name}: not a checkpoint that can be used here. {reason}.") from error
+
+
+@contextmanager
+def _quiet_transformers() -> Iterator[Any]:
     import transformers
 
     logging = transformers.utils.logging
@@ -76,10 +95,6 @@ def loading(name: str) -> Iterator[Any]:
     logging.disable_progress_bar()
     try:
         yield transformers
-    except (OSError, ValueError) as error:
-        raise UserError(
-            f"{name}: not a checkpoint that can be used here. {str(error).splitlines()[0]}"
-        ) from error
     finally:
         logging.set_verbosity(verbosity)
         if has_bars:
