@@ -4,18 +4,19 @@ import gzip
 import io
 import os
 import select
+import shutil
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import IO, TypeVar, cast
+from tempfile import TemporaryFile
+from typing import IO, cast
 
 import msgspec
 
 from nlgtool.errors import UserError
 
-T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 
 STANDARD_STREAM = Path("-")
@@ -125,7 +126,9 @@ def is_empty_folder(path: Path) -> bool:
 
 
 def check_output(out: Path, inputs: Iterable[Path], overwrite: bool) -> None:
-    """Refuse an output that would destroy an input, or anything else unasked."""
+    """Refuse an output that cannot be written, or would destroy an input, or anything else unasked."""
+    if out == STANDARD_STREAM:
+        raise UserError("-: this cannot go to standard output. Give it a name.")
     for path in (path for path in inputs if path != STANDARD_STREAM):
         source, target = path.resolve(), out.resolve()
         is_part_of_it = target.is_file() and target.is_relative_to(source)
@@ -133,25 +136,64 @@ def check_output(out: Path, inputs: Iterable[Path], overwrite: bool) -> None:
             raise UserError(f"{out}: writing here would replace the input {path}. Choose another name.")
     if out.exists() and not overwrite and not is_empty_folder(out):
         raise UserError(f"{out} already exists. Give --overwrite to replace it.")
+    if not _is_device(out):
+        _check_creatable(out)
+
+
+def check_output_file(out: Path, inputs: Iterable[Path], overwrite: bool) -> None:
+    if out.is_dir():
+        raise UserError(f"{out} is a folder, and the output is a file.")
+    check_output(out, inputs, overwrite)
+
+
+def check_report(report: Path, out: Path | None, inputs: Iterable[Path], overwrite: bool) -> None:
+    check_output_file(report, inputs, overwrite)
+    if out:
+        page, target = report.resolve(), out.resolve()
+        if page.is_relative_to(target) or target.is_relative_to(page):
+            raise UserError(f"{report}: --report and --out need a path each.")
+
+
+def _check_creatable(out: Path) -> None:
+    """By trying, since permissions alone do not tell."""
+    partial = _own_partial(out.resolve())
+    try:
+        with suppress(FileNotFoundError):
+            partial.stat()
+        TemporaryFile(dir=next(folder for folder in partial.parents if folder.exists())).close()
+    except OSError as error:
+        raise UserError(f"{out}: cannot be written: {error.strerror}") from error
+
+
+def _is_device(path: Path) -> bool:
+    """Or a pipe. Either must be written to, never replaced."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def _own_partial(out: Path) -> Path:
+    return partial_path(out.parent / f"{out.name}.{os.getpid()}")
 
 
 @contextmanager
 def whole_file(out: Path) -> Iterator[IO[bytes]]:
-    """Write beside it under a name of this process's own, and rename that on success."""
+    """Write to a file with no name, which even a kill leaves nothing of. On success it becomes `out`."""
     if out.is_dir():
         raise UserError(f"{out} is a folder, and the output is a file.")
-    if out.exists() and not out.is_file():  # A pipe or device must be written to, never replaced.
+    if _is_device(out):
         with out.open("wb") as device:
             yield device
         return
     out = out.resolve()
-    partial = partial_path(out.with_name(f"{out.name}.{os.getpid()}"))
+    partial = _own_partial(out)
     partial.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with partial.open("wb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
+        with TemporaryFile(dir=out.parent) as nameless:
+            yield nameless
+            nameless.seek(0)
+            with partial.open("wb") as stream:
+                shutil.copyfileobj(nameless, stream)
+                stream.flush()
+                os.fsync(stream.fileno())
         partial.replace(out)
     finally:
         partial.unlink(missing_ok=True)

@@ -80,5 +80,7 @@ def main() -> None:
     except (UserError, OSError) as error:
         from nlgtool.reports.terminal import say
 
+        # What was half written, such as a workbook, would fail again as it is collected.
+        sys.unraisablehook = lambda _: None
         say(f"Error: {error}", "red")
         sys.exit(2)

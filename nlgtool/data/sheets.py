@@ -2,12 +2,15 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import gettempdir
 from typing import IO, Any
 
 import regex
 
+from nlgtool.errors import UserError
 from nlgtool.files import suffix_of
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
@@ -40,6 +43,17 @@ def put(target: Any, value: Cell) -> Any:
     return target
 
 
+@contextmanager
+def writing_workbook() -> Iterator[None]:
+    """openpyxl writes each sheet to a temporary file through lxml, whose failures are no `OSError`."""
+    from lxml.etree import SerialisationError
+
+    try:
+        yield
+    except SerialisationError as error:
+        raise UserError(f"the workbook cannot be written ({error}). Is {gettempdir()} full?") from error
+
+
 def write_table(stream: IO[bytes], name: Path, rows: Iterable[Sequence[Cell]]) -> None:
     """In the format of `name`'s extension. Text is UTF-8, with the mark that makes Excel read it so."""
     if suffix_of(name) == ".xlsx":
@@ -47,9 +61,10 @@ def write_table(stream: IO[bytes], name: Path, rows: Iterable[Sequence[Cell]]) -
         from openpyxl.cell import WriteOnlyCell
 
         sheet = (book := Workbook(write_only=True)).create_sheet()
-        for row in rows:
-            sheet.append([put(WriteOnlyCell(sheet), cell) for cell in row])
-        book.save(stream)
+        with writing_workbook():
+            for row in rows:
+                sheet.append([put(WriteOnlyCell(sheet), cell) for cell in row])
+            book.save(stream)
         return
     separator = "\t" if suffix_of(name) == ".tsv" else ","
     stream.write("\ufeff".encode())

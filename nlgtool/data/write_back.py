@@ -13,7 +13,16 @@ from nlgtool.data.readers.table import ADDED_COLUMNS, OURS, added_columns, table
 from nlgtool.data.readers.workbook import chosen_sheet, fragile_parts, open_workbook
 from nlgtool.data.record import field_name
 from nlgtool.data.selection import Selection
-from nlgtool.data.sheets import TABLE_SUFFIXES, Cell, delimited, guarded, put, unguarded, write_table
+from nlgtool.data.sheets import (
+    TABLE_SUFFIXES,
+    Cell,
+    delimited,
+    guarded,
+    put,
+    unguarded,
+    write_table,
+    writing_workbook,
+)
 from nlgtool.errors import UserError
 from nlgtool.files import open_bytes, suffix_of
 
@@ -188,4 +197,5 @@ def _into_workbook(source: Path, name: str | None, rows: Iterable[_Filled], stre
                 merged = next(area for area in sheet.merged_cells if target.coordinate in area)
                 sheet.unmerge_cells(str(merged))
             put(sheet.cell(row.line, column + 1), cell)
-    book.save(stream)
+    with writing_workbook():
+        book.save(stream)

@@ -24,7 +24,8 @@ from nlgtool.errors import UserError, unknown
 from nlgtool.files import (
     STANDARD_STREAM,
     PathLike,
-    check_output,
+    check_output_file,
+    check_report,
     json_line,
     open_stream,
     read_json,
@@ -69,9 +70,10 @@ def stream_audit(
     """
     folder, read, observer = path_of(model), read or ReadOptions(), observer or Observer()
     target, page = path_of(out), path_of(report)
-    for path in (path for path in (target, page) if path and path != STANDARD_STREAM):
-        check_output(path, paths_among(input, outputs, model), overwrite)
-    if target:
+    if page:
+        check_report(page, target, paths_among(input, outputs, model), overwrite)
+    if target and target != STANDARD_STREAM:
+        check_output_file(target, paths_among(input, outputs, model), overwrite)
         check_writable(path_of(input), target)
     if outputs is None:
         refuse_idle("without --outputs", {"output_column": output_column})
@@ -80,8 +82,9 @@ def stream_audit(
     read = read.after(read_json(folder / MANIFEST, Prepared).columns) if folder else read
     records = _watched(records_from(input, read), checker if folder else None, require, observer)
     pairs = _pairs(records, outputs, output_column, read, name_of(input))
-    results = _results(checker, pairs, page, observer)
-    return _written(results, target, path_of(input), read) if target else (result for _, result in results)
+    checked = _results(checker, pairs, review := Review(), observer)
+    results = _written(checked, target, path_of(input), read) if target else (result for _, result in checked)
+    return _reported(results, review, page) if page else results
 
 
 def checker_for(
@@ -144,9 +147,8 @@ def _pairs(
 
 
 def _results(
-    checker: Checker, pairs: Iterable[Pair], page: Path | None, observer: Observer
+    checker: Checker, pairs: Iterable[Pair], review: Review, observer: Observer
 ) -> Iterator[tuple[Record, Audited]]:
-    review = Review()
     for batch in chunked(pairs, _TOGETHER):
         for (record, _), result in zip(batch, checker.check(batch), strict=True):
             review.add(record, result.text, result.risk, result.findings)
@@ -154,8 +156,12 @@ def _results(
             yield record, result
         observer.advanced("texts", review.texts, None)
     observer.advanced("texts", review.texts, review.texts)
-    if page:
-        review.write(page)
+
+
+def _reported(results: Iterable[Audited], review: Review, page: Path) -> Iterator[Audited]:
+    """The page comes last, so that a failure to write it does not cost the table."""
+    yield from results
+    review.write(page)
 
 
 def _written(

@@ -14,7 +14,7 @@ from nlgtool.data.readers import ReadOptions
 from nlgtool.data.record import Record
 from nlgtool.encoding.manifest import Prepared
 from nlgtool.errors import UserError, unknown
-from nlgtool.files import PathLike, check_output
+from nlgtool.files import PathLike, check_output_file
 from nlgtool.folders import read_manifest
 from nlgtool.metrics import DEFAULT_METRICS, METRICS, References, Result, System
 from nlgtool.metrics.evaluation import Audit, Evaluation
@@ -58,7 +58,7 @@ def evaluate(
         raise UserError(f"--resamples must be between 0 and {_MAX_RESAMPLES:,}.")
     if report:
         sources = outputs.values() if isinstance(outputs, Mapping) else [outputs]
-        check_output(Path(report), paths_among(references, model, *sources), overwrite)
+        check_output_file(Path(report), paths_among(references, model, *sources), overwrite)
         per_record = trace = True
     records, folder = references_of(references, read), path_of(model)
     chosen = _usable_metrics(records, name_of(references, "references"), metrics, audited=bool(model))

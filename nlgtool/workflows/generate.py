@@ -19,7 +19,15 @@ from nlgtool.data.write_back import check_writable, output_cells, write_back, wr
 from nlgtool.effects import check_content_flags, refuse_idle
 from nlgtool.encoding.manifest import digest_of
 from nlgtool.errors import UserError
-from nlgtool.files import STANDARD_STREAM, PathLike, check_output, json_line, open_stream, suffix_of
+from nlgtool.files import (
+    STANDARD_STREAM,
+    PathLike,
+    check_output_file,
+    check_report,
+    json_line,
+    open_stream,
+    suffix_of,
+)
 from nlgtool.folders import FORMAT_VERSION, Content, is_folder_of_ours
 from nlgtool.observer import Observer
 from nlgtool.reports.review import Review
@@ -96,7 +104,7 @@ def generate(
     _check_output_file(out, source, Path(model), overwrite, options)
     check_writable(source, out)
     if report:
-        check_output(Path(report), paths_among(input, model, out), overwrite)
+        check_report(Path(report), out, paths_among(input, model), overwrite)
     generator = load(model, require=require, optional=optional, hardware=hardware)
     _check_content(generator.manifest.content, bool(judge or report), only_empty, options)
     if is_streamed := out == STANDARD_STREAM or (out.exists() and not out.is_file()):
@@ -204,10 +212,8 @@ def _check_output_file(
 ) -> None:
     if suffix_of(out) in TABLE_SUFFIXES and (options.get("trace") or int(options.get("n_best") or 1) > 1):
         raise UserError("a table has no room for --trace or --n-best. Choose an --out that ends in .jsonl.")
-    if out.is_dir():
-        raise UserError(f"{out} is a folder, and the output is a file.")
     if out != STANDARD_STREAM:
-        check_output(out, filter(None, (source, model)), overwrite)
+        check_output_file(out, filter(None, (source, model)), overwrite)
 
 
 def _table_to_fill(source: Path | None, out: Path, read: ReadOptions, generator: Generator) -> Path | None:
