@@ -111,19 +111,21 @@ def _tag_with_stanza(tagger: Tagger, sentences: list[SentenceWords]) -> list[lis
 def _pipeline(lang: str, model: Path | None) -> Any:
     import stanza
 
+    from nlgtool.text.old_torch_files import loading_data
+
     options = {"processors": "tokenize,pos", "tokenize_pretokenized": True, "download_method": None}
     pipeline = partial(stanza.Pipeline, lang, verbose=False, **options)
     try:
-        if model is None:
-            return pipeline()
-        with TemporaryDirectory() as folder:
+        with loading_data(), TemporaryDirectory() as folder:
+            if model is None:
+                return pipeline()
             Path(folder, "resources.json").write_text("{}")
             return pipeline(dir=folder, allow_unknown_language=True, **_stanza_files(model))
     except UserError:
         raise
-    except Exception as error:  # It has no error type of its own for a missing or foreign file.
-        if model is not None:
-            raise UserError(f"{model}: Stanza cannot load this tagger ({error}).") from error
+    except Exception as error:  # It has no error type of its own for a damaged or foreign file.
+        if model or not isinstance(error, FileNotFoundError):
+            raise UserError(f"{model or lang}: Stanza cannot load this tagger ({error}).") from error
         raise UserError(
             f"Stanza has no tagger for '{lang}' here. Fetch it with: "
             f"python -c \"import stanza; stanza.download('{lang}', processors='tokenize,pos')\""
@@ -132,10 +134,11 @@ def _pipeline(lang: str, model: Path | None) -> Any:
 
 def _stanza_files(model: Path) -> dict[str, str]:
     """A tagger's file only names the word vectors and character models that it was trained with."""
-    import torch
     from stanza.models.common.pretrain import find_pretrain_file
 
-    config, named = torch.load(model, "cpu", weights_only=True)["config"], {}
+    from nlgtool.text.old_torch_files import load_data
+
+    config, named = load_data(model)["config"], {}
     if config.get("pretrain"):
         keys = ("wordvec_pretrain_file", "save_dir", "shorthand", "lang")
         named["pretrain"] = find_pretrain_file(*map(config.get, keys))
