@@ -4,15 +4,15 @@ NumPy has no bf16, so arrays of it come as int16. `read` and `rounded` serve tho
 """
 
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
 
-F = TypeVar("F", bound=Callable[..., Any])
+from nlgtool.runtime.kernel_cache import keep_on_disk
+
 f32 = np.float32
 ZERO, ONE, TINY = f32(0), f32(1), f32(1e-37)
 _WORD, _FLOAT = ir.IntType(32), ir.FloatType()
@@ -27,8 +27,7 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
 def compiled[F: Callable[..., Any]](function: F) -> F:
     """Compiled at its first call, and kept on disk unless no folder can be written to."""
     kernel = njit(fastmath=True, error_model="numpy", nogil=True)(function)
-    with suppress(RuntimeError):
-        kernel.enable_caching()
+    keep_on_disk(kernel)
     return cast(F, kernel)
 
 
