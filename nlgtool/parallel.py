@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -17,12 +18,10 @@ from multiprocessing import Pipe, current_process, get_context, parent_process
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from nlgtool.errors import UserError
 
-T = TypeVar("T")
-R = TypeVar("R")
 _WORTH = 3  # Fewer chunks do not repay the start.
 _MOST_WORKERS = 8  # One process reads and writes for them all.
 _NAME = "nlgtool worker"
@@ -69,12 +68,8 @@ def is_fork() -> bool:
 
 
 def _can_fork() -> bool:
-    """Not inside a host's own threads or workers, which have shared out the cores already."""
-    return (
-        sys.platform == "linux"
-        and threading.current_thread() is threading.main_thread()
-        and not parent_process()
-    )
+    """Not beside another thread, whose locks would stay held in the fork, nor inside a host's own workers."""
+    return sys.platform == "linux" and threading.active_count() == 1 and not parent_process()
 
 
 def _until_failure[T](chunks: Iterable[T], failures: list[Exception]) -> Iterator[T]:
@@ -103,7 +98,9 @@ def _shared_out[T, R](function: Callable[[T], R], chunks: Iterator[T], workers: 
 def _start(function: Callable[[Any], Any], stack: ExitStack) -> Connection:
     ours, theirs = Pipe()
     worker = get_context("fork").Process(target=_serve, args=(function, theirs), name=_NAME, daemon=True)
-    with theirs:
+    with theirs, warnings.catch_warnings():
+        # Python also counts native pools. Arrow's and BLAS's handle a fork, and a worker never uses torch's.
+        warnings.filterwarnings("ignore", r".*multi-threaded, use of fork\(\)", DeprecationWarning)
         worker.start()
     stack.callback(worker.join)
     stack.callback(worker.kill)

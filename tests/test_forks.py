@@ -3,11 +3,13 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 
 from nlgtool import UserError
 from nlgtool.parallel import in_forks, on_cores
+from nlgtool.reports.terminal import TerminalObserver
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
@@ -53,6 +55,26 @@ def test_busy_workers_end_with_a_killed_parent(number):
         assert [job.stderr.readline() for _ in range(2)] == [b"busy\n"] * 2
         job.send_signal(number)
         job.communicate(timeout=20)  # The pipe stays open for as long as a worker lives.
+
+
+def workers_used():
+    return set(on_cores(lambda _: os.getpid(), range(4), threads=2)) - {os.getpid()}
+
+
+def test_nothing_is_forked_beside_another_thread():
+    (thread := threading.Thread(target=(done := threading.Event()).wait)).start()
+    used = workers_used()
+    done.set()
+    thread.join()
+    assert not used and workers_used()
+
+
+def test_a_progress_bar_leaves_forking_possible(monkeypatch, capsys):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    with TerminalObserver() as observer:
+        observer.advanced("texts", 1, 9)
+        assert "1/9" in capsys.readouterr().err and workers_used()
 
 
 def test_without_fork_the_chunks_are_taken_in_turn(monkeypatch):

@@ -1,5 +1,6 @@
 """Tables, coloured texts and progress. Users' text is never read as markup or as control codes."""
 
+import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Self
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from nlgtool.training.checkpoint import Validation
 
 _CONTROL = regex.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_REDRAW_SECONDS = 0.5
 _SHADES = ((0.8, "green"), (0.4, "yellow"), (0.0, "red"))
 
 
@@ -60,10 +62,12 @@ class TerminalObserver(Observer):
     def __init__(self) -> None:
         console = Console(stderr=True)
         columns = (BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeRemainingColumn())
+        # Rich would redraw from a thread, and no worker is forked beside one.
         self._progress = Progress(
-            *columns, console=console, transient=True, refresh_per_second=2, disable=not console.is_terminal
+            *columns, console=console, transient=True, auto_refresh=False, disable=not console.is_terminal
         )
         self._task: TaskID | None = None
+        self._drawn_at = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -80,6 +84,9 @@ class TerminalObserver(Observer):
             self._task = self._progress.add_task(label, total=total)
             self._progress.start()
         self._progress.update(self._task, description=label, completed=done, total=total)
+        if time.monotonic() - self._drawn_at >= _REDRAW_SECONDS:
+            self._progress.refresh()
+            self._drawn_at = time.monotonic()
         if done == total:
             self._progress.stop()
             self._progress.remove_task(self._task)
