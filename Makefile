@@ -3,27 +3,33 @@ BIN := .venv/bin
 
 .PHONY: demo test lint format benchmark
 
-demo: .venv/installed
+demo: .venv/has-nlgtool
 	$(BIN)/nlgtool demo
 
-test: .venv/installed
+test: .venv/has-tools
 	$(BIN)/pytest -q
 
-lint: .venv/installed
+lint: .venv/has-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-format: .venv/installed
+format: .venv/has-tools
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
 # SOURCE is a folder with the E2E corpus; without it, the corpus is downloaded.
-benchmark: .venv/installed
+benchmark: .venv/has-tools
 	$(BIN)/python -m benchmarks $(if $(SOURCE),--source $(SOURCE))
 
-.venv/installed: pyproject.toml
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+
+.venv/has-nlgtool: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
 	touch $@
+
+.venv/has-tools: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ .venv/has-nlgtool

@@ -1,7 +1,6 @@
 """The one error type for mistakes that the user can fix."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 
@@ -16,12 +15,3 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> UserError:
     listed = f"Choose from: {', '.join(choices[:40])}." if choices else "There are none."
     hint = f"Did you mean '{nearest[0]}'?" if nearest else listed
     return UserError(f"unknown {kind} '{name}'. {hint}")
-
-
-@contextmanager
-def needing(extra: str) -> Iterator[None]:
-    """Around the import of a library that only an extra installs."""
-    try:
-        yield
-    except ImportError as error:
-        raise UserError(f"{error.name} is needed. Install it with: pip install 'nlgtool[{extra}]'") from error

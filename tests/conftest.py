@@ -2,17 +2,21 @@ import json
 import os
 import random
 import string
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from tqdm import tqdm
 
 import nlgtool
 from nlgtool.data.synthetic import lodgings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+tqdm.monitor_interval = 0  # Its thread would outlive a bar, and keep later tests from forking.
 
+needs_mecab = pytest.mark.skipif(not find_spec("fugashi"), reason="fugashi is not installed")
 TINY = {"width": 48, "base_width": 16, "learning_rate": 0.01, "dropout": 0.1}
 FP32 = nlgtool.Hardware(device="cpu", precision="fp32", threads=1)
 

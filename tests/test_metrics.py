@@ -3,6 +3,7 @@ import math
 
 import pytest
 import sacrebleu
+from conftest import needs_mecab
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -116,6 +117,7 @@ def test_empty_outputs_score_nothing():
     )
 
 
+@needs_mecab
 def test_japanese_is_scored_by_mecabs_words_however_it_is_spaced():
     spaced = [{"text": "金閣 寺 は 京都 に あり ます 。"}]
     expected = nlgtool.evaluate({"s": ["金閣 寺 は 奈良 に あり ます 。"]}, spaced)[0].scores

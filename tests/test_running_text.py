@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import FP32, grammar, write_conllu
+from conftest import FP32, grammar, needs_mecab, write_conllu
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,7 +17,7 @@ from nlgtool.encoding.stream import encode_words, learn_codec
 from nlgtool.encoding.text_folder import TextFolder
 from nlgtool.encoding.text_tags import TextTags
 from nlgtool.encoding.words import WordReader
-from nlgtool.text import taggers
+from nlgtool.text import mecab, taggers
 from nlgtool.text.taggers import Tagger
 from nlgtool.text.tokens import Tokenizer, join
 from nlgtool.text.vocabulary import END, NUMBER, UNKNOWN
@@ -32,11 +32,9 @@ def encoded(lines, tagger=None, **options):
     return codec, encode_words(words, codec)
 
 
-@given(
-    st.lists(st.text("ab É1.,'-河原の \t", max_size=20), min_size=1),
-    st.sampled_from([{}, {"subwords": 12}, {"lang": "ja"}]),
-)
-def test_lines_come_back_from_their_ids(lines, options):
+@pytest.mark.parametrize("options", [{}, {"subwords": 12}, pytest.param({"lang": "ja"}, marks=needs_mecab)])
+@given(st.lists(st.text("ab É1.,'-河原の \t", max_size=20), min_size=1))
+def test_lines_come_back_from_their_ids(options, lines):
     codec, stream = encoded([*lines, "a"], **options)
     written = [join(codec.vocabulary.surfaces[token] for token in line[:-1]) for line in stream.lines()]
     assert written[:-1] == [" ".join(line.split()) for line in lines]
@@ -63,6 +61,7 @@ def test_nltks_published_model_gives_penn_or_universal_tags(shared):
         assert list(tagger.tag([["I", "have", "1,200", "books", "."]])) == [expected.split()]
 
 
+@needs_mecab
 def test_japanese_is_segmented_and_tagged(tmp_path):
     nlgtool.preprocess(
         ["寺は京都にあります。"] * 3, out=tmp_path / "data", read=TEXT, lang="ja", tagset="upos"
@@ -73,6 +72,13 @@ def test_japanese_is_segmented_and_tagged(tmp_path):
         for word, tag in zip(words.ids[:6], words.tags, strict=False)
     ]
     assert " ".join(tagged) == "寺/NOUN は/ADP 京都/PROPN に/ADP あり/VERB ます/AUX"
+
+
+def test_without_mecab_japanese_says_what_it_needs(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fugashi", None)
+    mecab._tagger.cache_clear()
+    with pytest.raises(UserError, match=r"Python 3\.14.*pip install '\.\[ja\]'"):
+        nlgtool.preprocess(["寺は京都にあります。"] * 3, out=tmp_path / "data", read=TEXT, lang="ja")
 
 
 def _save_vectors(out):

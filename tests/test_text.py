@@ -1,4 +1,5 @@
 import pytest
+from conftest import needs_mecab
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,7 +15,12 @@ texts = st.text() | st.text("aB1 .,-'(<>)\n\x1f\u0301\u2028あ京ー한é£")
 SUBWORDS = subword_splitter(
     learn_subwords([("the cat sat on the mat", 5), ("容量は２５㎡です", 5)], TextSettings(subwords=8000))
 )
-TOKENIZERS = [Tokenizer(), Tokenizer(pretokenized=True), Tokenizer(subwords=SUBWORDS), Tokenizer(lang="ja")]
+TOKENIZERS = [
+    Tokenizer(),
+    Tokenizer(pretokenized=True),
+    Tokenizer(subwords=SUBWORDS),
+    pytest.param(Tokenizer(lang="ja"), marks=needs_mecab),
+]
 
 
 def pieces(text):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from nlgtool.errors import needing
+from nlgtool.errors import UserError
 
 _RUN = regex.compile(r"[^\s\x00-\x1f]+")
 
@@ -43,8 +43,13 @@ def japanese_words(text: str) -> list[str]:
 
 @cache
 def _tagger() -> Any:
-    with needing("ja"):
+    try:
         import fugashi
         import unidic_lite
+    except ImportError as error:
+        raise UserError(
+            "--lang ja needs MeCab, whose package fugashi has no build for Python 3.15. "
+            "With Python 3.14, run this in nlgtool's folder: pip install '.[ja]'"
+        ) from error
     # Named outright, so that another dictionary on the machine cannot change a model's tokens.
     return fugashi.GenericTagger(f'-r "{unidic_lite.DICDIR}/mecabrc" -d "{unidic_lite.DICDIR}"')
