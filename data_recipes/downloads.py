@@ -35,20 +35,10 @@ def fetched(source: Path | None, work: Path, url: str, checksums: Mapping[str, s
 
 
 def unpack(archive: Path, folder: Path) -> None:
-    """Only plain files, and only into `folder`. Python before 3.11.4 has no filter that sees to this."""
-    if archive.suffix == ".zip":
+    try:
         shutil.unpack_archive(archive, folder)
-        return
-    with tarfile.open(archive) as members:
-        for member in members:
-            path = (folder / member.name).resolve()
-            if (
-                member.isfile()
-                and path.is_relative_to(folder.resolve())
-                and (data := members.extractfile(member))
-            ):
-                with whole_file(path) as stream:
-                    shutil.copyfileobj(data, stream)
+    except tarfile.TarError as error:  # Such as a file that would land outside `folder`.
+        raise UserError(f"{archive}: cannot be unpacked: {error}") from error
 
 
 def checked(folder: Path, name: str, sha256: str) -> Path:

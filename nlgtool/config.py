@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -143,7 +143,6 @@ SECTION_OF = {
     for section in msgspec.structs.fields(Settings)
     for name in section.type.__struct_fields__
 }
-S = TypeVar("S", bound=Section)
 
 
 def override(settings: Settings, *layers: Mapping[str, Any]) -> Settings:

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 
@@ -37,9 +37,6 @@ class _Header(msgspec.Struct):
     kind: str
     format: int = FORMAT_VERSION
     files: list[str] = []
-
-
-M = TypeVar("M", bound=Manifest)
 
 
 def is_folder_of_ours(path: Path) -> bool:

@@ -131,5 +131,6 @@ def test_a_corpus_comes_from_a_host_that_refuses_urllib_and_stays_in_its_folder(
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Host) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()
-        unpack(download(f"http://127.0.0.1:{server.server_port}/a.tgz", tmp_path), tmp_path / "in")
+        with pytest.raises(UserError, match="outside"):
+            unpack(download(f"http://127.0.0.1:{server.server_port}/a.tgz", tmp_path), tmp_path / "in")
     assert list(tmp_path.rglob("*.txt")) == [tmp_path / "in/a/b.txt"]

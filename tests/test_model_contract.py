@@ -16,6 +16,7 @@ from nlgtool.grounding.reader import Auditor
 from nlgtool.grounding.repair import TrainingPair
 from nlgtool.models.folder import StoredModel
 from nlgtool.presets import DECODERS, PRESETS
+from nlgtool.runtime.device import Runtime
 from nlgtool.text.vocabulary import END, PAD, START
 from nlgtool.training.batches import batch_of
 from nlgtool.training.likelihood import objective_for
@@ -111,9 +112,11 @@ def test_a_batch_equals_its_records_alone(stored):
 @pytest.mark.parametrize("bf16", [False, True])
 def test_every_weight_gets_a_finite_gradient(stored, bf16):
     objective = objective_for(stored.network, stored.manifest.settings.training).train()
-    with torch.autocast(stored.network.bias.device.type, torch.bfloat16, bf16):
-        loss = objective(batch_for(stored), 1.0).loss
-    loss.backward()
+    runtime = Runtime(stored.network.bias.device, bf16, automatic=False, threads=1)
+    with runtime.active():
+        with runtime.autocast():
+            loss = objective(batch_for(stored), 1.0).loss
+        loss.backward()
     for name, weight in stored.network.named_parameters():
         # A softmax ignores the bias of its keys, and no record here has a piece without a placeholder.
         is_idle = name.endswith(("key.bias", "own_bias"))

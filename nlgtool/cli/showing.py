@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 from nlgtool.cli.options import option
 from nlgtool.errors import UserError
@@ -13,8 +13,6 @@ from nlgtool.files import STANDARD_STREAM, json_line
 
 if TYPE_CHECKING:
     from nlgtool.metrics.evaluation import Evaluation
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 import regex
 
 from nlgtool.data.record import Record
 from nlgtool.errors import UserError
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -33,5 +30,5 @@ class Selection:
     def wants(self, item: object) -> bool:
         return not (self.only_empty and isinstance(item, Record) and item.references)
 
-    def of(self, items: Iterable[T]) -> Iterator[T]:
+    def of[T](self, items: Iterable[T]) -> Iterator[T]:
         return (item for number, item in enumerate(items, 1) if self.holds(number) and self.wants(item))

@@ -1,7 +1,6 @@
 """Asking any model, on any device, how each hypothesis may go on."""
 
 from collections.abc import Callable, Sequence
-from typing import Generic
 
 import numpy as np
 import torch
@@ -11,7 +10,7 @@ from torch import Tensor
 
 from nlgtool.decoding.search import Beams, Ending, Extensions, Floats
 from nlgtool.encoding.arrays import Ids
-from nlgtool.models.interface import S, Stepper
+from nlgtool.models.interface import State, Stepper
 from nlgtool.runtime.kernels import BLOCK, IMPOSSIBLE, best_candidates
 from nlgtool.text.vocabulary import END
 
@@ -19,7 +18,7 @@ Picker = Callable[[Tensor, Beams], Extensions]
 Ban = Callable[[Tensor, Beams], None]  # It works in place, and the other tokens keep their probabilities.
 
 
-class Stepwise(Generic[S]):
+class Stepwise[S: State]:
     """A `Proposer` that has the model score every token, bans some, and picks among the rest."""
 
     def __init__(self, model: Stepper[S], state: S, device: torch.device, bans: Sequence[Ban], pick: Picker):

@@ -97,7 +97,7 @@ def _leaning(uses_CP: Array, side_P: Array) -> Array:
     return _surprise(uses_CP @ side_P.astype(np.float32), uses_CP.sum(1), side_P.mean())
 
 
-def _surprise(inside: Array, total: Array, share: Array) -> Array:
+def _surprise(inside: Array, total: Array, share: Array | np.float64) -> Array:
     """How unlikely, in nats, it is that uses lean so far to or from a side with this share of the pairs."""
     parts = ((inside, share), (total - inside, 1 - share))
     return np.sum([n * np.log(n.clip(1) / (total * chance).clip(1e-9)) for n, chance in parts], 0)

@@ -14,7 +14,7 @@ _BETA = 1.2
 
 
 def rouge_l(system: System) -> Result:
-    scores = map(_item, system.captions, system.references.captions, strict=False)
+    scores = map(_item, system.captions, system.references.captions, strict=True)
     signature = system.references.signature("tok:ptb", f"beta:{_BETA}")
     return mean_of({"rouge_l": 100 * np.fromiter(scores, float)}, signature)
 

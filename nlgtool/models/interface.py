@@ -5,7 +5,7 @@ those two, H hidden width, V vocabulary, W vocabulary plus the record's own toke
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple, Protocol, Self, TypeVar
+from typing import NamedTuple, Protocol, Self
 
 import torch
 from torch import Tensor, nn
@@ -61,10 +61,7 @@ class State(Protocol):
         """Keep these records (None is all), and for each the hypotheses that its new ones extend."""
 
 
-S = TypeVar("S", bound=State)
-
-
-class Stepper(Protocol[S]):
+class Stepper[S: State](Protocol):
     def start(self, source_BSC: Tensor) -> S:
         """The state of one empty hypothesis for each record."""
 

@@ -73,7 +73,7 @@ def _in_blocks(logits: Tensor, extra: int) -> Tensor:
 
 def target_log_probs(logits: Tensor, targets: Tensor) -> Tensor:
     """`logits.float().log_softmax(-1)` at `targets`, with no fp32 copy of the logits."""
-    return _TargetLogProbs.apply(logits, targets.unsqueeze(-1)).squeeze(-1)  # type: ignore[no-untyped-call]
+    return _TargetLogProbs.apply(logits, targets.unsqueeze(-1)).squeeze(-1)
 
 
 class _TargetLogProbs(torch.autograd.Function):
@@ -102,7 +102,7 @@ def softmax_loss(
     dtype = working_dtype(table_VH)
     layer = (part.to(dtype) for part in (hidden_NH, table_VH, bias_V))
     with torch.autocast(hidden_NH.device.type, enabled=False):
-        return _SoftmaxLoss.apply(*layer, targets_N[:, None], own_N)  # type: ignore[no-untyped-call]
+        return _SoftmaxLoss.apply(*layer, targets_N[:, None], own_N)
 
 
 class _SoftmaxLoss(torch.autograd.Function):

@@ -28,7 +28,7 @@ def lstm_recurrence(
     dtype = from_inputs_TBG.dtype
     memory_BH = memory_BH.to(torch.promote_types(dtype, torch.float32))
     parts = (from_inputs_TBG.contiguous(), weight_GH.to(dtype), hidden_BH.to(dtype), memory_BH)
-    return _Recurrence.apply(*parts)  # type: ignore[no-untyped-call]
+    return _Recurrence.apply(*parts)
 
 
 class _Recurrence(torch.autograd.Function):

@@ -7,13 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import torch.distributed as distributed
 from torch import nn
 
-T = TypeVar("T")
 _PATIENCE = timedelta(hours=12)  # The others wait while the leader alone scores a sweep.
 
 
@@ -32,7 +31,7 @@ class Processes:
         if self.count == 1:
             return module
         return nn.parallel.DistributedDataParallel(
-            module, broadcast_buffers=False, find_unused_parameters=True
+            module, forward_sync_buffers=False, find_unused_parameters=True
         )
 
     def holding_back(self, module: nn.Module, holds: bool) -> AbstractContextManager[object]:
@@ -48,7 +47,7 @@ class Processes:
         distributed.all_reduce(totals)
         return totals.tolist()
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         """Each process's value. It waits for all of them."""
         values: list[Any] = [value] * self.count
         if self.count > 1:
@@ -60,7 +59,7 @@ class Processes:
         self.gather(None)
 
     @contextmanager
-    def after_leader(
+    def after_leader[T](
         self, leader: AbstractContextManager[T], others: AbstractContextManager[T]
     ) -> Iterator[T]:
         """Enter the context for this process's role. None goes on until the leader has entered its own."""

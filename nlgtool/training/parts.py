@@ -1,9 +1,7 @@
 """A step's batch is dealt out, row by row, to the processes and their accumulation steps."""
 
 import math
-from typing import NamedTuple, Protocol, TypeVar
-
-B_co = TypeVar("B_co", covariant=True)
+from typing import NamedTuple, Protocol
 
 
 class BatchPart(NamedTuple):
@@ -22,10 +20,10 @@ class BatchPart(NamedTuple):
 WHOLE = BatchPart()
 
 
-class BatchSource(Protocol[B_co]):
+class BatchSource[B](Protocol):
     """Batches that depend only on the seed and the step."""
 
     def __len__(self) -> int:
         """Steps in an epoch."""
 
-    def at(self, step: int, part: BatchPart = WHOLE) -> B_co: ...
+    def at(self, step: int, part: BatchPart = WHOLE) -> B: ...

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -17,7 +16,6 @@ from nlgtool.errors import UserError
 from nlgtool.files import json_line, suffix_of
 from nlgtool.folders import locked_partial
 
-T = TypeVar("T")
 _CHECKSUM_BYTES = 4
 _DECODER = msgspec.json.Decoder(Output)
 
@@ -33,7 +31,7 @@ class Journal:
         with self._outputs.open("rb") as lines:
             yield from map(_DECODER.decode, lines)
 
-    def after_those_done(
+    def after_those_done[T](
         self, items: Iterator[T], found: Callable[[T, Output], None]
     ) -> tuple[int, Iterator[T]]:
         """Skip the leading items that have their outputs, and drop the outputs after those."""
@@ -56,7 +54,7 @@ class Journal:
         lines = list(map(json_line, outputs))
         for path, parts in (
             (self._outputs, lines),
-            (self._checksums, map(_checksum, items, lines, strict=False)),
+            (self._checksums, map(_checksum, items, lines, strict=True)),
         ):
             with path.open("ab") as stream:
                 stream.writelines(parts)
