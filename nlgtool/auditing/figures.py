@@ -6,13 +6,13 @@ from itertools import combinations, islice
 from typing import NamedTuple
 
 from nlgtool.auditing.english import FUNCTION_WORDS, SPELLED_OUT
+from nlgtool.auditing.numerals import numerals_in
+from nlgtool.auditing.units import PERCENT, units_in
 from nlgtool.data.record import SUBJECT
 from nlgtool.grounding.reader import Reader, key_words
 from nlgtool.text.words import BREAK, words_of
 from nlgtool.values.dates import Moment, moment_of
 from nlgtool.values.kinds import NUMERIC, kind_of
-from nlgtool.values.numerals import numerals_in
-from nlgtool.values.units import PERCENT, units_in
 
 _COMPARED = 40  # Of a record's numeric cells. Each pair of them may give a difference.
 

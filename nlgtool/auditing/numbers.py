@@ -10,14 +10,14 @@ import regex
 
 from nlgtool.auditing.english import BELOW_ZERO, DATE_LINKS, DOWNWARD, FUNCTION_WORDS, HEDGES, UPWARD
 from nlgtool.auditing.figures import Figure, Figures, stem
+from nlgtool.auditing.numerals import Numeral, numerals_in
+from nlgtool.auditing.units import are_alike, converted, unit_name
 from nlgtool.data.outputs import Finding
 from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, normalise
 from nlgtool.thresholds import HALF, REACH, RECURS, SLIPS
 from nlgtool.values.dates import moment_of
 from nlgtool.values.kinds import NUMERIC, kind_of
-from nlgtool.values.numerals import Numeral, numerals_in
-from nlgtool.values.units import are_alike, converted, unit_name
 
 _CLOCK = regex.compile(r"(?i)(?<![\d:])\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\b\.?)?")
 _DASHES = ("-", "–", ":", " - ", " – ")

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from nlgtool.text.words import Span, word_spans
 from nlgtool.thresholds import HALF, RECURS, SLIPS
+from nlgtool.values.compounds import Compound, compound_renderings
 from nlgtool.values.dates import Date, date_renderings
 from nlgtool.values.lists import Listing, list_renderings
 from nlgtool.values.names import Inflected, NamePart, Prefixed, name_renderings
 from nlgtool.values.numbers import Number, number_renderings, quantity_of
 from nlgtool.values.rendering import CASES, Rendering, Typed, ValueExample
 
-AnyRendering = Typed | Number | Date | Listing | NamePart | Prefixed | Inflected
+AnyRendering = Typed | Number | Compound | Date | Listing | NamePart | Prefixed | Inflected
 MOST_RENDERINGS = 6
 _BLANK = "\0"
 
@@ -75,6 +76,7 @@ def _proposals(examples: list[ValueExample], of_words: bool) -> Iterator[Renderi
     numbers = [example for example in examples if quantity_of(example.value)]
     if not all(spans_of(value, text) for value, text in numbers):
         yield from number_renderings(numbers)
+        yield from compound_renderings(numbers)
     if others := [example for example in examples if not quantity_of(example.value)]:
         dates = date_renderings(others)  # A day may stand alone only beside another column's date.
         yield from (date for date in dates if of_words or date.pattern != "{d}")

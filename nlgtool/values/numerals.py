@@ -1,126 +1,162 @@
-"""The numbers in running text, in digits or words, each with its sign, scale and unit."""
+"""The numbers in running text: in digits, words or both, with their signs, fractions and scales."""
 
+import unicodedata
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import cache, lru_cache
-from typing import NamedTuple
+from functools import cache
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
 import regex
 
 from nlgtool.text.scripts import UNSPACED
 from nlgtool.text.words import SIGN
+from nlgtool.values.number_words import NumberWords, number_words
 from nlgtool.values.numbers import quantity_of
-from nlgtool.values.units import unit_key, units_in
 
-_DIGITS = r"\d{1,3}(?:[ \u00a0\u202f'’]\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*"
-_TOKEN = regex.compile(
-    rf"(?:(?P<sign>{SIGN}|\bminus )?(?P<currency>\p{{Sc}}|\b[A-Z]{{3}}(?= ?\d))? ?)"
-    rf"(?<![[\p{{L}}\d]--[x{UNSPACED}]])(?P<digits>{_DIGITS})|(?P<word>\p{{L}}+)",
-    regex.V1,
+_LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
+_DIGITS = (
+    rf"(?<![[{_LETTER}\d]--x])(?P<digits>\d{{1,3}}(?:[ \u00a0\u202f'’]\d{{3}}(?!\d))+(?:[.,]\d+)?"
+    rf"|\d{{1,30}}(?:[.,]\d{{1,30}})*|(?<![\w.])\.\d{{1,30}})(?:[eE](?P<power>[-+]?\d\d?)(?!\w))?"
 )
-_NEXT = regex.compile(r"[ \u00a0\u202f-]?((?:° ?)?[\p{L}\p{Sc}%²]+(?:/\p{L}+)?)")
-_SHORT_SCALES = {"k": 1e3, "m": 1e6, "mn": 1e6, "bn": 1e9, "b": 1e9}
-_LONGEST_NAME = 3  # In words, of a unit or a number.
+_VULGAR = r"[¼-¾⅐-⅞]"
+_PROPER = r"(?<![\d/.,])(?P<above>[1-9])[/⁄](?P<below>[2348]|16)(?![\d/]|[.,]\d)"
+_MINUS = regex.compile(rf"(?:{SIGN}|\b(?i:minus) )(?=\p{{Sc}}?$)", regex.V1 | regex.REVERSE)
+_EXACT = 1e-3  # The step of a fraction, which is not rounded.
+
+
+class Value(NamedTuple):
+    """An amount, and the step of its last digit: 1.2 million is to the nearest 100,000."""
+
+    amount: float
+    step: float
+
+    def times(self, factor: float) -> Value:
+        return Value(self.amount * factor, self.step * abs(factor))
 
 
 class Numeral(NamedTuple):
     start: int
-    end: int  # After its scale and unit.
-    readings: tuple[tuple[float, float], ...]  # Each amount that it may be, with the step of its last digit.
-    unit: str | None
-    is_spelled: bool
-
-    @property
-    def amount(self) -> float:
-        return self.readings[0][0]
+    end: int
+    values: tuple[Value, ...]  # Likeliest first: in German, 1.200 may be either of two.
+    form: Literal["digits", "words", "fraction"]
+    scale: float = 1  # That which it ends in, such as a million.
 
 
-@lru_cache(maxsize=1 << 14)
-def numerals_in(text: str, language: str) -> list[Numeral]:
-    found, reached = [], 0
-    for token in _TOKEN.finditer(text):
-        if token.start() >= reached and (numeral := _spelled(token, language) or _written(token, language)):
-            found.append(numeral := _with_what_follows(numeral, text, language))
-            reached = numeral.end
-    return found
+class _Piece(NamedTuple):
+    start: int
+    end: int
+    kind: Literal["digits", "words", "scale", "fraction"]
+    values: tuple[Value, ...]
 
 
-def _written(token: regex.Match[str], language: str) -> Numeral | None:
-    quantities = (quantity_of(token["digits"] or "", point) for point in _points(language))
-    amounts = [quantity.amount for quantity in quantities if quantity]
-    # Only a language with the other decimal mark leaves 1.200 in doubt.
-    amounts = amounts[:1] if _points(language)[0] == "." else amounts
-    sign, unit = -1 if token["sign"] else 1, units_in(language).get(unit_key(token["currency"] or ""))
-    readings = tuple((sign * float(one), 10.0 ** int(one.as_tuple().exponent)) for one in amounts)
-    start = token.start("sign" if token["sign"] else "currency" if unit else "digits")
-    return Numeral(start, token.end(), readings, unit, False) if readings else None
-
-
-def _spelled(token: regex.Match[str], language: str) -> Numeral | None:
-    numbers, openings = _number_words(language)
-    if (token["word"] or "").casefold() not in openings:
-        return None
-    sign = -1 if token.string.endswith("minus ", 0, token.start()) else 1
-    for name, end in reversed(list(_following(token.string, token.start()))):
-        if name in numbers:
-            return Numeral(token.start(), end, ((sign * numbers[name], 1.0),), None, True)
-    return None
-
-
-def _with_what_follows(numeral: Numeral, text: str, language: str) -> Numeral:
-    following, units = list(_following(text, numeral.end)), units_in(language)
-    if following and (scale := _scales(language).get(following[0][0])):
-        scaled = tuple((amount * scale, step * scale) for amount, step in numeral.readings)
-        return _with_what_follows(numeral._replace(end=following[0][1], readings=scaled), text, language)
-    if following and (scale := _SHORT_SCALES.get(following[0][0])):
-        scaled = tuple((amount * scale, step * scale) for amount, step in numeral.readings)
-        numeral = numeral._replace(readings=numeral.readings + scaled)
-    for name, end in reversed(following):
-        if name in units and not numeral.unit:
-            return numeral._replace(end=end, unit=units[name])
-    return numeral
-
-
-def _following(text: str, start: int) -> Iterator[tuple[str, int]]:
-    """The next word, the next two and so on, each with where it ends."""
-    name = ""
-    for _ in range(_LONGEST_NAME):
-        if not (match := _NEXT.match(text, start)):
-            return
-        yield (name := name + unit_key(match[1])), (start := match.end())
+def numerals_in(text: str, language: str) -> Iterator[Numeral]:
+    words = number_words(language)
+    pieces, at = list(_pieces(text, language)), 0
+    while at < len(pieces):
+        run = [pieces[at]]
+        while at + len(run) < len(pieces) and _goes_on(run, pieces[at + len(run)], text, words):
+            run.append(pieces[at + len(run)])
+        at += len(run)
+        if _is_a_number(run, text):
+            yield _signed(_numeral(run), text)
 
 
 @cache
-def _points(language: str) -> tuple[str, str]:
+def _pattern(language: str) -> regex.Pattern[str]:
+    """A word counts only if it is made of number words alone, as zweihundertzehn is."""
+    words = number_words(language)
+    return regex.compile(
+        rf"(?i){_PROPER}|{_DIGITS}|(?P<vulgar>{_VULGAR})"
+        rf"|(?<!{_LETTER})(?P<word>\L<words>)+(?!{_LETTER})(?!(?<!{UNSPACED})-\L<ordinals>)",
+        regex.V1,
+        words=[*words.values, *words.scales, *words.fractions],
+        ordinals=["first", "second", "third"],
+    )
+
+
+def _pieces(text: str, language: str) -> Iterator[_Piece]:
+    words = number_words(language)
+    for match in _pattern(language).finditer(text):
+        if match["above"] or match["vulgar"]:
+            share = (
+                unicodedata.numeric(match[0])
+                if match["vulgar"]
+                else int(match["above"]) / int(match["below"])
+            )
+            yield _Piece(*match.span(), "fraction", (Value(share, _EXACT),))
+        elif match["digits"] and (values := _values_of(match["digits"], match["power"], language)):
+            yield _Piece(*match.span(), "digits", values)
+        for start, end in match.spans("word"):
+            word = text[start:end].casefold()
+            if word in words.scales:
+                yield _Piece(start, end, "scale", (Value(words.scales[word], 0),))
+            elif word in words.fractions:
+                yield _Piece(start, end, "fraction", (Value(words.fractions[word], _EXACT),))
+            elif word in words.values:
+                yield _Piece(start, end, "words", (Value(words.values[word], 1),))
+
+
+def _values_of(digits: str, power: str | None, language: str) -> tuple[Value, ...]:
     from babel.numbers import get_decimal_symbol
 
-    return (",", ".") if get_decimal_symbol(language) == "," else (".", ",")
+    # Cells are often typed with a full stop, so a language with the other mark leaves 1.200 in doubt.
+    points = ",." if get_decimal_symbol(language) == "," else ".,"
+    whole = f"0{digits}" if digits[0] == "." else digits
+    read = [one.amount for point in points if (one := quantity_of(whole, point))]
+    values = (Value(float(one), 10.0 ** int(one.as_tuple().exponent)) for one in read[: 1 + (points == ",.")])
+    return tuple(dict.fromkeys(value.times(10.0 ** int(power or 0)) for value in values))
 
 
-@cache
-def _number_words(language: str) -> tuple[dict[str, int], set[str]]:
-    """Those up to 99, and the words that open them. One is left out, since it is also an article."""
-    from unicode_rbnf import RbnfEngine
+def _goes_on(run: list[_Piece], piece: _Piece, text: str, words: NumberWords) -> bool:
+    last = run[-1]
+    gap = text[last.end : piece.start].strip(" \u00a0\u202f").casefold()
+    is_joined = gap == "" or (gap == "-" and last.kind != "digits")
+    if piece.kind == "scale":
+        return gap in ("", "-")
+    if piece.kind == "fraction":
+        return last.kind in ("digits", "words") and (is_joined or gap in words.links)
+    is_smaller = piece.values[0].amount < last.values[0].amount
+    has_room = last.kind == "scale" or (last.kind == "words" and last.values[0].amount % 100 == 0)
+    # After "2 million" a number in digits is another, but 3万2500 is one.
+    is_alike = piece.kind == "words" or bool(regex.match(UNSPACED, text[last.end - 1]))
+    return has_room and is_smaller and is_alike and (is_joined or gap in words.links)
 
-    with suppress(ValueError):
-        engine = RbnfEngine.for_language(language)
-        names = {
-            name: n for n in (0, *range(2, 100)) for name in engine.format_number(n).text_by_ruleset.values()
-        }
-        names = {name: number for name, number in names.items() if not regex.search(UNSPACED, name)}
-        openings = {regex.split(r"[ -]", name)[0].replace("\u00ad", "").casefold() for name in names}
-        return {unit_key(name): number for name, number in names.items()}, openings
-    return {}, set()
+
+def _is_a_number(run: list[_Piece], text: str) -> bool:
+    """One character of an unspaced script is more often part of a word, and so is a scale with no count."""
+    if regex.match(UNSPACED, text[run[0].start]):
+        return run[0].kind == "words" and run[-1].end - run[0].start > 1
+    return run[0].kind != "scale" or len(run) > 1
 
 
-@cache
-def _scales(language: str) -> dict[str, float]:
-    from babel.numbers import format_compact_decimal
+def _numeral(run: list[_Piece]) -> Numeral:
+    values = tuple(_total(run, first) for first in run[0].values)
+    is_a_share = run[-1].kind == "fraction" and values[0].amount < 1
+    form: Literal["digits", "words"] = "digits" if run[0].kind == "digits" else "words"
+    scale = run[-1].values[0].amount if run[-1].kind == "scale" else 1
+    return Numeral(run[0].start, run[-1].end, values, "fraction" if is_a_share else form, scale)
 
-    scales = {"hundred": 1e2, "dozen": 12.0} if language == "en" else {}
-    for scale in (10**power for power in range(12, 2, -1)):
-        for count in (1, 2, 5):
-            written = format_compact_decimal(count * scale, format_type="long", locale=language)
-            if regex.findall(r"\d+", written) == [str(count)] and unit_key(written):
-                scales[unit_key(written)] = scale
-    return scales
+
+def _total(run: list[_Piece], first: Value) -> Value:
+    """A scale multiplies all before it that is smaller, as in "two hundred and five thousand"."""
+    terms, step = [first.amount], first.step or first.amount
+    for last, piece in pairwise(run):
+        amount = piece.values[0].amount
+        if piece.kind == "scale":
+            count = terms.pop()
+            while terms and terms[-1] < amount:
+                count += terms.pop()
+            terms.append(count * amount)
+            step *= amount
+        elif piece.kind == "fraction" and last.kind == "words" and piece.start - last.end <= 1:
+            terms[-1], step = terms[-1] * amount, _EXACT  # As in "three quarters".
+        else:
+            terms[-1:] = [terms[-1] + amount] if piece.kind == "fraction" else [terms[-1], amount]
+            step = piece.values[0].step
+    return Value(sum(terms), step)
+
+
+def _signed(numeral: Numeral, text: str) -> Numeral:
+    if not (sign := _MINUS.search(text, max(0, numeral.start - len("x minus $")), numeral.start)):
+        return numeral
+    return numeral._replace(start=sign.start(), values=tuple(value.times(-1) for value in numeral.values))
