@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from functools import lru_cache
 from itertools import chain
 
@@ -16,8 +17,15 @@ BREAK = "."  # Any punctuation that ends a phrase.
 _BREAKS = ".,;:!?()。、，；：！？（）।॥،؛؟۔።\n"
 # A dash is a minus sign unless it joins its number to a word or another number, as in "B-52" or "5°C-9°C".
 SIGN = rf"(?<![[\p{{L}}\p{{N}})\]%°\-–]--{UNSPACED}]|\d\p{{L}})[-−–]"
+# It follows a number's digits. Without a sign it needs a mantissa such as 1.5, since 12E3 may be a code.
+EXPONENT = (
+    r"(?=[eE])(?<=(?<![\p{L}\d.,])\d+(?:[.,]\d+)?)"
+    r"(?:[eE](?:[-−]\d{1,3}|\+0?\d\d?)|(?<=[.,]\d+)[eE]\d\d?|(?<!\d\d)e\d\d?)(?![\d\p{Latin}]|-\w)"
+)
+_WITH_EXPONENT = regex.compile(rf"\d+(?:[.,]\d+)?{EXPONENT}")
 _WORD = regex.compile(
-    rf"{LETTERS}|(?:{SIGN})?{NUMBER}|{UNSPACED}\p{{M}}*|[\p{{Sc}}\p{{So}}\p{{No}}%{_BREAKS}]", regex.V1
+    rf"{LETTERS}|(?:{SIGN})?{NUMBER}(?:{EXPONENT})?|{UNSPACED}\p{{M}}*|[\p{{Sc}}\p{{So}}\p{{No}}%{_BREAKS}]",
+    regex.V1,
 )
 _THOUSANDS = regex.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _ACCENT = regex.compile(r"[\u0300-\u036f]")
@@ -33,6 +41,8 @@ def normalise(word: str) -> str:
         plain = _ACCENT.sub("", unicodedata.normalize("NFKD" if word[0].isalpha() else "NFD", word))
         return unicodedata.normalize("NFC", plain).casefold() or word
     word = "".join(str(unicodedata.decimal(character, character)) for character in word)
+    if _WITH_EXPONENT.fullmatch(word):
+        word = f"{Decimal(word.replace(',', '.').replace('−', '-')):f}"
     whole, _, decimals = word.replace(",", "" if _THOUSANDS.fullmatch(word) else ".").partition(".")
     if "." in decimals:  # A date or a version.
         return word

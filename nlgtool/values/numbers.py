@@ -11,18 +11,20 @@ from typing import Any, NamedTuple
 import regex
 from msgspec.structs import replace
 
+from nlgtool.text.words import EXPONENT
 from nlgtool.thresholds import RECURS
 from nlgtool.values.rendering import Rendering, ValueExamples
 
 _SPACES = "'’ \u00a0\u202f\u2009٬"  # They only ever group digits.
 _CELL = regex.compile(
     rf"(?P<sign>[-−+]?)(?P<before>\p{{Lu}}{{0,2}}\p{{Sc}} ?|\p{{Lu}}{{3}} )?(?P<sign>[-−+]?)"
-    rf"(?P<digits>\d[\d.,٫{_SPACES}]{{0,30}}(?<=\d))(?P<after>\s?[\p{{L}}\p{{Sc}}%‰°][^\d\s]{{0,11}})?"
+    rf"(?P<digits>\d[\d.,٫{_SPACES}]{{0,30}}(?<=\d))(?P<exponent>{EXPONENT})?"
+    rf"(?P<after>\s?[\p{{L}}\p{{Sc}}%‰°][^\d\s]{{0,11}})?"
 )
 _NUMERAL = regex.compile(rf"([-−–+]?)(\d+(?:[{_SPACES}]\d{{3}}(?!\d)|[.,٫]\d+)*)")
 _WHOLE = regex.compile(r"\d+|[1-9]\d{0,2}(?:\D\d{2,3})*\D\d{3}")
 _SCALES = (0, 2, -3, -6, -9)  # Powers of ten: as it is, a percentage, thousands, millions and billions.
-_ROUNDING = Context(prec=60, rounding=ROUND_HALF_UP)
+_ROUNDING = Context(prec=200, rounding=ROUND_HALF_UP)
 
 
 class Quantity(NamedTuple):
@@ -46,7 +48,9 @@ def quantity_of(value: str, point: str | None = None) -> Quantity | None:
     if not _WHOLE.fullmatch(whole) or not (decimals or "0").isdecimal():
         return None
     sign = "-" if "".join(cell.captures("sign")).strip("+") else ""
-    return Quantity(Decimal(f"{sign}{_digits(whole)}.{decimals}"), cell["before"] or "", cell["after"] or "")
+    exponent = (cell["exponent"] or "").replace("−", "-")
+    amount = Decimal(f"{sign}{_digits(whole)}.{decimals}{exponent}")
+    return Quantity(amount, cell["before"] or "", cell["after"] or "")
 
 
 class Number(Rendering, frozen=True):
