@@ -14,8 +14,20 @@ from nlgtool.thresholds import HALF, USUAL
 from nlgtool.values.rendering import Case, Rendering, ValueExamples, in_case
 
 Names = tuple[str, ...]
-_TIME = regex.compile(r"(?i)T?(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:\.0+)?)?\s*(?:([ap])\.?m\.?|Z)?$")
-_NUMERIC = regex.compile(r"(\d{4}|\d\d?)[-./年] ?(\d\d?)(?:[-./月] ?(\d{4}|\d\d?))?[.日月]?")
+_OFFSET = r"(?:[01]?\d(?::?[0-5]\d)?)"
+# A dash starts an offset only after a date and a machine's time, since 9:00-11:00 is a span.
+_ZONE = (
+    rf"Z|(?:UTC|GMT)(?:[-+−]{_OFFSET})?|\+{_OFFSET}"
+    rf"|(?<=\d(?:T\d\d:\d\d| \d\d?:\d\d:\d\d|T[\d:]+)[.\d]* ?)[-−]{_OFFSET}"
+    r"|(?-i:[A-Z]{1,2}[SDE]T|[ECMP]T|MSK|MES?Z|HKT|SGT)"
+)
+_TIME = regex.compile(
+    r"(?i)T?(?<![\d:])(\d\d?):(\d\d)(?::(\d\d)(?:\.0+|(?<=\d[T ][\d:]+)[.,]\d+)?)?\s*(?:([ap])\.?m\.?)?"
+    rf"(?: ?(?:{_ZONE}))?(?:\[[\w/]+\])?$"
+)
+_LONGEST = 64  # Characters of a date, a time and a zone.
+_NUMERIC = regex.compile(r"(\d{4}|\d\d?)[-./年년] ?(\d\d?)(?:[-./月월] ?(\d{4}|\d\d?))?[.日月일월]?")
+_SHORT_YEAR = regex.compile(r"(\d\d?)-\p{L}+-(\d\d)")  # As a spreadsheet writes 4-Mar-31.
 _ENGLISH = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _PERIODS = (("am", "pm"), ("AM", "PM"), ("a.m.", "p.m."))
 _ORDINAL = regex.compile(r"\p{Latin}{1,3}\b")
@@ -39,7 +51,7 @@ class Moment(NamedTuple):
 
 @lru_cache(maxsize=1 << 12)
 def moment_of(value: str, order: str = "day first", months: Names = ()) -> Moment | None:
-    if len(value) > 40 or (len(value) < 4 and ":" not in value):
+    if len(value) > _LONGEST or (len(value) < 4 and ":" not in value):
         return None
     clock: tuple[int, ...] = ()
     if time := _TIME.search(value):
@@ -63,9 +75,7 @@ def _calendar(value: str, order: str, months: Names) -> tuple[int, int, int | No
         if len(first) == 4:
             return int(first), int(second), int(third) if third else None
         day, month = (first, second) if order == "day first" else (second, first)
-        # Two digits are a year from 1969 to 2068, as in POSIX.
-        year = int(third or "") if len(third or "") != 2 else 1969 + (int(third) - 69) % 100
-        return year, int(month), int(day)
+        return _year(third or ""), int(month), int(day)
     words = regex.findall(r"\p{L}{3,}", value.casefold())
     (named,) = {
         number
@@ -73,10 +83,17 @@ def _calendar(value: str, order: str, months: Names) -> tuple[int, int, int | No
         for number, name in enumerate(names, 1)
         if name.casefold().startswith(word) or (names is _ENGLISH and word[:3] == name)
     }
+    if short := _SHORT_YEAR.fullmatch(value):
+        return _year(short[2]), named, int(short[1])
     *days, digits = sorted(regex.findall(r"\d+", value), key=len)
     if len(digits) != 4 or len(days) > 1 or len(words) > 2:
         raise ValueError(value)
     return int(digits), named, int(days[0]) if days else None
+
+
+def _year(digits: str) -> int:
+    """Two digits are a year from 1969 to 2068, as in POSIX."""
+    return 1969 + (int(digits) - 69) % 100 if len(digits) == 2 else int(digits)
 
 
 class Date(Rendering, frozen=True):
