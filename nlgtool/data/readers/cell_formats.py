@@ -16,7 +16,8 @@ _TOKEN = regex.compile(
     r'"(?P<text>[^"]*)"|\\(?P<text>.)|\[\$(?P<text>[^\]-]*)(?:-(?P<locale>[^\]]*))?\]|[_*].'
     r"|\[(?P<test>[<>=]+)(?P<limit>-?[\d.]+)\]"
     r"|\[(?i:black|blue|cyan|green|magenta|red|white|yellow|color ?\d+)\]"
-    r"|(?P<code>(?i:general|\[(?:h+|m+|s+)\]|am/pm|a/p|y+|m+|d+|h+|s+|e[+-])|[0#?.,%/@;])|(?P<unknown>\[[^\]]*\]|[begnBEGN])"
+    r"|(?P<code>(?i:general|\[(?:h+|m+|s+)\]|am/pm|a/p|y+|m+|d+|h+|s+|e[+-])|[0#?.,%/@;])|"
+    r"(?P<unknown>\[[^\]]*\]|[begnBEGN]|(?i:a{3,})|上午/下午)"
     r"|(?P<text>.)",
     regex.DOTALL,
 )
@@ -31,6 +32,8 @@ _TESTS = {
 _PLACES = ("0", "#", "?")
 # Excel shows these in the reader's own date style, which the file does not tell.
 _SYSTEM_DATES = ("mm-dd-yy", "m/d/yy h:mm", "[$-F800]", "[$-x-sysdate]")
+_SIGN_MARK = regex.compile(r"(?<!\dE)[^\w\s\p{Sc}%‰°.,/]", regex.IGNORECASE)
+_ZERO_AS_DASH = regex.compile(r"\p{Sc}?\s*[-–—]\s*\p{Sc}?")
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
@@ -56,15 +59,21 @@ def as_shown(value: object, number_format: str) -> str:
         return "" if value is None else str(value).lower()
     if isinstance(value, int | float):
         return _number(Decimal(f"{value:.15g}"), _sections(number_format or "General")).strip()
-    if isinstance(value, date) and number_format.startswith(_SYSTEM_DATES):
-        return str(value.date() if isinstance(value, datetime) and value.time() == time() else value)
-    if isinstance(value, date | time | timedelta):
-        return _moment(value, _sections(number_format)[0].checked()).strip()
+    if isinstance(value, date | time):
+        # An era's years and the like are other ways to show the same day.
+        is_local = number_format.startswith(_SYSTEM_DATES) or _sections(number_format)[0].unknown
+        return iso_moment(value) if is_local else _moment(value, _sections(number_format)[0]).strip()
+    if isinstance(value, timedelta):
+        return "-" * (value.days < 0) + _moment(abs(value), _sections(number_format)[0].checked()).strip()
     return (
         regex.sub(r"_x([0-9A-F]{4})_", lambda code: chr(int(code[1], 16)), str(value))
         .replace("\r\n", "\n")
         .strip()
     )
+
+
+def iso_moment(value: date | time) -> str:
+    return str(value.date() if isinstance(value, datetime) and value.time() == time() else value)
 
 
 @lru_cache(maxsize=1 << 10)
@@ -92,18 +101,31 @@ def _number(amount: Decimal, sections: list[_FormatSection]) -> str:
     sections = [one for one in sections[:3] if all(part.code != "@" for part in one.parts)] or _sections(
         "General"
     )
+    own, positive = _section_for(amount, sections), _section_for(abs(amount) or Decimal(1), sections)
+    shown = _unsigned(abs(amount), own.checked().parts).strip()
+    if not amount and _ZERO_AS_DASH.fullmatch(shown):
+        return _unsigned(amount, positive.checked().parts)
+    return _negative(shown, _literals(own) - _literals(positive)) if amount < 0 else shown
+
+
+def _section_for(amount: Decimal, sections: list[_FormatSection]) -> _FormatSection:
     if any(section.test for section in sections):
         fitting = (s for s in sections if not s.test or _TESTS[s.test[0]](float(amount), s.test[1]))
-        section = next(fitting, _sections("General")[0])
-        has_sign = amount < 0 and not (
-            section.test and section.test[0] in ("<", "<=") and section.test[1] <= 0
-        )
-    else:
-        place = 1 if amount < 0 else 0 if amount else 2
-        section = sections[place if place < len(sections) else 0]
-        has_sign = amount < 0 and len(sections) == 1
-    shown = _unsigned(abs(amount), section.checked().parts).lstrip()
-    return f"-{shown}" if has_sign and regex.search("[1-9]", shown) else shown
+        return next(fitting, _sections("General")[0])
+    place = 1 if amount < 0 else 0 if amount else 2
+    return sections[place if place < len(sections) else 0]
+
+
+def _literals(section: _FormatSection) -> set[str]:
+    return {character for part in section.parts if not part.code for character in part.text}
+
+
+def _negative(shown: str, marks: set[str]) -> str:
+    """A minus stands for the brackets, arrow or colour that mark it. Words, as in 33°S, say it themselves."""
+    if not regex.search(r"\d", shown) or (any(map(str.isalpha, marks)) and marks.isdisjoint("-−(")):
+        return shown
+    bare = _SIGN_MARK.sub(lambda mark: "" if mark[0] in marks else mark[0], shown).strip()
+    return f"-{bare}" if regex.search("[1-9]", bare) else bare
 
 
 def _unsigned(amount: Decimal, parts: list[_FormatPart]) -> str:

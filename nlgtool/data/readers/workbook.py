@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from nlgtool.data.readers.cell_formats import as_shown
+from nlgtool.data.readers.cell_formats import as_shown, iso_moment
 from nlgtool.errors import UserError, unknown
 from nlgtool.files import open_bytes
 
@@ -27,6 +27,9 @@ _TOTAL = re.compile(
     rb"(?:(?:SUM\(|SUBTOTAL\(\d+,)\$?\1\$?\d+:\$?\1\$?\d+|SUBTOTAL\(10\d,\w*\[[^\[\]@]*\])\)</f>"
 )
 _COMPARED_ROWS = 30
+# Of the built-in formats, openpyxl lacks the East Asian and Thai ones, and has 44 without its semicolons.
+_LOCAL_MOMENTS = frozenset((*range(27, 37), *range(50, 59), *range(71, 82)))
+_BUILT_IN = {44: '"$"#,##0.00', 59: "0", 60: "0.00", 61: "#,##0", 62: "#,##0.00", 67: "0%", 68: "0.00%"}
 # What openpyxl would lose in saving, by the name of a part of the file or by markup in it.
 _FRAGILE = {
     "pictures in cells": ("xl/richData/", b""),
@@ -126,8 +129,15 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def _shown(path: Path, cell: Any) -> str:
+    if cell.value is None or cell.data_type == "e":
+        return ""
+    format_id = cell.style_array.numFmtId
+    if format_id in _LOCAL_MOMENTS and cell.data_type == "n":
+        from openpyxl.utils.datetime import from_excel
+
+        return iso_moment(from_excel(cell.value, cell.parent.parent.epoch))
     try:
-        return "" if cell.data_type == "e" else as_shown(cell.value, cell.number_format or "")
+        return as_shown(cell.value, _BUILT_IN.get(format_id) or cell.number_format or "")
     except UserError as error:
         raise UserError(
             f"{path}, cell {cell.coordinate}: {error}. Give it another, or save as CSV."
