@@ -9,7 +9,7 @@ from typing import Any
 import regex
 
 from nlgtool.data.readers.options import ReadOptions, located
-from nlgtool.data.readers.research import in_native_layout, parquet_rows
+from nlgtool.data.readers.research import in_native_layout
 from nlgtool.data.readers.rnnlg import read_rnnlg
 from nlgtool.data.record import Record, facts_from, field_name, make_record
 from nlgtool.errors import UserError
@@ -76,7 +76,9 @@ def read_json_array(path: Path, options: ReadOptions) -> Iterator[Record]:
 
 
 def read_parquet(path: Path, options: ReadOptions) -> Iterator[Record]:
-    return _records(path, parquet_rows(path), options)
+    from nlgtool.data.readers.parquet import parquet_rows  # pyarrow is slow to import.
+
+    return _records(path, parquet_rows(path, options), options)
 
 
 def _records(path: Path, values: Iterable[Any], options: ReadOptions) -> Iterator[Record]:

@@ -1,13 +1,10 @@
-"""Parquet, and the layouts in which DART and GEM keep their records."""
+"""The layouts in which DART and GEM keep their records."""
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 from nlgtool.data.readers.table import parse_meaning_representation, texts_in_cell
 from nlgtool.data.readers.webnlg import triple_of
-from nlgtool.errors import UserError
-from nlgtool.files import open_bytes
 
 
 def in_native_layout(value: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -30,17 +27,3 @@ def in_native_layout(value: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def _listed(value: object) -> list[Any]:
     return texts_in_cell(value) if isinstance(value, str) else list(value) if isinstance(value, list) else []
-
-
-def parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
-    import pyarrow
-    import pyarrow.parquet
-
-    with open_bytes(path) as stream:
-        try:
-            for batch in pyarrow.parquet.ParquetFile(stream).iter_batches(1000):
-                yield from batch.select(
-                    [n for n in batch.schema.names if not n.startswith("__index_level")]
-                ).to_pylist()
-        except (pyarrow.ArrowException, OSError) as error:
-            raise UserError(f"{path}: not a readable Parquet file ({error})") from error
