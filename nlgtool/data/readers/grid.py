@@ -13,6 +13,7 @@ import regex
 
 from nlgtool.data.readers.margins import Row as Row
 from nlgtool.data.readers.margins import is_units_row, without_totals
+from nlgtool.data.readers.negatives import columns_of_amounts, with_minus
 from nlgtool.data.readers.options import ReadOptions
 from nlgtool.data.readers.workbook import sheet_rows
 from nlgtool.data.record import field_name
@@ -41,6 +42,7 @@ class Grid:
     header: list[str]
     header_line: int
     rows: Iterator[Row]
+    sample: list[list[str]]  # The cells of the first rows, from which to tell the layout.
 
     def find(self, *names: str) -> int | None:
         """The column with the first of these names that the header has."""
@@ -72,7 +74,13 @@ def read_grid(path: Path, options: ReadOptions) -> Grid:
     # pandas writes its row numbers under no name.
     if not header[0] and body and all(cells[0].isdecimal() for _, cells in body):
         header[0] = ROW_NUMBERS
-    return Grid(path, header, line, _checked(path, header, without_totals(chain(body, rows))))
+    amounts = columns_of_amounts([cells for _, cells in body])
+    signed = (
+        (number, [with_minus(cell, index in amounts) for index, cell in enumerate(cells)])
+        for number, cells in _checked(path, header, without_totals(chain(body, rows)))
+    )
+    padded = [cells + [""] * (len(header) - len(cells)) for _, cells in body if cells != header]
+    return Grid(path, header, line, signed, padded)
 
 
 def raw_rows(path: Path, options: ReadOptions) -> Iterator[RawRow]:
