@@ -12,8 +12,10 @@ import regex
 
 from nlgtool.data.readers.grid import ROW_NUMBERS, Grid, read_grid
 from nlgtool.data.readers.options import ReadOptions, located
-from nlgtool.data.readers.shop import shop_layout
-from nlgtool.data.record import Fact, Record, make_record
+from nlgtool.data.readers.shop import Product
+from nlgtool.data.readers.shopify import shopify_products
+from nlgtool.data.readers.woocommerce import woocommerce_products
+from nlgtool.data.record import Fact, Record, field_name, make_record
 from nlgtool.errors import UserError
 
 RecordsWithLines = Iterator[tuple[Record, list[int]]]  # Each record, with the lines on which its rows start.
@@ -65,13 +67,14 @@ def _columns(grid: Grid, options: ReadOptions) -> RecordsWithLines:
     ours = (added_columns(grid.header, added).values() for added in (ADDED_COLUMNS, AUDIT_COLUMNS))
     others = {text, listed, id, grid.find(ROW_NUMBERS)}.union(*ours)
     fields = [(index, key) for index, key in enumerate(grid.header) if key and index not in others]
-    shop = shop_layout(grid.header, fields, options.drop_columns)
-    products = shop.products(grid.rows, text) if shop else ((row, []) for row in grid.rows)
-    for count, ((line, cells), variants) in enumerate(products, 1):
+    dropped = {index for index, key in fields if field_name(key) in map(field_name, options.drop_columns)}
+    products = (
+        shopify_products(grid, fields, text, dropped)
+        or woocommerce_products(grid, fields, dropped)
+        or (Product(line, cells, [Fact(key, cells[at]) for at, key in fields]) for line, cells in grid.rows)
+    )
+    for count, (line, cells, facts) in enumerate(products, 1):
         with located(grid.path, line):
-            facts = (
-                shop.facts(cells, variants) if shop else (Fact(key, cells[index]) for index, key in fields)
-            )
             references = (
                 [cells[text]] if text is not None else [] if listed is None else texts_in_cell(cells[listed])
             )
