@@ -8,6 +8,7 @@ from statistics import fmean
 from nlgtool.data.record import Pair, Record, field_name
 from nlgtool.grounding.lexicon import Field, Lexicon, value_key
 from nlgtool.grounding.reading import Reading, surroundings
+from nlgtool.grounding.subjects import personal_values
 from nlgtool.text.words import BREAK, Words, phrase_of
 from nlgtool.thresholds import FEW_VALUES, HALF, NEARLY_ALL, RECURS, SLIPS, USUAL
 from nlgtool.values.kinds import is_link_or_code, kind_of, marks_no_value
@@ -126,11 +127,13 @@ def profile_fields(readings: Sequence[Reading], lexicon: Lexicon) -> None:
         for index, (name, value, _) in enumerate(reading.reader.slots):
             counts[name][value_key(value)] += 1
             verbatim[name][value_key(value)] += index in reading.stated
+    personal = personal_values(readings)
     for name in counts:
         lexicon.fields[name].held = round(holders[name] / len(readings), 3)
         if len(counts[name]) == 2 and readings[0].reader.is_row:
             verbatim[name] -= Counter(dict.fromkeys(_everyday_words(name, readings), len(readings)))
-        _profile(lexicon.fields[name], counts[name], verbatim[name], readings[0].reader.is_row)
+        usual = [key for key, n in counts[name].most_common() if n >= USUAL and (name, key) not in personal]
+        _profile(lexicon.fields[name], usual, counts[name], verbatim[name], readings[0].reader.is_row)
 
 
 def _everyday_words(name: str, readings: Sequence[Reading]) -> Iterator[str]:
@@ -146,12 +149,15 @@ def _everyday_words(name: str, readings: Sequence[Reading]) -> Iterator[str]:
                 yield value
 
 
-def _profile(field: Field, counts: Counter[str], verbatim: Counter[str], is_column: bool) -> None:
-    usual, total = [value for value, count in counts.most_common() if count >= USUAL], counts.total()
+def _profile(
+    field: Field, usual: list[str], counts: Counter[str], verbatim: Counter[str], is_column: bool
+) -> None:
+    total = counts.total()
     # "Unknown" or an empty slot is a value of its own kind, even in a field of names.
     reworded = {value for value in usual if verbatim[value] < (1 - NEARLY_ALL) * counts[value]}
     others = sum(count for value, count in counts.items() if value not in reworded)
-    field.names = len(counts) > FEW_VALUES and verbatim.total() >= NEARLY_ALL * others > HALF * total
+    is_open = len(counts) > FEW_VALUES or (is_column and not usual)
+    field.names = is_open and verbatim.total() >= NEARLY_ALL * others > HALF * total
     field.closed = (
         sum(counts[value] for value in usual[:FEW_VALUES]) >= NEARLY_ALL * total and not field.names
     )

@@ -11,7 +11,7 @@ from itertools import groupby, islice
 from nlgtool.grounding.lexicon import Category, Field, Lexicon
 from nlgtool.grounding.reader import Reader
 from nlgtool.grounding.reading import Reading
-from nlgtool.text.words import BREAK, Words, is_number, words_of
+from nlgtool.text.words import BREAK, REDACTED, Words, is_number, words_of
 from nlgtool.thresholds import HALF, NEARLY_ALL, REACH, RECURS, SLIPS, USUAL
 
 _VALUE = "<value>"
@@ -83,7 +83,8 @@ class _OpenValues:
 
     def foreign_places(self, reading: Reading) -> set[int]:
         found = ((at, p) for at, p in self._found(reading.words) if p not in reading.reader.own_phrases)
-        return {start + step for start, p in found if not is_number(p[0]) or p[1:] for step in range(len(p))}
+        places = {at + step for at, p in found if not is_number(p[0]) or p[1:] for step in range(len(p))}
+        return places.union(at for at, word in enumerate(reading.words) if word == REDACTED)
 
 
 class _Tally:
@@ -215,7 +216,11 @@ def _boilerplate(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[str]
     for words, found in users.items():
         counts = Counter(group for groups in found for group in groups) if len(found) >= USUAL else {}
         telling = [n for group, n in counts.items() if n >= max(USUAL, NEARLY_ALL * holders[group])]
-        if sum(telling) >= NEARLY_ALL * len(found) and (phrase := " ".join(words).strip(f" {BREAK}")):
+        if (
+            sum(telling) >= NEARLY_ALL * len(found)
+            and (phrase := " ".join(words).strip(f" {BREAK}"))
+            and REDACTED not in words
+        ):
             yield phrase
 
 

@@ -13,6 +13,7 @@ from nlgtool.text.scripts import LETTERS, NUMBER, UNSPACED
 Words = tuple[str, ...]
 Span = tuple[int, int]
 
+REDACTED = "█"  # Stands where a training text stated a dropped column.
 BREAK = "."  # Any punctuation that ends a phrase.
 _BREAKS = ".,;:!?()。、，；：！？（）।॥،؛؟۔።\n"
 # A dash is a minus sign unless it joins its number to a word or another number, as in "B-52" or "5°C-9°C".

@@ -22,6 +22,7 @@ from nlgtool.errors import UserError
 from nlgtool.files import read_lines, whole_file, write_json, write_json_lines
 from nlgtool.grounding.learn import learn_lexicon
 from nlgtool.grounding.lexicon import LEXICON_FILE
+from nlgtool.grounding.redaction import Redactor
 from nlgtool.grounding.repair import REPAIRS_FILE
 from nlgtool.grounding.survey import Survey, survey
 from nlgtool.observer import Observer
@@ -129,10 +130,15 @@ def _store(
 ) -> None:
     for name, source in sources.items():
         if source is not None:
-            records = records_from(source, read if name == "train" else read.after(read))
+            options = read if name == "train" else read.after(read)
+            records = records_from(source, msgspec.structs.replace(options, keeps_dropped=name != "test"))
             if name != "test":
                 records = _with_texts(records, name_of(source, f"the {name} set"), observer)
             write_json_lines(folder / f"{name}.jsonl", (record.to_json() for record in records))
+    if read.drop_columns:
+        redactor = Redactor(Split(folder / "train.jsonl").sample(), read.drop_columns)
+        for path in (folder / f"{name}.jsonl" for name in ("train", "valid") if sources[name] is not None):
+            write_json_lines(path, (redactor.redacted(record).to_json() for record in Split(path).records()))
     if sources["valid"] is None:
         held = _hold_out(folder / "train.jsonl", folder / "valid.jsonl")
         observer.note(f"No validation set was given, so {held:,} records are held out for it.")

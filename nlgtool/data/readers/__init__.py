@@ -19,7 +19,15 @@ from nlgtool.errors import UserError, unknown
 from nlgtool.files import STANDARD_STREAM, PathLike, suffix_of
 from nlgtool.folders import content_of, is_folder_of_ours, split_file
 
-__all__ = ["READERS", "RECORD_SUFFIXES", "ReadOptions", "as_records", "format_of", "read_records"]
+__all__ = [
+    "READERS",
+    "RECORD_SUFFIXES",
+    "ReadOptions",
+    "as_records",
+    "format_of",
+    "read_records",
+    "without_columns",
+]
 
 READERS: dict[str, Callable[[Path, ReadOptions], Iterator[Record]]] = {
     "jsonl": read_jsonl,
@@ -113,11 +121,16 @@ def _finished(
                 raise UserError(f"{source}, record {number}: the id '{record.id}' is used twice")
             if dropped:
                 seen.update(name for fact in record.facts for name in _with_parents(fact.key))
-                facts = tuple(fact for fact in record.facts if dropped.isdisjoint(_with_parents(fact.key)))
-                record = msgspec.structs.replace(record, facts=facts)
+                record = record if options.keeps_dropped else without_columns(record, dropped)
             yield record
     if not is_checked and (typos := dropped - seen - set(map(field_name, options.remembered))):
         raise UserError(f"{source}: {unknown('field to drop', min(typos), sorted(seen))}")
+
+
+def without_columns(record: Record, columns: Iterable[str]) -> Record:
+    names = set(map(field_name, columns))
+    facts = tuple(fact for fact in record.facts if names.isdisjoint(_with_parents(fact.key)))
+    return msgspec.structs.replace(record, facts=facts)
 
 
 def _with_parents(key: str) -> Iterator[str]:

@@ -22,6 +22,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     lang: str | None = None  # For a file that has its texts in several.
     split: str | None = None
     streaming: bool = False  # Hold no rows back, even to merge them.
+    keeps_dropped: bool = False  # For a caller that drops them itself, from the texts too.
     # Columns chosen at training time. A file that lacks one of these is not in error.
     remembered: tuple[str, ...] = ()
 
