@@ -101,6 +101,11 @@ def test_a_damaged_judge_is_the_users_error(judge, name):
         nlgtool.audit([{"name": "Or Inn"}], ["An inn."], judge=judge, hardware=FP32)
 
 
+def test_a_mistyped_folder_is_not_taken_for_a_name(tmp_path):
+    with pytest.raises(nlgtool.UserError, match="no such folder"):
+        nlgtool.audit([{"name": "Or Inn"}], ["An inn."], judge=tmp_path / "gone", hardware=FP32)
+
+
 def test_a_judge_is_never_left_partly_random(judge):
     weights = load_file(judge / "model.safetensors")
     del weights["classifier.weight"]

@@ -16,6 +16,8 @@ def checkpoint_folder(name: str) -> Path:
     """Given a folder, `transformers` asks the hub for nothing: neither updates nor converted weights."""
     if Path(name).is_dir():
         return Path(name)
+    if name.startswith(".") or Path(name).is_absolute():
+        raise FileNotFoundError("There is no such folder.")
     with suppress(FileNotFoundError):
         cached = _snapshot(name, local_files_only=True)
         # Another program may have fetched the weights alone.
