@@ -23,6 +23,7 @@ Beam = Annotated[int, Meta(ge=1, le=200)]
 
 DEFAULT_DATA = Path("data")
 DEFAULT_MODEL = Path("model")
+MULTILINGUAL_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 DEFAULT_JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
 
 

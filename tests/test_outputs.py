@@ -69,14 +69,14 @@ def test_the_table_outlives_a_page_that_fails(folder, monkeypatch):
     assert (folder / "out.csv").exists()
 
 
-def test_a_killed_audit_leaves_no_file(folder):
+def test_a_killed_audit_leaves_only_its_journal(folder):
     script = f"""if True:
         import os, nlgtool
         for _ in nlgtool.stream_audit([{ROW}] * 200, judge=None, lang="en", out="out.jsonl"):
             os.kill(os.getpid(), {signal.SIGKILL})
     """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == -signal.SIGKILL
-    assert not list(folder.iterdir())
+    assert [path.name for path in folder.iterdir()] == ["out.jsonl.partial"]
 
 
 @pytest.mark.parametrize("source", ["in.csv", "in.xlsx"])

@@ -1,27 +1,72 @@
-"""The little that the rules know of English. A text in another language is checked without it."""
+"""English words that some rules need. A text in another language is checked without those rules."""
+
+import regex
 
 
-def _words(listed: str) -> frozenset[str]:
+def word_set(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
-NEGATORS = _words("not no never without neither nor cannot")
-AFFIRMING = _words("only just but and far than yet")  # After a negator, they undo it.
-HEDGES = _words("about around roughly approximately nearly almost some over under than")
-UPWARD = _words(
+UPWARD = word_set(
     "up rose rise rises rising risen increase increased increases increasing grew grown grows growing "
     "climbed climbing climbs jumped soared higher"
 )
-DOWNWARD = _words(
+DOWNWARD = word_set(
     "down fell fall falls falling fallen decrease decreased decreases decreasing drop dropped drops dropping "
     "declined declining slipped dipped shrank sank plunged lower"
 )
-BELOW_ZERO = DOWNWARD | _words("below negative loss deficit decline")
-FUNCTION_WORDS = _words(
-    "a an the this that these those it its he she his her they their we our you your who which where while "
-    "as and or but also both of in on at to from by for with into s "
-    "is are was were be been being has have had"
+LOSSES = word_set("loss losses deficit")
+BELOW_ZERO = DOWNWARD | LOSSES | word_set("below negative decline")
+# Beside a number, they say how it was worked out.
+DIFFERENCE = (UPWARD | DOWNWARD) | word_set(
+    "by than more less fewer difference gap margin lead deficit ahead behind short apart later earlier after "
+    "win victory defeat loss gain change growth off save saves saving savings discount spread swing extra"
 )
-DATE_LINKS = _words("st nd rd th of er de .")  # Between a day and its month.
+SUM = word_set("total totals totalling totaling combined together altogether overall sum all between both")
+CUMULATIVE = word_set("after through by into until before since entering")  # As in "10 after round 2".
+SOME_OF = word_set("of other others")
+ORDINAL_ENDINGS = word_set("st nd rd th")
+MEAN = word_set("average averages averaged averaging mean")
 # What a word of a column's name is in running text.
 SPELLED_OUT = {"min": ("low", "minimum", "lowest"), "max": ("high", "maximum", "highest")}
+UNIT_COLUMNS = word_set("unit units uom currency")
+EARLIER = word_set("previous prev prior last old former")
+# Columns for the two ends of something that moves.
+SOURCES = word_set("from origin source departure sender seller supplier shipper exporter lender payer")
+TARGETS = word_set("to destination target arrival recipient receiver buyer importer borrower payee")
+# Relations that hold both ways.
+MUTUAL = word_set(
+    "spouse partner sibling brother sister twin cousin relative friend neighbor neighbour rival"
+)
+DEMONYM_ENDINGS = ("n", "an", "ian", "ese", "ish", "i", "ic")
+
+EVERY_DAY = r"every ?day(?: of the week)?|daily|(?:seven|7) days(?: a week)?|all week"
+OPENING = regex.compile(r"(?i)\b(?:open|operat|hours\b|clos(?:ed|es|ing)\b)")
+CLOSED = word_set("closed except excluding")
+
+_NOT = r"(?:\bnot|n['’]t)"
+_SOURCE = r"(?:data|record|json|csv|table|information|details?|listing)"
+_TOLD = "specif|mention|stated?|indicate|listed|disclose|known?|recorded|given|say"
+_WAYS_TO_LACK = (
+    rf"(?:\bno|{_NOT}|\bwithout|\blacks?|\blacking)(?: \w+){{0,4}} (?:information|details?|mention)\b",
+    rf"{_NOT}(?: \w+ly| been)? (?:{_TOLD})(?:y|ied|ed|d)?\b",
+    r"\bno(?: \w+){1,4} (?:specified|mentioned|stated|listed)\b|\bno (?:data|indication) (?:on|about|of)\b",
+    rf"\b{_SOURCE}(?: \w+){{0,3}} ?{_NOT} (?:give|provide|include|contain|list|show|have)\b",
+    rf"\b(?:information|details?)\b[^.;]{{0,60}}(?:{_NOT} (?:available|provided)|unavailable|missing)",
+    rf"{_NOT} (?:available|provided|included) in the (?:\w+ ){{0,2}}{_SOURCE}",
+    r"\b(?:is|are|was|were|remains?) (?:unknown|unspecified|unclear)\b",
+)
+NOT_GIVEN = regex.compile("|".join(_WAYS_TO_LACK), regex.IGNORECASE)
+_COURTESIES = (
+    r"(?:sure|certainly|of course|absolutely|okay|hello|hi|sorry|thanks?)\b(?: \w+){0,2}\W*$",
+    r"(?:\w+[,!] )?(?:here['’]s|here is|below is)\b.{0,60}?\b(?:description|summary|overview|text|report)",
+    r"(?:please )?(?:let me know|feel free to ask|i hope|hope this|thank you for|would you like me)\b",
+)
+COURTESY = regex.compile(rf"\W*(?:{'|'.join(_COURTESIES)})", regex.IGNORECASE)
+# A sentence with one of these passes on what someone said or felt.
+REPORTING = word_set(
+    "said says mention note noted report describe praise appreciate enjoy complain criticize criticise "
+    "comment recommend highlight express regard consider rated review reviewer according opinion feedback "
+    "customer patron visitor user people"
+)
+FORMATS = word_set("json csv xml html")  # A writer may name the form in which it got the record.

@@ -7,7 +7,7 @@ import typer
 import nlgtool
 from nlgtool.cli import options as shared
 from nlgtool.cli.options import option
-from nlgtool.config import DEFAULT_JUDGE
+from nlgtool.config import DEFAULT_JUDGE, MULTILINGUAL_JUDGE
 from nlgtool.data.outputs import SYMPTOMS
 from nlgtool.files import STANDARD_STREAM
 
@@ -20,9 +20,7 @@ def audit(
     outputs: Annotated[Path | None, option(None, "The texts, if they are in another file.")] = None,
     model: Annotated[Path | None, option(None, "A model or data folder for such records.")] = None,
     judge: Annotated[str, option(None, "An entailment model's name or folder, or none.")] = DEFAULT_JUDGE,
-    lang: Annotated[
-        str | None, option(None, "The texts' language. Without it, each text's is guessed.")
-    ] = None,
+    lang: Annotated[str | None, option(None, "The texts' language. Without it, it is guessed.")] = None,
     out: Annotated[
         Path | None, option(None, "A .jsonl, .csv, .tsv or .xlsx file. Without it, standard output.")
     ] = None,
@@ -57,8 +55,10 @@ def audit(
             counts.update({finding.kind for finding in result.findings})
     lines = [f"{counts['texts']:,} text{'s' * (counts['texts'] != 1)}, {counts['flagged']:,} flagged."]
     lines += [f"  {counts[kind]:,} {symptom}." for kind, symptom in SYMPTOMS.items() if counts[kind]]
+    if judge.lower() != "none" and (unjudged := counts["texts"] - counts["judge"]):
+        lines += [f"The judge does not know the language of {unjudged:,}. Try --judge {MULTILINGUAL_JUDGE}."]
     if foreign := counts["texts"] - counts["negation"]:
-        lines += [f"{foreign:,} are not in English, so only their numbers and names were checked."]
+        lines += [f"Negation was not checked in the language of {foreign:,}."]
     say("\n".join(lines), "yellow" if counts["flagged"] else "")
     if strict and counts["flagged"]:
         raise typer.Exit(1)

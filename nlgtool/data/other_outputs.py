@@ -40,7 +40,7 @@ def read_outputs(
     if len(entries) != len(records):
         raise UserError(f"{path}: {len(entries):,} outputs for {len(records):,} records")
     for number, entry in enumerate(entries, 1):
-        if len(entry.given.text) > MAX_TEXT_CHARACTERS:
+        if len(entry.given.text) > MAX_TEXT_CHARACTERS and not read.for_audit:
             raise UserError(f"{path}, output {number}: longer than {MAX_TEXT_CHARACTERS:,} characters")
     return _matched(path, records, entries)
 

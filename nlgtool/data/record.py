@@ -37,6 +37,9 @@ class Record(msgspec.Struct, frozen=True):
     facts: tuple[Fact, ...]
     act: str = ""
     references: tuple[str, ...] = ()
+    # Only an audit reads these two.
+    absent: tuple[str, ...] = ()  # The keys that came with no value.
+    units: tuple[tuple[str, str], ...] = ()  # Fields, with what the table's row of units gives for each.
 
     @property
     def is_blank(self) -> bool:
@@ -76,10 +79,17 @@ def field_name(key: str) -> str:
 
 
 def make_record(
-    id: str | int, facts: Iterable[tuple[str, str, str]], act: str = "", references: Iterable[str] = ()
+    id: str | int,
+    facts: Iterable[tuple[str, str, str]],
+    act: str = "",
+    references: Iterable[str] = (),
+    for_audit: bool = False,
 ) -> Record:
-    """A record with stray spaces and empty values dropped, checked against the limits."""
-    act = act.strip()
+    """A record with stray spaces and empty values dropped, checked against the limits.
+
+    One `for_audit` keeps the keys of its empty values, and texts of any length.
+    """
+    act, facts = act.strip(), list(facts)
     kept = tuple(
         [
             Fact(key.strip(), value.strip(), subject.strip())
@@ -93,7 +103,7 @@ def make_record(
     content = act + "".join(map("".join, kept))
     if len(content) > MAX_RECORD_CHARACTERS:
         raise UserError(f"the record is longer than the limit of {MAX_RECORD_CHARACTERS:,} characters")
-    if any(len(text) > MAX_TEXT_CHARACTERS for text in texts):
+    if not for_audit and any(len(text) > MAX_TEXT_CHARACTERS for text in texts):
         raise UserError(f"a text is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters")
     if not all(fact.key for fact in kept):
         raise UserError("a field has no name")
@@ -101,7 +111,8 @@ def make_record(
         f"{id}{content}{''.join(texts)}".encode()
     except UnicodeEncodeError as error:
         raise UserError("the record holds half of a surrogate pair, which is not a character") from error
-    return Record(id, kept, act, texts)
+    absent = {key.strip() for key, _, _ in facts} - {fact.key for fact in kept} if for_audit else ()
+    return Record(id, kept, act, texts, tuple(sorted(absent)))
 
 
 def facts_from(fields: object) -> Iterator[tuple[str, str, str]]:

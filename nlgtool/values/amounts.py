@@ -100,7 +100,18 @@ def _short_scale(text: str, start: int, language: str, is_money: bool) -> tuple[
     name = _NAME.match(text, start)
     if not name or not (factor := number_words(language).short_scales.get(name[1].casefold())):
         return None
-    return factor, name.end(), is_money or not units_named(name[1], language) or name[1] == "M"
+    return (
+        factor,
+        name.end(),
+        is_money
+        or _has_a_currency(text, name.end(), language)
+        or not units_named(name[1], language)
+        or name[1] == "M",
+    )
+
+
+def _has_a_currency(text: str, start: int, language: str) -> bool:
+    return "currency" in map(dimension_of, _unit_after(text, start, language)[0])
 
 
 def _unit_after(text: str, start: int, language: str) -> tuple[Units, int]:

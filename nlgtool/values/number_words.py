@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from nlgtool.text.scripts import UNSPACED
+from nlgtool.text.words import normalise
 
 Bound = Literal["exactly", "about", "over", "under", "at least", "at most"]
 
@@ -110,6 +111,18 @@ def number_words(language: str) -> NumberWords:
         ),
         bounds=_BOUND_SIGNS | {name: kind for kind, names in listed for name in names.split("|") if name},
     )
+
+
+@cache
+def ordinal_words(language: str) -> dict[str, int]:
+    """Those up to the twentieth."""
+    from unicode_rbnf import FormatPurpose, RbnfEngine
+
+    with suppress(ValueError):
+        engine = RbnfEngine.for_language(language)
+        spelled = ((n, engine.format_number(n, FormatPurpose.ORDINAL).text_by_ruleset) for n in range(1, 21))
+        return {normalise(name): number for number, ways in spelled for name in ways.values() if name}
+    return {}
 
 
 def _spelled(language: str) -> tuple[dict[str, float], dict[str, float]]:

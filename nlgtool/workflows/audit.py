@@ -1,13 +1,16 @@
 """Records and anyone's texts to findings."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
+from nlgtool import __version__
 from nlgtool.auditing.checker import Checker
+from nlgtool.auditing.table import Table
 from nlgtool.config import DEFAULT_JUDGE, Hardware
 from nlgtool.data.other_outputs import read_outputs
 from nlgtool.data.outputs import Audited
@@ -18,7 +21,7 @@ from nlgtool.data.selection import Selection
 from nlgtool.data.sheets import TABLE_SUFFIXES
 from nlgtool.data.write_back import audit_cells, check_writable, write_back, write_new_table
 from nlgtool.effects import refuse_idle
-from nlgtool.encoding.manifest import Prepared
+from nlgtool.encoding.manifest import Prepared, digest_of
 from nlgtool.encoding.migration import read_lexicon
 from nlgtool.errors import UserError, unknown
 from nlgtool.files import (
@@ -30,15 +33,17 @@ from nlgtool.files import (
     open_stream,
     read_json,
     suffix_of,
-    whole_file,
 )
 from nlgtool.folders import MANIFEST, is_folder_of_ours
 from nlgtool.observer import Observer
 from nlgtool.parallel import chunked
 from nlgtool.reports.review import Review
 from nlgtool.workflows.inputs import Records, name_of, path_of, paths_among, records_from
+from nlgtool.workflows.journal import Journal, open_journal
 
-_LOOKED_AHEAD = 1000  # Records. If none of so many has a text, the texts are elsewhere.
+_LOOKED_AHEAD = (
+    1000  # Rows. They show what the columns hold, and if none has a text, the texts are elsewhere.
+)
 _TOGETHER = 64  # Texts whose questions share the judge's batches.
 
 
@@ -78,13 +83,18 @@ def stream_audit(
     if outputs is None:
         refuse_idle("without --outputs", {"output_column": output_column})
     checker = checker_for(folder, judge, require, optional, lang, hardware)
-    read = msgspec.structs.replace(read, streaming=outputs is None, lang=read.lang or lang)
+    read = msgspec.structs.replace(read, streaming=outputs is None, for_audit=True, lang=read.lang or lang)
     read = read.after(read_json(folder / MANIFEST, Prepared).columns) if folder else read
     records = _watched(records_from(input, read), checker if folder else None, require, observer)
     pairs = _pairs(records, outputs, output_column, read, name_of(input))
-    checked = _results(checker, pairs, review := Review(), observer)
-    results = _written(checked, target, path_of(input), read) if target else (result for _, result in checked)
-    return _reported(results, review, page) if page else results
+    job = _Job(checker, Review(), observer)
+    if target and target != STANDARD_STREAM and (target.is_file() or not target.exists()):
+        choices = (__version__, str(judge), require, optional, lang)
+        digest = digest_of(choices, sorted(folder.glob("[!.]*")) if folder else [])
+        results = _journalled(job, pairs, digest, target, path_of(input), read)
+    else:
+        results = _streamed(job, pairs, target)
+    return _reported(results, job.review, page) if page else results
 
 
 def checker_for(
@@ -146,42 +156,63 @@ def _pairs(
     yield from zip(records, texts, strict=True)
 
 
-def _results(
-    checker: Checker, pairs: Iterable[Pair], review: Review, observer: Observer
-) -> Iterator[tuple[Record, Audited]]:
-    for batch in chunked(pairs, _TOGETHER):
-        for (record, _), result in zip(batch, checker.check(batch), strict=True):
-            review.add(record, result.text, result.risk, result.findings)
-            review.checks.update(result.checks)
-            yield record, result
-        observer.advanced("texts", review.texts, None)
-    observer.advanced("texts", review.texts, review.texts)
+class _Job(NamedTuple):
+    checker: Checker
+    review: Review
+    observer: Observer
+
+    def batches(self, pairs: Iterable[Pair], table: Table) -> Iterator[tuple[list[Pair], list[Audited]]]:
+        for batch in chunked(pairs, _TOGETHER):
+            results = self.checker.check(batch, table)
+            for pair, result in zip(batch, results, strict=True):
+                self.note(pair, result)
+            self.observer.advanced("texts", self.review.texts, None)
+            yield batch, results
+        self.observer.advanced("texts", self.review.texts, self.review.texts)
+
+    def note(self, pair: Pair, result: Audited) -> None:
+        self.review.add(pair[0], result.text, result.risk, result.findings)
+        self.review.checks.update(result.checks)
+
+
+def _streamed(job: _Job, pairs: Iterator[Pair], out: Path | None) -> Iterator[Audited]:
+    first = list(islice(pairs, _LOOKED_AHEAD))
+    with open_stream(out) if out else nullcontext() as stream:
+        for _, results in job.batches(chain(first, pairs), Table.of(first)):
+            if stream:
+                stream.writelines(map(json_line, results))
+            yield from results
+
+
+def _journalled(
+    job: _Job, pairs: Iterator[Pair], digest: str, out: Path, source: Path | None, read: ReadOptions
+) -> Iterator[Audited]:
+    """Every text is checked in the light of the first rows, so a change in those starts the job afresh."""
+    first = list(islice(pairs, _LOOKED_AHEAD))
+    with open_journal(out, digest_of((digest, first), []), False, Audited) as journal:
+        done, remaining = journal.after_those_done(chain(first, pairs), job.note)
+        if done:
+            job.observer.note(f"Going on after the {done:,} texts of an earlier run.")
+            yield from journal.outputs
+        for batch, results in job.batches(remaining, Table.of(first)):
+            journal.append(batch, results)
+            yield from results
+        if suffix_of(out) in TABLE_SUFFIXES:
+            _write_table(journal, out, source, read)
+
+
+def _write_table(journal: Journal[Audited], out: Path, source: Path | None, read: ReadOptions) -> None:
+    """A table has one row for each record, so of several texts it shows the riskiest."""
+    groups = groupby(journal.outputs, key=lambda result: result.id)
+    rows = ((id, audit_cells(max(own, key=lambda result: result.risk))) for id, own in groups)
+    with journal.draft().open("wb") as stream:
+        if source and source.is_file() and format_of(source, read) in ("table", "e2e"):
+            write_back(source, read, out, stream, AUDIT_COLUMNS, rows, Selection.parse(False, None))
+        else:
+            write_new_table(out, stream, AUDIT_COLUMNS, rows)
 
 
 def _reported(results: Iterable[Audited], review: Review, page: Path) -> Iterator[Audited]:
     """The page comes last, so that a failure to write it does not cost the table."""
     yield from results
     review.write(page)
-
-
-def _written(
-    results: Iterable[tuple[Record, Audited]], out: Path, source: Path | None, read: ReadOptions
-) -> Iterator[Audited]:
-    if suffix_of(out) not in TABLE_SUFFIXES:
-        with open_stream(out) if out == STANDARD_STREAM else whole_file(out) as stream:
-            for _, result in results:
-                stream.write(json_line(result))
-                yield result
-        return
-    # A table has one row for each record, so of several texts it shows the riskiest.
-    rows = []
-    for _, group in groupby(results, key=lambda entry: id(entry[0])):
-        yield from (own := [result for _, result in group])
-        worst = max(own, key=lambda result: result.risk)
-        rows.append((worst.id, audit_cells(worst)))
-    is_a_table = source and source.is_file() and format_of(source, read) in ("table", "e2e")
-    with whole_file(out) as stream:
-        if source and is_a_table:
-            write_back(source, read, out, stream, AUDIT_COLUMNS, iter(rows), Selection.parse(False, None))
-        else:
-            write_new_table(out, stream, AUDIT_COLUMNS, iter(rows))

@@ -165,6 +165,7 @@ def _audited(
     hardware: Hardware | None,
     traced: bool,
 ) -> dict[str, list[Given]]:
+    from nlgtool.auditing.table import Table
     from nlgtool.workflows.audit import checker_for
 
     checker = checker_for(model, None, require, optional)
@@ -176,7 +177,7 @@ def _audited(
     for name, given in systems.items():
         texts = [one.text for one in given]
         traces = generator.trace(records, texts) if generator else [None] * len(texts)
-        results = checker.check(list(zip(records, texts, strict=True)))
+        results = checker.check(pairs := list(zip(records, texts, strict=True)), Table.of(pairs))
         audited[name] = [
             Given(one.text, one.missing, one.unsupported, tokens, one.findings)
             for one, tokens in zip(results, traces, strict=True)

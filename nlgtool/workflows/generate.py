@@ -125,7 +125,7 @@ def generate(
         _stream(write(selection.of(generator.items(input, read, observer))), out, found)
     else:
         digest = _digest(Path(model), generator, (require, optional, str(judge)), options)
-        with open_journal(out, digest, resume) as journal:
+        with open_journal(out, digest, resume, Output) as journal:
             table = _table_to_fill(source, out, read, generator)
             if table == STANDARD_STREAM:
                 input = table = journal.kept_input()

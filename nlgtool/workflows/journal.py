@@ -1,4 +1,4 @@
-"""`OUT.partial` for `generate`: the outputs so far, each with a checksum of the record that it is for."""
+"""`OUT.partial` for `generate` and `audit`: the outputs so far, each with a checksum of its record."""
 
 import os
 import shutil
@@ -17,22 +17,22 @@ from nlgtool.files import json_line, suffix_of
 from nlgtool.folders import locked_partial
 
 _CHECKSUM_BYTES = 4
-_DECODER = msgspec.json.Decoder(Output)
 
 
-class Journal:
-    def __init__(self, folder: Path, out: Path):
+class Journal[R = Output]:
+    def __init__(self, folder: Path, out: Path, kind: type[R]):
+        self._decoder = msgspec.json.Decoder(kind)
         self._folder, self._draft = folder, folder / f"draft{suffix_of(out)}"
         self._outputs, self._checksums = folder / "outputs", folder / "checksums"
         self.result = self._outputs  # What becomes OUT.
 
     @property
-    def outputs(self) -> Iterator[Output]:
+    def outputs(self) -> Iterator[R]:
         with self._outputs.open("rb") as lines:
-            yield from map(_DECODER.decode, lines)
+            yield from map(self._decoder.decode, lines)
 
     def after_those_done[T](
-        self, items: Iterator[T], found: Callable[[T, Output], None]
+        self, items: Iterator[T], found: Callable[[T, R], None]
     ) -> tuple[int, Iterator[T]]:
         """Skip the leading items that have their outputs, and drop the outputs after those."""
         done, size, first = 0, 0, list[T]()
@@ -44,13 +44,13 @@ class Journal:
                 if checksums.read(_CHECKSUM_BYTES) != _checksum(item, line):
                     first = [item]
                     break
-                found(item, _DECODER.decode(line))
+                found(item, self._decoder.decode(line))
                 done, size = done + 1, size + len(line)
             lines.truncate(size)
             checksums.truncate(done * _CHECKSUM_BYTES)
         return done, chain(first, items)
 
-    def append(self, items: Sequence[object], outputs: Iterable[Output]) -> None:
+    def append(self, items: Sequence[object], outputs: Iterable[R]) -> None:
         lines = list(map(json_line, outputs))
         for path, parts in (
             (self._outputs, lines),
@@ -76,11 +76,13 @@ class Journal:
 
 
 @contextmanager
-def open_journal(out: Path, job: str, must_continue: bool) -> Iterator[Journal]:
+def open_journal[R](out: Path, job: str, must_continue: bool, kind: type[R]) -> Iterator[Journal[R]]:
     """`job` stands for the model and options. Another job's journal is dropped, unless `must_continue`."""
     out = out.resolve()
-    with locked_partial(out, is_worth_keeping=lambda folder: not Journal(folder, out).is_empty) as folder:
-        journal, label = Journal(folder, out), folder / "job"
+    with locked_partial(
+        out, is_worth_keeping=lambda folder: not Journal(folder, out, kind).is_empty
+    ) as folder:
+        journal, label = Journal(folder, out, kind), folder / "job"
         if not journal.is_empty and (not label.exists() or label.read_text() != job):
             if must_continue:
                 raise UserError(f"{out}: cannot resume, because the model or the options have changed.")

@@ -130,7 +130,8 @@ def _finished(
 def without_columns(record: Record, columns: Iterable[str]) -> Record:
     names = set(map(field_name, columns))
     facts = tuple(fact for fact in record.facts if names.isdisjoint(_with_parents(fact.key)))
-    return msgspec.structs.replace(record, facts=facts)
+    absent = tuple(key for key in record.absent if names.isdisjoint(_with_parents(key)))
+    return msgspec.structs.replace(record, facts=facts, absent=absent)
 
 
 def _with_parents(key: str) -> Iterator[str]:

@@ -43,6 +43,7 @@ class Grid:
     header_line: int
     rows: Iterator[Row]
     sample: list[list[str]]  # The cells of the first rows, from which to tell the layout.
+    units: dict[str, str]  # By field, if a row under the header gives them.
 
     def find(self, *names: str) -> int | None:
         """The column with the first of these names that the header has."""
@@ -69,8 +70,9 @@ def read_grid(path: Path, options: ReadOptions) -> Grid:
         raise UserError(f"{path}: the file is empty")
     first = _header_position([cells for _, cells in sample])
     (line, header), *body = sample[first:]
-    if body and is_units_row(body[0][1], [cells for _, cells in body[1:]]):
-        del body[0]
+    has_units = body and is_units_row(body[0][1], [cells for _, cells in body[1:]])
+    labels = zip(header, body.pop(0)[1], strict=False) if has_units else ()
+    units = {field_name(key): unit for key, cell in labels if (unit := cell.strip("()[]-–— "))}
     # pandas writes its row numbers under no name.
     if not header[0] and body and all(cells[0].isdecimal() for _, cells in body):
         header[0] = ROW_NUMBERS
@@ -80,7 +82,7 @@ def read_grid(path: Path, options: ReadOptions) -> Grid:
         for number, cells in _checked(path, header, without_totals(chain(body, rows)))
     )
     padded = [cells + [""] * (len(header) - len(cells)) for _, cells in body if cells != header]
-    return Grid(path, header, line, signed, padded)
+    return Grid(path, header, line, signed, padded, units)
 
 
 def raw_rows(path: Path, options: ReadOptions) -> Iterator[RawRow]:

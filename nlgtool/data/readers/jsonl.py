@@ -112,7 +112,7 @@ def record_from(value: Mapping[str, Any], number: int, options: ReadOptions) -> 
     is_asked_for = options.id_column and options.id_column not in options.remembered
     if is_asked_for and (id is None or id_name != options.id_column):
         raise UserError(f"there is no '{options.id_column}' to take the id from")
-    return make_record(number if id in (None, "") else id, facts_from(fields), act, texts)
+    return make_record(number if id in (None, "") else id, facts_from(fields), act, texts, options.for_audit)
 
 
 def _texts(value: object) -> list[str]:

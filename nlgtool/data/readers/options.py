@@ -23,6 +23,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
     split: str | None = None
     streaming: bool = False  # Hold no rows back, even to merge them.
     keeps_dropped: bool = False  # For a caller that drops them itself, from the texts too.
+    for_audit: bool = False  # Keep the keys of empty values, a row of units, and texts of any length.
     # Columns chosen at training time. A file that lacks one of these is not in error.
     remembered: tuple[str, ...] = ()
 

@@ -73,13 +73,16 @@ def _columns(grid: Grid, options: ReadOptions) -> RecordsWithLines:
         or woocommerce_products(grid, fields, dropped)
         or (Product(line, cells, [Fact(key, cells[at]) for at, key in fields]) for line, cells in grid.rows)
     )
+    units = tuple(grid.units.items()) if options.for_audit else ()
     for count, (line, cells, facts) in enumerate(products, 1):
         with located(grid.path, line):
             references = (
                 [cells[text]] if text is not None else [] if listed is None else texts_in_cell(cells[listed])
             )
-            record = make_record(count if id is None else cells[id] or count, facts, "", references)
-        yield record, [line]
+            record = make_record(
+                count if id is None else cells[id] or count, facts, "", references, options.for_audit
+            )
+        yield msgspec.structs.replace(record, units=units) if units else record, [line]
 
 
 def texts_in_cell(cell: str) -> list[str]:
@@ -102,7 +105,9 @@ def _meaning_representations(grid: Grid, options: ReadOptions) -> RecordsWithLin
             with located(grid.path, line):
                 act, facts = parse_meaning_representation(cells[mr])
                 references = [] if text is None else [cells[text]]
-                record = make_record("" if id is None else cells[id], facts, act, references)
+                record = make_record(
+                    "" if id is None else cells[id], facts, act, references, options.for_audit
+                )
             yield _ParsedRow(msgspec.structs.replace(record, references=()), record.references, line)
 
     grouped = _neighbours if options.streaming else _alike

@@ -1,0 +1,66 @@
+"""From the record to the text: whether it states the required facts, and gives a win to the right side."""
+
+from itertools import product
+
+from nlgtool.auditing.judging.hearing import LIKELY, SURE, Answer, Asking, Hearing
+from nlgtool.auditing.judging.passages import premise, statement, text_passages
+from nlgtool.auditing.rules.figures import Figures
+from nlgtool.auditing.rules.stated import Stated
+from nlgtool.data.outputs import Finding
+from nlgtool.data.record import SUBJECT, Fact
+from nlgtool.text.words import words_of
+
+_ROOM = 600  # Characters of the text in a premise.
+
+
+def required_facts(hearing: Hearing) -> Asking:
+    """A fact that the rules missed may be there in other words, and one that they found be untied."""
+    text, reader = hearing.text, hearing.text.reading.reader
+    facts = [reader.fact_of(slot) for slot in reader.required if reader.slots[slot].field != SUBJECT]
+    passages, claims = text_passages(text) if facts else [], [statement(one, text.language) for one in facts]
+    answers = yield [(premise(passages, text.telling(words_of(one)), _ROOM), one) for one in claims]
+    hearing.doubts += [1 - answer.entailed for answer in answers]
+    judged = list(zip(facts, answers, strict=True))
+    _clear_omissions(hearing, judged)
+    noted = {one.field for one in hearing.findings}
+    for (key, value, subject), answer in judged:
+        if subject and answer.contradicted >= SURE and key not in noted:
+            reason = f"the text goes against the fact that the {key} of {subject} is {value}"
+            hearing.findings.append(Finding("contradicted", 0, 0, key, reason))
+
+
+def _clear_omissions(hearing: Hearing, judged: list[tuple[Fact, Answer]]) -> None:
+    doubted = {fact.key for fact, answer in judged if answer.entailed < SURE or not answer.is_whole}
+    cleared = {fact.key for fact, _ in judged} - doubted | (set() if doubted else {SUBJECT})
+    hearing.findings[:] = [
+        one for one in hearing.findings if one.kind != "missing" or one.field not in cleared
+    ]
+
+
+def outcomes(hearing: Hearing) -> Asking:
+    """Where a text first sets two owners' numbers against each other, it must not say that the lower won."""
+    text, numbers, slots = hearing.text, hearing.ruling.numbers, hearing.text.reading.reader.slots
+    scores = ((pair, rivals) for pair in numbers.roles.pairs if (rivals := _rivals(numbers.figures, *pair)))
+    if not (score := next(scores, None)):
+        return
+    (first, second), (lower, higher) = score
+    said, orders = (
+        hearing.said(text.span(text.sentence(first.places.start))),
+        ((higher, lower), (lower, higher)),
+    )
+    right, wrong = yield [(said, f"{slots[a].value} beat {slots[b].value}.") for a, b in orders]
+    if right.contradicted > max(SURE, wrong.contradicted) or wrong.entailed > LIKELY > right.entailed:
+        key = text.reading.reader.fact_of(higher).key
+        reason = f"the higher number is that of {slots[higher].value}, but the text says otherwise"
+        hearing.findings.append(Finding("contradicted", first.amount.start, second.amount.end, key, reason))
+
+
+def _rivals(figures: Figures, first: Stated, second: Stated) -> tuple[int, int] | None:
+    """The owners of the lower and the higher number, if there is no doubt about them."""
+    ways = [sorted(way, key=lambda one: one.amount) for way in product(first.figures, second.figures)]
+    owners = [(figures.owner(low.slot), figures.owner(high.slot)) for low, high in ways]
+    rivals = {two for two, way in zip(owners, ways, strict=True) if figures.are_of_a_kind(*way)}
+    if len(rivals) != 1 or any(a == b for a, b in owners) or ways[0][0].amount == ways[0][1].amount:
+        return None
+    lower, higher = rivals.pop()
+    return None if lower is None or higher is None else (lower, higher)

@@ -1,0 +1,133 @@
+"""From the text to the record: whether each sentence follows from it, or goes against it.
+
+The judge cannot compare numbers, and finds most free wording unproven. So words count as an invention only
+if their sentence follows from the record without them and not with them, or if it states no fact at all.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from nlgtool.auditing.english import REPORTING
+from nlgtool.auditing.judging.hearing import LIKELY, RULED_OUT, SURE, Answer, Asking, Hearing
+from nlgtool.auditing.judging.passages import Passage, premise, record_passages, statement
+from nlgtool.auditing.table import is_a_label
+from nlgtool.data.outputs import Finding
+from nlgtool.grounding.reading import Claim, merged_claims
+from nlgtool.text.words import Span, words_of
+
+_ROOM = 350  # Characters of the record in a premise. Time grows with its length.
+_TRIED = 4  # The most stretches or passages for one sentence, or values that one name may stand for.
+_SAME_TOPIC = 0.5  # The share of a sentence's words that prose must have, to contradict it.
+
+
+def sentence_checks(hearing: Hearing) -> Iterator[Asking]:
+    """Without the asides at a sentence's ends. A line's label is read with its value."""
+    text, passages = hearing.text, record_passages(hearing.text, hearing.ruling.names.labels)
+    labels = {at for one in text.layout.labelled for at in text.places(one.label)}
+    for sentence in text.reading.sentences:
+        own = [at for at in sentence if at not in text.asides]
+        if text.telling(text.words[at] for at in own):
+            start = sentence.start if sentence.start in labels else own[0]
+            yield _Sentence(hearing, passages, range(start, own[-1] + 1)).check()
+
+
+class _Sentence:
+    def __init__(self, hearing: Hearing, passages: list[Passage], places: range):
+        self._hearing, self._text, self._passages, self._places = hearing, hearing.text, passages, places
+        self._span, self._stems = self._text.span(places), self._text.telling(self._text.at(places))
+
+    @cached_property
+    def _premise(self) -> str:
+        return premise(self._passages, self._stems, _ROOM)
+
+    def check(self) -> Asking:
+        hearing = self._hearing
+        (answer,) = yield [(self._premise, hearing.said(self._span))]
+        hearing.doubts.append(1 - answer.entailed)
+        if not answer.is_whole:
+            hearing.findings.append(
+                Finding("unsure", *self._span, None, "this is too long for the judge to read")
+            )
+        elif earlier := hearing.findings_in(self._span):
+            for name in filter(self._is_a_new_name, earlier):
+                yield from self._alias(name, answer)
+        elif answer.entailed <= RULED_OUT:
+            yield from self._contradiction()
+            if not hearing.findings_in(self._span) and not self._retells_prose():
+                yield from self._invention()
+
+    def _retells_prose(self) -> bool:
+        """Any summary has words of its own, so those show no invention."""
+        prose = set[str]().union(*(one.stems for one in self._passages if one.is_prose))
+        cells = set[str]().union(*(one.stems for one in self._passages if not one.is_prose))
+        is_reported = not self._stems.isdisjoint(self._text.stemmed(REPORTING))
+        return bool(prose) and (is_reported or not self._stems.isdisjoint(prose - cells))
+
+    def _is_a_new_name(self, finding: Finding) -> bool:
+        """Not a number, nor a name that looks like one of the record's, which the judge takes for it."""
+        written = self._text.plain[finding.start : finding.end].casefold()
+        values = (slot.value.casefold() for slot in self._text.reading.reader.slots)
+        is_a_lookalike = any(value in written or written in value for value in values if value[3:])
+        is_a_name = self._text.places((finding.start, finding.end)).start in self._hearing.ruling.unexplained
+        return finding.kind == "unsupported" and is_a_name and not is_a_lookalike
+
+    def _alias(self, name: Finding, sentence: Answer) -> Asking:
+        """It may be another name for one of the record's values, as a country has several."""
+        hearing, reader, language = self._hearing, self._text.reading.reader, self._text.language
+        unstated = (at for at in range(len(reader.slots)) if at not in hearing.ruling.stated)
+        worded = (reader.fact_of(at) for at in unstated if is_a_label(reader.slots[at].value))
+        facts, alias = (
+            islice(worded, _TRIED * (sentence.entailed < SURE)),
+            hearing.said((name.start, name.end)),
+        )
+        answers = yield [
+            (statement(one, language), statement(one._replace(value=alias), language)) for one in facts
+        ]
+        if sentence.entailed >= SURE or any(one.entailed > LIKELY for one in answers):
+            hearing.findings[:] = [one for one in hearing.findings if one != name]
+
+    def _contradiction(self) -> Asking:
+        """By the passage that is most about the same thing, unless another such passage bears it out."""
+        rivals = sorted(filter(self._is_about, self._passages), key=lambda one: -len(one.stems & self._stems))
+        answers = yield [(one.text, self._hearing.said(self._span)) for one in rivals[:_TRIED]]
+        if answers and answers[0].contradicted >= SURE and all(one.entailed < LIKELY for one in answers):
+            key = self._text.reading.reader.record.facts[rivals[0].fact].key
+            reason = f"{self._text.quote(self._span)} goes against the record: {rivals[0].text}"
+            self._hearing.findings.append(Finding("contradicted", *self._span, key, reason))
+
+    def _is_about(self, passage: Passage) -> bool:
+        """Prose has most of the sentence's words. A cell is named in the sentence, and its value is not."""
+        if passage.is_prose:
+            return len(passage.stems & self._stems) >= max(2, _SAME_TOPIC * len(self._stems))
+        text, reader, names = self._text, self._text.reading.reader, self._hearing.ruling.names
+        label, value = names.labels[passage.fact], reader.record.facts[passage.fact].value
+        if not reader.is_row or not is_a_label(value) or names.labels.count(label) > 1:
+            return False
+        is_named = any(own.start in self._places for own in names.in_text(names.name(label)))
+        return is_named and text.telling(words_of(value)).isdisjoint(text.stems)
+
+    def _invention(self) -> Asking:
+        hearing, text, stretches = self._hearing, self._text, list(self._stretches())
+        telling = {at for at in self._places if text.telling([text.words[at]])}
+        if stretches and telling.issubset(hearing.ruling.unexplained):
+            hearing.findings.append(text.invention(self._span, "does not follow from the record"))
+        elif stretches:
+            answers = yield [(self._premise, hearing.said(self._span, cut)) for cut, _ in stretches]
+            best = max(range(len(answers)), key=answers.__getitem__)
+            if answers[best].entailed >= SURE:
+                hearing.findings.append(text.invention(stretches[best][1], "does not follow from the record"))
+
+    def _stretches(self) -> Iterator[tuple[Span, Span]]:
+        """Each run of unexplained words, with and without the small words that lead up to it."""
+        reading, small = self._text.reading, self._text.grammar.function_words
+        left = (at for at in self._hearing.ruling.unexplained if at in self._places)
+        runs = merged_claims([Claim(at, at + 1) for at in left if reading.words[at] not in small])
+        for start, end, _ in sorted(runs, key=lambda run: run.start - run.end)[:_TRIED]:
+            lead = start
+            while (
+                lead > self._places.start and reading.words[lead - 1] in small and lead - 1 in reading.loose
+            ):
+                lead -= 1
+            for first in dict.fromkeys((start, lead)):
+                yield reading.span(first, end), reading.span(start, end)

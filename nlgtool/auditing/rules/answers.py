@@ -1,0 +1,114 @@
+"""Rules for yes, no and unknown: what a text affirms, denies or calls unknown must be so in the record."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nlgtool.auditing.fields import FieldNames
+from nlgtool.auditing.negation import is_negated, polarity
+from nlgtool.auditing.parsed import ParsedText
+from nlgtool.auditing.table import Table, answer_in
+from nlgtool.data.outputs import Finding
+from nlgtool.data.record import field_name
+from nlgtool.text.words import Words, words_of
+from nlgtool.thresholds import REACH
+
+
+class Flag(NamedTuple):
+    """A field that says whether something is so."""
+
+    key: str
+    name: Words
+    answer: bool | None
+    value: str
+
+
+def wrong_answers(text: ParsedText, names: FieldNames, table: Table) -> Iterator[Finding]:
+    flags = list(_flags(text, names, table))
+    named = (
+        (flag, places) for flag in (*flags, *_groups(flags, names)) for places in names.in_text(flag.name)
+    )
+    found = [(flag, places) for flag, places in named if _is_a_claim(text, places)]
+    for flag, places in found:
+        is_narrowed = any(_narrows(*other, flag, places) for other in found)
+        if not is_narrowed and (finding := _wrong_answer(text, names, flag, places)):
+            yield finding
+
+
+def wrong_absences(text: ParsedText, names: FieldNames) -> Iterator[Finding]:
+    """A field that the text calls unknown, and the record gives."""
+    slots = text.reading.reader.slots
+    for slot in sorted(set(range(len(slots))) - text.reading.stated) if text.absences else ():
+        name = names.name(names.labels[slots[slot].fact])
+        without_unit = name[:-1] if any(map(str.isdecimal, slots[slot].value)) else ()
+        for places in names.in_text(name) or names.in_text(without_unit):
+            if places.start in text.absences and not _is_the_subject(text, places):
+                yield text.contradiction(text.span(places), slot, "is called unknown")
+
+
+def denied_values(text: ParsedText) -> Iterator[Finding]:
+    """A value after a negator."""
+    reader, reached = text.reading.reader, 0
+    # A nested list may hold names beside values, such as "camera" and "no", so its items prove nothing.
+    nested = Counter(slot.field for slot in reader.slots if "." in slot.field)
+    for start, end, slot, verbatim in text.reading.mentions:
+        key, value, _ = reader.fact_of(slot)
+        says_no_itself = not text.grammar.negators.isdisjoint(words_of(f"{key} {value}"))
+        is_an_answer = says_no_itself or answer_in(value) is not None or reader.fields[slot].flag
+        is_plain = verbatim and not is_an_answer and nested[reader.slots[slot].field] <= 1
+        is_claimed = start not in text.asides and text.word(end) != "s"
+        if is_plain and is_claimed and is_negated(text, start, max(reached, start - REACH)):
+            reason = f"the text denies that {key} is {value}"
+            yield Finding("contradicted", *text.reading.span(start, end), key, reason)
+        reached = end
+
+
+def _flags(text: ParsedText, names: FieldNames, table: Table) -> Iterator[Flag]:
+    """Those that the lexicon does not answer for. Where other rows say no, "free" or "paid" is a yes."""
+    reader = text.reading.reader
+    for slot, field in zip(reader.slots, reader.fields, strict=True):
+        key, answer = names.labels[slot.fact], table.answer(slot.field, slot.value)
+        if not field.flag and (answer is not None or field_name(key) in table.flags):
+            yield Flag(key, names.name(key), answer is not False, slot.value)
+    for key in reader.record.absent:
+        if table.is_a_flag(field_name(key)):
+            yield Flag(key, names.name(key), None, "")
+
+
+def _groups(flags: list[Flag], names: FieldNames) -> Iterator[Flag]:
+    """An object of flags is so if any of them is."""
+    for key in dict.fromkeys(flag.key.rpartition(".")[0] for flag in flags if flag.answer):
+        yield Flag(key, names.name(key)[-1:], True, "true in part")
+
+
+def _wrong_answer(text: ParsedText, names: FieldNames, flag: Flag, places: range) -> Finding | None:
+    said, span = polarity(text, places), text.span(places)
+    if said == "unclear" or flag.answer == (said == "affirmed"):
+        return None
+    # The record's free text may know better than a no or a blank.
+    if not flag.answer and names.is_in_a_value(flag.name, besides=flag.key.rpartition(".")[2]):
+        return None
+    if flag.answer is None:
+        reason = f"{text.quote(span)} is {said}, but the record has no value for {flag.key}"
+        return Finding("unsupported", *span, flag.key, reason)
+    return Finding("contradicted", *span, flag.key, f"the text says the opposite: {flag.key} is {flag.value}")
+
+
+def _is_a_claim(text: ParsedText, places: range) -> bool:
+    """Not an aside, a part of a proper name, or a measure such as "a lot of"."""
+    is_answered = any(places.start in text.places(one.label) for one in text.layout.labelled)
+    is_aside = places.start in text.asides and not (is_answered and text.written(places.stop) == ":")
+    is_in_a_name = text.is_a_name(places.start - 1) and text.is_a_name(places.start)
+    return not is_aside and not is_in_a_name and text.word(places.stop) != "of"
+
+
+def _narrows(other: Flag, own: range, flag: Flag, places: range) -> bool:
+    """A text is held to the longest name that it has, and to a group's members if it goes into them."""
+    return (len(own) > len(places) and places.start in own) or other.key.startswith(f"{flag.key}.")
+
+
+def _is_the_subject(text: ParsedText, places: range) -> bool:
+    """As in "when the train leaves" and "the train's fare", where the train itself is not unknown."""
+    following = text.word(places.stop)
+    goes_on = not text.divides(places.stop) and following not in text.grammar.function_words
+    return (goes_on or following == "s") and text.word(places.start - 1) in ("the", "this")

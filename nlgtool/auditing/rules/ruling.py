@@ -1,0 +1,50 @@
+"""The first stage: a text's values against the record's, by rules that need no training and no model."""
+
+from typing import NamedTuple
+
+from nlgtool.auditing.fields import FieldNames
+from nlgtool.auditing.parsed import ParsedText
+from nlgtool.auditing.rules.answers import denied_values, wrong_absences, wrong_answers
+from nlgtool.auditing.rules.categories import other_rows_values, unfinished_lists, wrong_labels
+from nlgtool.auditing.rules.hours import Hours
+from nlgtool.auditing.rules.names import unexplained, unknown_names
+from nlgtool.auditing.rules.numbers import Numbers
+from nlgtool.auditing.rules.swaps import reversed_triples, swapped_ends, swapped_labels
+from nlgtool.auditing.rules.times import Times
+from nlgtool.auditing.table import Table
+from nlgtool.data.outputs import Finding
+from nlgtool.values.kinds import marks_no_value
+
+
+class Ruling(NamedTuple):
+    findings: list[Finding]
+    checks: list[str]
+    stated: set[int]  # The slots that the text states.
+    names: FieldNames
+    numbers: Numbers
+    unexplained: list[int]  # The words that are left for the judge.
+
+
+def by_rules(text: ParsedText, table: Table) -> Ruling:
+    names, times, hours = FieldNames(text), Times(text, table), Hours(text)
+    numbers = Numbers(text, names, times, times.places | hours.places)
+    left = unexplained(text, times.places | hours.places | numbers.places | names.spellings)
+    findings = [*_emptiness(text), *numbers.findings(), *hours.findings(), *times.findings()]
+    findings += [*other_rows_values(text, table), *wrong_labels(text, names), *unknown_names(text, left)]
+    findings += swapped_labels(text, names)
+    checks = ["numbers", "names", "categories"]
+    if text.grammar.negators:
+        findings += [*denied_values(text), *wrong_answers(text, names, table)]
+        checks.append("negation")
+    if text.language == "en":
+        findings += [*wrong_absences(text, names), *swapped_ends(text), *reversed_triples(text)]
+        checks.append("direction")
+    stated = (text.reading.stated | numbers.slots) - set(unfinished_lists(text))
+    return Ruling(findings, checks, stated, names, numbers, left)
+
+
+def _emptiness(text: ParsedText) -> list[Finding]:
+    said = set(range(len(text.words))).difference(*text.courtesies)
+    has_words = any(character.isalnum() for at in said for character in text.words[at])
+    is_empty = not has_words or marks_no_value(text.plain.strip().rstrip("."))
+    return [Finding("garbled", 0, 0, None, "the text says nothing")] if is_empty else []

@@ -1,0 +1,45 @@
+"""The rule for numbered columns: a number said of "week 3" or "the third week" must be in `week_3`."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from nlgtool.auditing.english import CUMULATIVE, ORDINAL_ENDINGS
+from nlgtool.auditing.parsed import ParsedText
+from nlgtool.auditing.rules.figures import Figure, Figures
+from nlgtool.auditing.rules.stated import Stated
+from nlgtool.values.number_words import ordinal_words
+
+Member = tuple[str, str]  # The stem of a series' name, and a number in it.
+
+
+class Series:
+    def __init__(self, text: ParsedText, figures: Figures):
+        self._text, self._members = text, dict[Member, list[Figure]]()
+        for figure in figures.cells:
+            for name, number in pairwise(text.stemmed(figures.key(figure.slot))):
+                if name.isalpha() and number.isdecimal():
+                    self._members.setdefault((name, number), []).append(figure)
+
+    def rivals(self, one: Stated) -> list[Figure]:
+        """The cells of the one member that the number's phrase names, if the number is none of them."""
+        phrase = self._text.phrase(one.places)
+        named = dict(self._named_in(phrase)) if self._members else {}
+        if (
+            len(set(named.values())) != 1
+            or one.places.start in named
+            or CUMULATIVE & set(self._text.at(phrase))
+        ):
+            return []
+        cells = self._members[named.popitem()[1]]
+        measured = [figure for figure in cells if figure.in_units(one.amount.units)]
+        return [] if any(figure.fits(one.amount) for figure in cells) else measured
+
+    def _named_in(self, phrase: range) -> Iterator[tuple[int, Member]]:
+        """Each with the place of its number."""
+        text, ordinals = self._text, ordinal_words(self._text.language)
+        for place in phrase:
+            word, after = text.words[place], place + 1 + (text.word(place + 1) in ORDINAL_ENDINGS)
+            is_an_ordinal = word in ordinals or after > place + 1
+            (name,) = text.stemmed([text.word(after if is_an_ordinal else place - 1)])
+            if (member := (name, str(ordinals.get(word, word)))) in self._members:
+                yield place, member

@@ -1,0 +1,146 @@
+"""Rules for a text's dates and times of day: each must be one of the record's."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from functools import cached_property
+from itertools import product
+
+import regex
+
+from nlgtool.auditing.fields import plain_words
+from nlgtool.auditing.parsed import ParsedText
+from nlgtool.auditing.table import Table
+from nlgtool.data.outputs import Finding
+from nlgtool.text.words import Span
+from nlgtool.thresholds import REACH
+from nlgtool.values.clocks import Clock, clocks_in
+from nlgtool.values.dates import moment_of
+from nlgtool.values.days import ORDERS, Day, WrittenDay, calendar_names, days_in
+from nlgtool.values.kinds import kind_of
+
+
+class Times:
+    def __init__(self, text: ParsedText, table: Table):
+        self._text, slots = text, text.reading.reader.slots
+        cells = [(at, slot) for at, slot in enumerate(slots) if any(map(str.isdecimal, slot.value))]
+        self.days = [
+            (readings, at)
+            for at, slot in cells
+            for readings in _days_of(slot.value, text.language, table.date_orders.get(slot.field))
+        ]
+        self._clocks = [
+            (clock, at) for at, slot in enumerate(slots) for clock in clocks_in(slot.value, text.language)
+        ]
+
+    @cached_property
+    def stated_days(self) -> list[WrittenDay]:
+        """If the record has no date, their parts may be in separate columns, and are left to other rules."""
+        return days_in(self._text.plain, self._text.language) if self.days else []
+
+    @cached_property
+    def stated_clocks(self) -> list[Clock]:
+        """Not those that may be two numbers, as a score is."""
+        text, found = self._text, clocks_in(self._text.plain, self._text.language)
+        is_whole = [text.plain[one.end - 2 : one.end].isdecimal() and bool(self._clocks) for one in found]
+        return [
+            one
+            for one, whole in zip(found, is_whole, strict=True)
+            if one.is_marked or whole or self._slots_of(one)
+        ]
+
+    @cached_property
+    def places(self) -> set[int]:
+        """The words that these rules answer for, and the names of the record's months and weekdays."""
+        text, (months, weekdays) = self._text, calendar_names(self._text.language)
+        held = [day for readings, _ in self.days for day in readings]
+        own_months, own_weekdays = {day.month for day in held}, {_weekday(day) for day in held}
+        named = (
+            at
+            for at, word in enumerate(text.words if held else ())
+            if months.get(word) in own_months or weekdays.get(word, -1) in own_weekdays
+        )
+        spans = [day[:2] for day in self.stated_days] + [clock[:2] for clock in self.stated_clocks]
+        return set(named).union(*map(text.places, spans))
+
+    def findings(self) -> Iterator[Finding]:
+        for day in self.stated_days:
+            if finding := self._wrong_day(day):
+                yield finding
+        for clock in self.stated_clocks:
+            held = {slot for _, slot in self._clocks}
+            if finding := self._wrong(clock[:2], self._slots_of(clock), held, "is not the record's time"):
+                yield finding
+
+    def _wrong_day(self, said: WrittenDay) -> Finding | None:
+        fitting = {
+            slot: readings
+            for readings, slot in self.days
+            if any(own.allows(one) for own, one in product(readings, said.readings))
+        }
+        is_copied = self._text.quoted.issuperset(self._text.places(said[:2]))
+        if (
+            fitting
+            and not is_copied
+            and len(said.readings) == 1
+            and all(len(readings) > 1 for readings in fitting.values())
+        ):
+            key, value, _ = self._text.reading.reader.fact_of(min(fitting))
+            return Finding(
+                "unsure", *said[:2], key, f"{key} is {value}, which may have its day or its month first"
+            )
+        return self._wrong(
+            said[:2], set(fitting), {slot for _, slot in self.days}, "is not the record's date"
+        )
+
+    def _wrong(self, span: Span, fitting: set[int], held: set[int], reason: str) -> Finding | None:
+        """It is none of the `held` slots, or not the one whose name leads up to it."""
+        text, places = self._text, self._text.places(span)
+        named = {slot for slot in held if self._is_named(slot, places)} if len(held) > 1 else held
+        if fitting and (not named or named & fitting or self._has_company(places)):
+            return None
+        if not fitting and text.quoted.issuperset(places):
+            return None
+        return text.contradiction(span, min(named), reason) if len(named) == 1 else text.invention(span)
+
+    def _is_named(self, slot: int, places: range) -> bool:
+        text, key = self._text, plain_words(self._text.reading.reader.fact_of(slot).key)
+        before = range(max(text.phrase(places).start, places.start - len(key) - REACH), places.start)
+        return bool(key) and set(text.stemmed(key)) <= set(text.stemmed(text.at(before)))
+
+    def _has_company(self, places: range) -> bool:
+        """With two in a phrase, as in "from 9 to 5", the name is of both."""
+        phrase = self._text.phrase(places)
+        kinds = (self.stated_days, self.stated_clocks)
+        return any(
+            sum(self._text.places((one[0], one[1])).start in phrase for one in own) > 1 for own in kinds
+        )
+
+    def _slots_of(self, said: Clock) -> set[int]:
+        # Beside a time after noon in digits alone, the others are on the 24-hour clock too.
+        is_exact = any(not own.may_be_later and not own.is_marked for own, _ in self._clocks)
+        held = (
+            ({own.minutes} if is_exact and not own.is_marked else own.readings, slot)
+            for own, slot in self._clocks
+        )
+        return {slot for readings, slot in held if said.readings & readings}
+
+
+def _days_of(value: str, language: str, order: int | None) -> Iterator[tuple[Day, ...]]:
+    found = days_in(value, language) or days_in(value, "en")
+    order = _usual_order(value, language) if order is None else order
+    for readings in (day.readings for day in found):
+        yield readings if order is None or len(readings) == 1 else (readings[order],)
+    if not found and kind_of(value) == "date" and (moment := moment_of(value)) and moment.month:
+        yield (Day(moment.year, moment.month, moment.day),)
+
+
+def _usual_order(value: str, language: str) -> int | None:
+    """Only English is written with the month first, and never with full stops."""
+    return ORDERS.index("day first") if language != "en" or regex.match(r"\d\d?\.\d", value) else None
+
+
+def _weekday(day: Day) -> int | None:
+    with suppress(ValueError):
+        return date(day.year or 0, day.month, day.day or 0).weekday()
+    return None

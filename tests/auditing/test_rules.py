@@ -1,0 +1,160 @@
+"""The rules. Each kind of fault stands beside a right text that is like it."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import nlgtool
+
+TANK = {"name": "Tank 7", "site": "Niger", "level_cm": 140, "previous_level_cm": 165, "temp_c": -6}
+FLAT = {"street": "Elm Row", "bedrooms": 3, "bathrooms": 2, "rent": "€1,250", "furnished": "no"}
+FUND = {"fund": "Harbour", "assets": 1234567, "fee": 0.015, "mix": "60% shares, 40% bonds"}
+TALK = {"title": "Tides", "date": "2031-09-02", "time": "16:30", "topics": "moon; wind; salt"}
+MATCH = {"home": "Ayr", "home wins": 9, "home losses": 4, "home goals": 2}
+MATCH |= {"away": "Oban", "away wins": 6, "away losses": 7, "away goals": 5}
+PILL = {"name": "Dorvex", "dose": "25 mcg", "price": "90 NOK", "stock": 1040, "vitamin": "400 IU"}
+JOB = {"title": "welder", "pay_min": 31000, "pay_max": 38000, "shift_minutes": 450}
+CAMP = {"name": "Fern Camp", "HotTub": True, "dogs_allowed": False, "laundry": None, "fee": "£14"}
+CAMP |= {"hire": {"canoes": True, "bikes": False, "tents": False}}
+POOL = {
+    "name": "Lido",
+    "open": {"Tuesday": "7:00-19:00", "Wednesday": "7:00-19:00", "Saturday": "9:00-13:30"},
+}
+SHOP = {"name": "Kiln", "hours": "Mon-Fri 10am-6pm, Sat 10am-2pm"}
+TRIP = {"ship": "Petrel", "origin": "Bergen", "destination": "Leith", "captain": "Ana Roe", "cook": "Bo Lund"}
+YEAR = {"shop": "Kiln"} | {
+    f"{month}_sales": 310 + 37 * at for at, month in enumerate(["jan", "feb", "mar", "apr", "may"])
+}
+FAULTS = {
+    "sign": (TANK, "Tank 7 is at {}.", "-6 °C", "6 °C"),
+    "sign in words": (TANK, "Tank 7 is at {} degrees Celsius.", "minus six", "six"),
+    "unit": (TANK, "Tank 7 stands at {}.", "140 centimetres", "140 inches"),
+    "prefix": (PILL, "Dorvex has {}.", "0.025 mg", "25 mg"),
+    "unknown unit": (PILL, "Dorvex has {}.", "400 IU", "400 mg"),
+    "conversion": (TANK, "Tank 7 stands at {}.", "1.4 m", "1.9 m"),
+    "compound": (JOB, "A shift lasts {}.", "7 hours 30 minutes", "7 hours 20 minutes"),
+    "currency": (FLAT, "The rent is {}.", "1,250 euros", "$1,250"),
+    "rarer currency": (PILL, "Dorvex costs {}.", "90 kr", "$90"),
+    "another's unit": (PILL, "Dorvex is yours for {}.", "NOK 90", "NOK 1,040"),
+    "word that is no unit": (JOB, "It pays from {}.", "$31,000", "$33,000"),
+    "scale": (JOB, "It pays {}.", "31–38k", "31–38m"),
+    "bound": (PILL, "We have {} 1,000 in stock.", "over", "under"),
+    "number word": (FLAT, "It has {} bedrooms.", "three", "seven"),
+    "one": (FLAT, "It has {}.", "one fine view", "one bathroom"),
+    "rounding": (FUND, "Harbour holds {}.", "1.2 million", "1.3 million"),
+    "hedge": (FUND, "Harbour holds {}.", "about 1,200,000", "about 1,400,000"),
+    "percentage": (FUND, "The fee is {}.", "1.5%", "15%"),
+    "role by column": (FLAT, "It has {}.", "3 bedrooms and 2 bathrooms", "2 bedrooms and 3 bathrooms"),
+    "role among many": (YEAR, "{} sales were 347.", "February", "March"),
+    "role in a series": ({"lap_1": 61, "lap_2": 58}, "She ran 58 in {}.", "lap 2", "the first lap"),
+    "role in a cell": (FUND, "It is {}.", "40% bonds and 60% shares", "60% bonds and 40% shares"),
+    "role in a table": (FLAT, "| Bedrooms | Bathrooms |\n|---|---|\n| {} |", "3 | 2", "2 | 3"),
+    "owner": (MATCH, "Next up is {}.", "Ayr (9-4)", "Ayr (6-7)"),
+    "subject": (MATCH, "In the end {}.", "Oban scored 5 and Ayr scored 2", "Oban scored 2 and Ayr scored 5"),
+    "order": (MATCH, "Next up is {}.", "Oban (6-7)", "Oban (7-6)"),
+    "difference": (TANK, "The level is down by {}.", "25 cm", "35 cm"),
+    "unsaid difference": (YEAR, "Kiln {}.", "sold 37 more in February than in January", "has 37 staff"),
+    "unsaid sum": (YEAR, "Kiln {}.", "sold 1,920 in total", "has 1,920 customers"),
+    "direction": (TANK, "The level {} to 140 cm from 165 cm.", "dropped", "climbed"),
+    "trend": (TANK, "The level {} to 140 cm.", "dropped", "climbed"),
+    "limit": (JOB, "It pays {} 38,000.", "up to", "at least"),
+    "currency column": (JOB | {"currency": "EUR"}, "It pays from {}.", "€31,000", "$31,000"),
+    "role of a year": ({"built": 1931, "restored": 1988}, "It was built in {}.", "1931", "1988"),
+    "role of a time": ({"opens": "08:15", "closes": "17:45"}, "It closes at {}.", "5:45 pm", "8:15 am"),
+    "day": (TALK, "Tides is on {} 2031.", "2 September", "9 September"),
+    "month": (TALK, "Tides is on Tuesday, {}.", "September 2nd", "February 2nd"),
+    "time": (TALK, "Tides starts at {}.", "4:30 pm", "4:30 am"),
+    "hours": (POOL, "It is open 7 am to 7 pm on {}.", "Tuesdays and Wednesdays", "Tuesdays and Saturdays"),
+    "closed day": (POOL, "It is {} on Mondays.", "closed", "open"),
+    "hours in a cell": (
+        SHOP,
+        "It is open Monday to Saturday from 10:00 to 18:00{}.",
+        ", but until 2 pm on Saturday",
+        "",
+    ),
+    "count": (TALK, "Tides has {} topics.", "three", "five"),
+    "negation": (TANK, "Tank 7 {} in Niger.", "is not only", "is not"),
+    "yes or no": (FLAT, "The flat {} furnished.", "isn't", "is"),
+    "key's spelling": (CAMP, "There is {} hot-tub.", "a", "no"),
+    "negator after": (CAMP, "Dogs are {}.", "not allowed", "welcome"),
+    "negated list": (CAMP, "It does not rent out bikes, tents or {}.", "stoves", "canoes"),
+    "end of a negation": (CAMP, "It has no bikes and offers {}.", "canoes", "tents"),
+    "null": (CAMP, "{}", "Whether it has a laundry is not specified.", "It has a laundry."),
+    "null denied": (CAMP, "It has no {}.", "bikes", "laundry"),
+    "called unknown": (CAMP, "I have no information about the {}.", "owner", "fee"),
+    "label": (TRIP, "- **Ship:** {}", "Petrel", "trawler"),
+    "ends": (TRIP, "Petrel sails {}.", "to Leith from Bergen", "from Leith to Bergen"),
+    "names' roles": (
+        TRIP,
+        "The captain is {}.",
+        "Ana Roe and the cook is Bo Lund",
+        "Bo Lund and the cook is Ana Roe",
+    ),
+    "triple": (
+        {"fields": [["Kiln", "owner", "Roe"]]},
+        "{}.",
+        "Roe is the owner of Kiln",
+        "Kiln is the owner of Roe",
+    ),
+    "name": (TANK, "Tank 7 is in {}.", "Niger", "Nigeria"),
+    "HTML": (
+        FLAT,
+        "<h2>Why Rent Here</h2><ul><li>Rent: &euro;{}</li><li>Elm&nbsp;Row</li></ul>",
+        "1,250",
+        "1,520",
+    ),
+    "Markdown": (FLAT, "## Top 10 Reasons\n\n7. It has {} bedrooms [12].", "3", "12"),
+    "courtesy": (FLAT, "Sure! Here is your SEO description:{}", " Elm Row has 3 bedrooms.", ""),
+    "nothing": (FLAT, "{}", "A flat.", "N/A"),
+    "German": (FLAT, "Die Wohnung hat {} Schlafzimmer und kostet 1.250 € im Monat.", "drei", "sieben"),
+    "German no": ({"Balkon": "nein"}, "Die Wohnung ist hell und hat {} Balkon.", "keinen", "einen"),
+    "Spanish no": ({"piscina": "sí"}, "La casa es muy luminosa y {} piscina.", "tiene", "no tiene"),
+    "Chinese no": ({"电梯": "否"}, "这套公寓采光很好，{}电梯。", "没有", "配有"),
+}
+
+
+def audited(record, *texts, **options):
+    return nlgtool.audit([record] * len(texts), texts, judge=None, **options)
+
+
+@pytest.mark.parametrize("kind", FAULTS)
+def test_a_fault_is_found_and_its_correction_passes(kind):
+    record, frame, *fillers = FAULTS[kind]
+    right, wrong = audited(record, *map(frame.format, fillers))
+    assert right.findings == [] and wrong.flagged and wrong.risk > right.risk
+
+
+def test_a_finding_marks_its_phrase_in_the_text_as_written():
+    (result,) = audited(FLAT, "<p>Elm&nbsp;Row is bright, and it has 4 bedrooms.</p>")
+    assert result.unsupported == ["it has 4 bedrooms"] and "'4'" in result.findings[0].reason
+
+
+def test_only_the_checks_that_ran_are_named():
+    english, russian = audited(FLAT, "It has three bedrooms.", "В этой светлой квартире три спальни.")
+    assert english.checks == ["numbers", "names", "categories", "negation", "direction"]
+    assert russian.checks == ["numbers", "names", "categories"] and not russian.flagged
+
+
+def test_a_field_is_required_only_on_request():
+    text = "Elm Row has three bedrooms."
+    assert audited(FLAT, text)[0].missing == []
+    assert audited(FLAT, text, require=["Rent", "bedrooms"])[0].missing == ["rent"]
+    assert audited(TALK, "Tides covers the moon and wind.", require=["topics"])[0].missing == ["topics"]
+    with pytest.raises(nlgtool.UserError, match="Did you mean 'rent'"):
+        audited(FLAT, text, require=["rnt"])
+
+
+def test_free_text_may_vouch_for_what_a_field_leaves_unknown():
+    assert not audited(CAMP | {"note": "The laundry is behind the barn."}, "It has a laundry.")[0].flagged
+
+
+@settings(deadline=None)
+@given(
+    st.text(),
+    st.text("0123456789.,-:()%€ akmT/|\n&;½", max_size=14),
+    st.sampled_from([None, "en", "de", "ja"]),
+)
+def test_any_text_can_be_audited(text, value, lang):
+    record = MATCH | TALK | POOL | CAMP | {"odd": value}
+    (result,) = audited(record, f"{text} from {value} Ayr ({value}", lang=lang)
+    assert all(0 <= one.start <= one.end <= len(result.text) for one in result.findings)
