@@ -42,7 +42,7 @@ DEMONYM_ENDINGS = ("n", "an", "ian", "ese", "ish", "i", "ic")
 
 EVERY_DAY = r"every ?day(?: of the week)?|daily|(?:seven|7) days(?: a week)?|all week"
 OPENING = regex.compile(r"(?i)\b(?:open|operat|hours\b|clos(?:ed|es|ing)\b)")
-CLOSED = word_set("closed except excluding")
+EXCEPTING = word_set("except excluding")
 
 _NOT = r"(?:\bnot|n['’]t)"
 _SOURCE = r"(?:data|record|json|csv|table|information|details?|listing)"
@@ -69,4 +69,5 @@ REPORTING = word_set(
     "comment recommend highlight express regard consider rated review reviewer according opinion feedback "
     "customer patron visitor user people"
 )
+SUBJECT_ARTICLES = word_set("the this")
 FORMATS = word_set("json csv xml html")  # A writer may name the form in which it got the record.

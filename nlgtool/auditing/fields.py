@@ -1,7 +1,7 @@
 """The words that name a field, and where a text has them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
@@ -12,20 +12,38 @@ from nlgtool.grounding.reader import key_words
 from nlgtool.text.words import BREAK, Words, words_of
 from nlgtool.thresholds import RECURS
 from nlgtool.values.days import calendar_names
+from nlgtool.values.kinds import kind_of
 
 _JOINED = 3  # The most words that a text may write apart where a key has one, or the other way round.
+_LONGEST_HEADING = 40  # In characters.
 _SLACK = 2  # Other words that may stand among those of a name.
 
 
-def label_of(facts: Sequence[Fact], place: int) -> str:
-    """A fact's key. In a list of objects with a `name` and a `value`, it is that name."""
-    parent, _, own = facts[place].key.rpartition(".")
-    is_named = (
-        own == "value"
-        and place
-        and facts[place - 1].key in (f"{parent}.{one}" for one in ("name", "key", "label"))
+def _headings(facts: Sequence[Fact]) -> set[int]:
+    """In a list of objects, the first field of each is its heading, if that is a few words."""
+    repeats, keys = Counter(fact.key for fact in facts), dict[str, dict[str, None]]()
+    for key in repeats:
+        for parent in accumulate(key.split(".")[:-1], "{}.{}".format):
+            keys.setdefault(parent, {})[key] = None
+    first = {key for own in keys.values() if len(own) > 1 and repeats[key := next(iter(own))] > 1}
+    is_short = (
+        len(value) <= _LONGEST_HEADING and kind_of(value) in ("text", "code") for _, value, _ in facts
     )
-    return f"{parent}.{facts[place - 1].value.replace('.', ' ')}" if is_named else facts[place].key
+    return {place for place, short in enumerate(is_short) if short and facts[place].key in first}
+
+
+def _labels(facts: Sequence[Fact], headings: set[int]) -> Iterator[str]:
+    """Keys, with their headings in them: `crew.Ana.age`, or `specs.Weight` for a `name` and a `value`."""
+    current, opening = dict[str, str](), {facts[place].key for place in headings}
+    for place, (key, value, _) in enumerate(facts):
+        if key in opening:
+            parent = key.rpartition(".")[0]
+            current = {path: own for path, own in current.items() if not path.startswith(f"{parent}.")}
+            current[parent] = f".{value.replace('.', ' ')}" if place in headings else ""
+        parts = key.split(".")
+        paths = zip(parts, accumulate(parts, "{}.{}".format), strict=True)
+        label = ".".join(part + current.get(path, "") for part, path in paths)
+        yield label.removesuffix(".value")
 
 
 def plain_words(key: str) -> Words:
@@ -43,7 +61,8 @@ def forms_of_key_word(word: str, language: str) -> set[str]:
 class FieldNames:
     def __init__(self, text: ParsedText):
         self._text, record = text, text.reading.reader.record
-        self.labels = [label_of(record.facts, place) for place in range(len(record.facts))]
+        self.headings = _headings(record.facts)
+        self.labels = list(_labels(record.facts, self.headings))
         self._own = {plain_words(key.rpartition(".")[2]) for key in (*self.labels, *record.absent)}
         self._openings = Counter(words[0] for words in self._own if words[1:])
 

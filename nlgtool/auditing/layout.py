@@ -15,11 +15,12 @@ _MARKS = regex.compile(
     r"|(?s:<!--.*?-->|<(style|script)\b.*?</\1>)"
 )
 _LINK_TARGET = regex.compile(r"(?<=\])\(([^()\s]+)\)")
+_LABEL = r"\p{L}[^\s\d:：.!?,|]{0,30}(?: [^\s\d:：.!?,|]{1,30}){0,3}"  # Up to four words.
 _HEADING = regex.compile(
     r"(?im)^[ \t]*#{1,6} .*|<(h[1-6]|th|dt|caption)\b.*?</\1>|^[ \t]*\*\*[^*\n]{1,60}\*\*:?[ \t]*$"
-    r"|^[^\n.!?]{1,60}:\W*$|^\|.*(?=\n[ \t|:]*-[ \t|:-]{2,}$)"
+    rf"|^\W*{_LABEL}:\W*$|^\|.*(?=\n[ \t|:]*-[ \t|:-]{{2,}}$)"
 )
-_LABELLED = regex.compile(r"(?m)^[ \t]*(\p{L}[^\n:：.!?,|]{0,40})[:：][ \t]+(\S.*)")
+_LABELLED = regex.compile(rf"(?m)^[ \t]*({_LABEL}) *(?::[ \t]|：)[ \t]*(\S.*)")
 _PIPE_TABLE = regex.compile(r"(?m)^(.*\|.*)\n[ \t|:]*-[ \t|:-]{2,}$(?:\n(.*\|.*))+")
 _HTML_TABLE = regex.compile(r"(?is)<table\b.*?</table>")
 _HTML_ROW, _HTML_CELL = (

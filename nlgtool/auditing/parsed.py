@@ -147,12 +147,12 @@ class ParsedText:
 
     @cached_property
     def courtesies(self) -> list[range]:
-        """Up to any colon, since the text itself may follow that."""
+        """Only up to a colon or "which", since claims may follow those."""
         found = []
         for sentence in self.reading.sentences if self.language == "en" else ():
             if COURTESY.match(self.plain[slice(*self.span(sentence))]):
-                colon = next((at for at in sentence if self.reading.written[at] == ":"), sentence[-1])
-                found.append(range(sentence.start, colon + 1))
+                ends = (at for at in sentence if self.written(at) in (":", "which"))
+                found.append(range(sentence.start, next(ends, sentence[-1]) + 1))
         return found
 
     @cached_property

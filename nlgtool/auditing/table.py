@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import regex
 
+from nlgtool.auditing.english import SUBJECT_ARTICLES
 from nlgtool.auditing.grammar import NO, YES, grammar_of
 from nlgtool.data.record import Pair, Record, field_name
 from nlgtool.text.languages import guess_language
@@ -29,6 +30,7 @@ class Table:
     flags: frozenset[str] = frozenset()  # Those that have yes or no in some row, and their parents.
     categories: dict[Words, list[str]] = field(default_factory=dict)  # Values, each with its fields.
     date_orders: dict[str, int] = field(default_factory=dict)  # Places in `ORDERS`, where a date shows it.
+    subjects: frozenset[str] = frozenset()  # The nouns for what a row is, which no column may hold.
 
     @classmethod
     def of(cls, pairs: Sequence[Pair]) -> Table:
@@ -43,6 +45,7 @@ class Table:
             frozenset(part for name in answered for part in accumulate(name.split("."), "{}.{}".format)),
             _categories([pair for pair in pairs if pair[0].is_row], answered),
             dict(sorted(_date_orders(cells))),
+            _subjects([text for _, text in pairs]) if len(records) >= USUAL else frozenset(),
         )
 
     def language_of(self, record: Record, text: str) -> str:
@@ -118,6 +121,14 @@ def _items(record: Record) -> dict[str, set[Words]]:
         if own and all(len(item) <= _LONGEST_CATEGORY and BREAK not in item for item in own):
             items[field_name(key)].update(item for item in own if "".join(item).isalpha())
     return items
+
+
+def _subjects(texts: Sequence[str]) -> frozenset[str]:
+    """The words that most texts have, and that some have after "the" or "this"."""
+    worded = [words_of(text) for text in texts]
+    counts = Counter(word for words in worded for word in set(words))
+    nouns = {word for words in worded for before, word in pairwise(words) if before in SUBJECT_ARTICLES}
+    return frozenset(word for word in nouns if counts[word] > HALF * len(texts))
 
 
 def _date_orders(cells: set[tuple[str, str]]) -> Iterator[tuple[str, int]]:

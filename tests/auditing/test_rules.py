@@ -25,6 +25,8 @@ TRIP = {"ship": "Petrel", "origin": "Bergen", "destination": "Leith", "captain":
 YEAR = {"shop": "Kiln"} | {
     f"{month}_sales": 310 + 37 * at for at, month in enumerate(["jan", "feb", "mar", "apr", "may"])
 }
+CREW = {"crew": [{"name": "Ana", "points": 12}, {"name": "Bo", "points": 7}]}
+SPECS = {"specs": [{"name": "Fan", "value": "No"}, {"name": "Timer", "value": "Yes"}]}
 FAULTS = {
     "sign": (TANK, "Tank 7 is at {}.", "-6 °C", "6 °C"),
     "sign in words": (TANK, "Tank 7 is at {} degrees Celsius.", "minus six", "six"),
@@ -47,6 +49,8 @@ FAULTS = {
     "role by column": (FLAT, "It has {}.", "3 bedrooms and 2 bathrooms", "2 bedrooms and 3 bathrooms"),
     "role among many": (YEAR, "{} sales were 347.", "February", "March"),
     "role in a series": ({"lap_1": 61, "lap_2": 58}, "She ran 58 in {}.", "lap 2", "the first lap"),
+    "role in a list": (CREW, "{} scored 12 points.", "Ana", "Bo"),
+    "name and value": (SPECS, "It {} a fan.", "does not have", "has"),
     "role in a cell": (FUND, "It is {}.", "40% bonds and 60% shares", "60% bonds and 40% shares"),
     "role in a table": (FLAT, "| Bedrooms | Bathrooms |\n|---|---|\n| {} |", "3 | 2", "2 | 3"),
     "owner": (MATCH, "Next up is {}.", "Ayr (9-4)", "Ayr (6-7)"),
@@ -104,6 +108,11 @@ FAULTS = {
         "1,520",
     ),
     "Markdown": (FLAT, "## Top 10 Reasons\n\n7. It has {} bedrooms [12].", "3", "12"),
+    "heading": (FLAT, "# Bright {} Bedroom Flat\nIt is in Elm Row.", "3", "5"),
+    "before a colon": (FLAT, "The flat has {} bedrooms and these features:\n- a rent of €1,250", "3", "5"),
+    "beside an unknown": (FLAT, "Though its age is not given, the flat sleeps {}.", "a family", "9"),
+    "hour alone": ({"open": "9-17"}, "It is open from 9 am to {}.", "5 pm", "8 pm"),
+    "hours by line": (POOL, "Tuesday: 7:00 - 19:00\nSaturday: 9:00 - {}", "13:30", "19:00"),
     "courtesy": (FLAT, "Sure! Here is your SEO description:{}", " Elm Row has 3 bedrooms.", ""),
     "nothing": (FLAT, "{}", "A flat.", "N/A"),
     "German": (FLAT, "Die Wohnung hat {} Schlafzimmer und kostet 1.250 € im Monat.", "drei", "sieben"),

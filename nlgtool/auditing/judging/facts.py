@@ -9,6 +9,7 @@ from nlgtool.auditing.rules.stated import Stated
 from nlgtool.data.outputs import Finding
 from nlgtool.data.record import SUBJECT, Fact
 from nlgtool.text.words import words_of
+from nlgtool.values.kinds import NUMERIC, kind_of
 
 _ROOM = 600  # Characters of the text in a premise.
 
@@ -16,7 +17,7 @@ _ROOM = 600  # Characters of the text in a premise.
 def required_facts(hearing: Hearing) -> Asking:
     """A fact that the rules missed may be there in other words, and one that they found be untied."""
     text, reader = hearing.text, hearing.text.reading.reader
-    facts = [reader.fact_of(slot) for slot in reader.required if reader.slots[slot].field != SUBJECT]
+    facts = [_as_written(hearing, slot) for slot in reader.required if reader.slots[slot].field != SUBJECT]
     passages, claims = text_passages(text) if facts else [], [statement(one, text.language) for one in facts]
     answers = yield [(premise(passages, text.telling(words_of(one)), _ROOM), one) for one in claims]
     hearing.doubts += [1 - answer.entailed for answer in answers]
@@ -27,6 +28,14 @@ def required_facts(hearing: Hearing) -> Asking:
         if subject and answer.contradicted >= SURE and key not in noted:
             reason = f"the text goes against the fact that the {key} of {subject} is {value}"
             hearing.findings.append(Finding("contradicted", 0, 0, key, reason))
+
+
+def _as_written(hearing: Hearing, slot: int) -> Fact:
+    """With the text's own spelling of its number, since the judge takes 1,095 and 1095.0 to differ."""
+    fact, stated = hearing.text.reading.reader.fact_of(slot), hearing.ruling.numbers.stated
+    spans = (one.span for one in stated if any(f.slot == slot and f.is_whole_cell for f in one.figures))
+    span = next(spans, None) if kind_of(fact.value) in NUMERIC else None
+    return fact._replace(value=hearing.said(span)) if span else fact
 
 
 def _clear_omissions(hearing: Hearing, judged: list[tuple[Fact, Answer]]) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sentencex import segment
 
-from nlgtool.auditing.fields import plain_words
+from nlgtool.auditing.fields import FieldNames, plain_words
 from nlgtool.auditing.parsed import ParsedText
 from nlgtool.data.record import Fact
 from nlgtool.text.words import words_of
@@ -24,11 +24,13 @@ class Passage(NamedTuple):
     is_prose: bool = False
 
 
-def record_passages(text: ParsedText, labels: Sequence[str]) -> list[Passage]:
+def record_passages(text: ParsedText, names: FieldNames) -> list[Passage]:
     """A statement for each fact, or each of its sentences if it is prose."""
     passages: dict[str, Passage] = {}
     for place, fact in enumerate(text.reading.reader.record.facts):
-        fact = fact._replace(key=labels[place])
+        if place in names.headings:  # It is in the keys of the facts under it.
+            continue
+        fact = fact._replace(key=names.labels[place])
         is_prose = len(fact.value) > _LONGEST or (
             len(words_of(fact.value)) >= _PROSE and fact.value[-1] in ".!?。"
         )

@@ -23,7 +23,7 @@ _SAME_TOPIC = 0.5  # The share of a sentence's words that prose must have, to co
 
 def sentence_checks(hearing: Hearing) -> Iterator[Asking]:
     """Without the asides at a sentence's ends. A line's label is read with its value."""
-    text, passages = hearing.text, record_passages(hearing.text, hearing.ruling.names.labels)
+    text, passages = hearing.text, record_passages(hearing.text, hearing.ruling.names)
     labels = {at for one in text.layout.labelled for at in text.places(one.label)}
     for sentence in text.reading.sentences:
         own = [at for at in sentence if at not in text.asides]
@@ -118,12 +118,19 @@ class _Sentence:
             if answers[best].entailed >= SURE:
                 hearing.findings.append(text.invention(stretches[best][1], "does not follow from the record"))
 
+    def _joins_two_names(self, start: int, end: int) -> bool:
+        """As a verb does. The sentence cannot stand without it, so cutting it shows nothing."""
+        text, after = self._text, end + (self._text.word(end) in self._text.grammar.function_words)
+        return all(at in text.quoted and text.written(at)[0].isupper() for at in (start - 1, after))
+
     def _stretches(self) -> Iterator[tuple[Span, Span]]:
         """Each run of unexplained words, with and without the small words that lead up to it."""
         reading, small = self._text.reading, self._text.grammar.function_words
         left = (at for at in self._hearing.ruling.unexplained if at in self._places)
         runs = merged_claims([Claim(at, at + 1) for at in left if reading.words[at] not in small])
         for start, end, _ in sorted(runs, key=lambda run: run.start - run.end)[:_TRIED]:
+            if self._joins_two_names(start, end):
+                continue
             lead = start
             while (
                 lead > self._places.start and reading.words[lead - 1] in small and lead - 1 in reading.loose

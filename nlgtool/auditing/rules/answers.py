@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from nlgtool.auditing.english import SUBJECT_ARTICLES
 from nlgtool.auditing.fields import FieldNames
 from nlgtool.auditing.negation import is_negated, polarity
 from nlgtool.auditing.parsed import ParsedText
@@ -111,4 +112,4 @@ def _is_the_subject(text: ParsedText, places: range) -> bool:
     """As in "when the train leaves" and "the train's fare", where the train itself is not unknown."""
     following = text.word(places.stop)
     goes_on = not text.divides(places.stop) and following not in text.grammar.function_words
-    return (goes_on or following == "s") and text.word(places.start - 1) in ("the", "this")
+    return (goes_on or following == "s") and text.word(places.start - 1) in SUBJECT_ARTICLES

@@ -15,7 +15,7 @@ from nlgtool.auditing.rules.stated import Stated
 from nlgtool.auditing.rules.times import Times
 from nlgtool.auditing.table import items_in
 from nlgtool.data.record import SUBJECT
-from nlgtool.values.units import PERCENT
+from nlgtool.values.units import NO_UNITS, PERCENT
 
 _NEAR = 4  # Words.
 _FEW = 4  # Like numbers. Of more, any two give almost any difference, so the text must say which two.
@@ -36,7 +36,9 @@ class Implied:
             figures += self._parts_of_dates(one)
         if not one.amount.units:
             figures += self._counts(one, is_another_named)
-        return any(figure.fits(one.amount) for figure in figures)
+        # So many numbers follow from a record that a loose bound would hold of some.
+        is_bounded = one.amount.bound not in ("exactly", "about")
+        return any((f._replace(units=NO_UNITS) if is_bounded else f).fits(one.amount) for f in figures)
 
     def _scale(self, one: Stated) -> Iterator[Figure]:
         """The 5 of "4 out of 5"."""

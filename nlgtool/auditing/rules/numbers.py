@@ -39,16 +39,22 @@ class Numbers:
     def findings(self) -> Iterator[Finding]:
         implied = Implied(self._text, self.figures, self._times, self.stated)
         for one in self.stated:
-            if _is_vague(self._text, one):
-                finding = self._miscounted(one)
-            else:
-                finding = self.roles.misplaced(one) if one.figures else self._unheld(one)
-            if finding and not implied.explains(one, is_another_named=bool(self.roles.named_field(one))):
+            if (finding := self._wrong(one)) and not implied.explains(one, bool(self.roles.named_field(one))):
                 yield finding
         yield from self.roles.reversed_pairs()
         if self._text.language == "en":
             yield from wrong_directions(self._text, self.figures, self.stated)
             yield from wrong_trends(self._text, self.figures, self.stated)
+
+    def _wrong(self, one: Stated) -> Finding | None:
+        """In a heading a bare number is layout, unless a column's name stands beside it."""
+        text, place = self._text, one.places.start
+        if _is_vague(text, one):
+            return self._miscounted(one)
+        is_bare_aside = place in text.asides and place not in text.absences and not one.amount.units
+        if is_bare_aside and not self.roles.named_field(one):
+            return None
+        return self.roles.misplaced(one) if one.figures else self._unheld(one)
 
     def _miscounted(self, one: Stated) -> Finding | None:
         """A vague number counts if a column has the next word for its name, as in "one bedroom"."""

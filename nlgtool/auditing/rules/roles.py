@@ -23,9 +23,10 @@ class Roles:
         self._text, self._figures, self._stated = text, figures, stated
         self._series = Series(text, figures)
         self.pairs = dashed_pairs(text, stated)
+        self._paired = {one.places for pair in self.pairs for one in pair}
 
     def misplaced(self, one: Stated) -> Finding | None:
-        is_paired = any(one in pair for pair in self.pairs)
+        is_paired = one.places in self._paired
         if finding := self._wrong_owner(one, is_paired):
             return finding
         if (rivals := self._series.rivals(one)) and self._is_of_their_kind(one, rivals):
@@ -42,23 +43,25 @@ class Roles:
 
     def named_field(self, one: Stated) -> Figure | None:
         """The figure that the words beside the number name better than any that the number may be."""
-        near = self._neighbours(one)
-        phrase = self._text.phrase(one.places)
+        near, phrase = self._neighbours(one), self._text.phrase(one.places)
         is_alone = self._numbers.intersection(phrase) == set(one.places)
         around = near.union(self._text.stems[at] for at in phrase if is_alone)
         own = max((len(figure.labels & around) for figure in one.figures), default=0)
-        rivals = [
-            f for f in self._figures.held if len(f.labels & near) > own and f.in_units(one.amount.units)
-        ]
-        if any(figure.is_measured_like(one.amount.units) for figure in one.figures):
-            rivals = [figure for figure in rivals if figure.is_measured_like(one.amount.units)]
-        if self._text.word(one.places.start - 1) in _BEFORE_A_YEAR:
-            rivals = [figure for figure in rivals if figure.amount in _YEARS]
-        # In a cell with words, as in "60% wool, 40% silk", roles can only be swapped within that cell.
-        worded = [figure for figure in one.figures if not figure.is_whole_cell]
-        slots = {figure.slot for figure in worded if not figure.labels.isdisjoint(self._text.stems)}
-        rivals = [figure for figure in rivals if (figure.slot in slots if worded else figure.is_whole_cell)]
+        better = (figure for figure in self._figures.held if len(figure.labels & near) > own)
+        rivals = (figure for figure in better if self._could_be_meant(one, figure))
         return max(rivals, key=lambda figure: len(figure.labels & near), default=None)
+
+    def _could_be_meant(self, one: Stated, rival: Figure) -> bool:
+        units = one.amount.units
+        if any(own.is_measured_like(units) for own in one.figures) and not rival.is_measured_like(units):
+            return False
+        is_a_year = self._text.word(one.places.start - 1) in _BEFORE_A_YEAR
+        if not rival.in_units(units) or (is_a_year and rival.amount not in _YEARS):
+            return False
+        # In a cell with words, as in "60% wool, 40% silk", roles can only be swapped within that cell.
+        if worded := [own for own in one.figures if not own.is_whole_cell]:
+            return any(own.slot == rival.slot and own.labels.intersection(self._text.stems) for own in worded)
+        return rival.is_whole_cell
 
     def _field_with_its_unit(self, one: Stated) -> Figure | None:
         """As in "€35" where the price is €20 and 35 is the stock."""

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from nlgtool.auditing.english import SUBJECT_ARTICLES
 from nlgtool.auditing.fields import FieldNames
 from nlgtool.auditing.parsed import ParsedText
 from nlgtool.auditing.rules.answers import denied_values, wrong_absences, wrong_answers
@@ -26,7 +27,8 @@ class Ruling(NamedTuple):
 
 
 def by_rules(text: ParsedText, table: Table) -> Ruling:
-    names, times, hours = FieldNames(text), Times(text, table), Hours(text)
+    names = FieldNames(text)
+    times, hours = Times(text, table), Hours(text, names)
     numbers = Numbers(text, names, times, times.places | hours.places)
     left = unexplained(text, times.places | hours.places | numbers.places | names.spellings)
     findings = [*_emptiness(text), *numbers.findings(), *hours.findings(), *times.findings()]
@@ -40,7 +42,15 @@ def by_rules(text: ParsedText, table: Table) -> Ruling:
         findings += [*wrong_absences(text, names), *swapped_ends(text), *reversed_triples(text)]
         checks.append("direction")
     stated = (text.reading.stated | numbers.slots) - set(unfinished_lists(text))
-    return Ruling(findings, checks, stated, names, numbers, left)
+    return Ruling(
+        findings, checks, stated, names, numbers, [at for at in left if not _is_framing(text, table, at)]
+    )
+
+
+def _is_framing(text: ParsedText, table: Table, place: int) -> bool:
+    """What most of the file's texts call their subject, as in "this lamp" and "is a lamp that"."""
+    ends_a_phrase = text.divides(place + 1) or text.word(place + 1) in text.grammar.function_words
+    return text.words[place] in table.subjects and (ends_a_phrase or text.word(place - 1) in SUBJECT_ARTICLES)
 
 
 def _emptiness(text: ParsedText) -> list[Finding]:

@@ -23,13 +23,12 @@ class Stated(NamedTuple):
 
 
 def stated_numbers(text: ParsedText, figures: Figures, settled: set[int]) -> Iterator[Stated]:
-    """Not those that are `settled`, inside a value that the text quotes, or bare in a heading."""
+    """Not those that are `settled`, or inside a value that the text quotes."""
     for amount in amounts_in(text.plain, text.language):
         places = text.places((amount.start, amount.end))
         digits = text.places((amount.start, amount.parts[-1].unit_start))
-        is_aside = places.start in text.asides - text.absences and not amount.units
         is_quoted = text.quoted.issuperset(digits) and (places.stop - 1 in text.quoted or not amount.units)
-        if places and not is_aside and not is_quoted and settled.isdisjoint(digits):
+        if places and not is_quoted and settled.isdisjoint(digits):
             fitting = [figure for figure in figures.held if figure.fits(amount)]
             owner = owner_in_brackets(text, figures, places.start) if len(fitting) > 1 else None
             own = [figure for figure in fitting if owner is not None and figures.owner(figure.slot) == owner]

@@ -46,7 +46,7 @@ class Times:
         return [
             one
             for one, whole in zip(found, is_whole, strict=True)
-            if one.is_marked or whole or self._slots_of(one)
+            if one.is_marked or whole or (self._clocks and self._slots_of(one))
         ]
 
     @cached_property
@@ -123,6 +123,11 @@ class Times:
             ({own.minutes} if is_exact and not own.is_marked else own.readings, slot)
             for own, slot in self._clocks
         )
+        if not self._clocks and not said.minutes % 60:  # Then a cell may have the hour alone, as in "9-17".
+            hours = {str(minutes // 60) for minutes in said.readings} | {str(said.minutes // 60 % 12)}
+            return {
+                at for at, words in enumerate(self._text.reading.reader.phrases) if hours.intersection(words)
+            }
         return {slot for readings, slot in held if said.readings & readings}
 
 
