@@ -48,7 +48,7 @@ _GRAMMARS = {
         "accepted accepts provided provides enabled supported supports present possible welcome taken "
         "option good friendly suitable can has is flag",
         function_words="a an the this that these those it its he she his her they their we our you your who "
-        "as also both of in on at to from by for into s is are was were be been being has have had",
+        "as also both other of in on at to from by for into s is are was were be been being has have had",
     ),
     "de": _grammar(
         negators="nicht nie niemals verboten fehlt fehlen",

@@ -29,6 +29,7 @@ _MEASURES = {
     "speed": "kilometer-per-hour mile-per-hour meter-per-second knot",
     "duration": "millisecond second minute hour day week month year",
     "digital": "kilobyte megabyte gigabyte terabyte megabit gigabit",
+    "graphics": "megapixel",
     "frequency": "hertz kilohertz megahertz gigahertz",
     "power": "milliwatt watt kilowatt megawatt gigawatt horsepower",
     "energy": "joule kilojoule kilocalorie kilowatt-hour",

@@ -125,7 +125,7 @@ class _Sentence:
 
     def _stretches(self) -> Iterator[tuple[Span, Span]]:
         """Each run of unexplained words, with and without the small words that lead up to it."""
-        reading, small = self._text.reading, self._text.grammar.function_words
+        reading, small = self._text.reading, self._text.grammar.function_words | self._text.grammar.verbs
         left = (at for at in self._hearing.ruling.unexplained if at in self._places)
         runs = merged_claims([Claim(at, at + 1) for at in left if reading.words[at] not in small])
         for start, end, _ in sorted(runs, key=lambda run: run.start - run.end)[:_TRIED]:
