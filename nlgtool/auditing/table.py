@@ -30,7 +30,8 @@ class Table:
     flags: frozenset[str] = frozenset()  # Those that have yes or no in some row, and their parents.
     categories: dict[Words, list[str]] = field(default_factory=dict)  # Values, each with its fields.
     date_orders: dict[str, int] = field(default_factory=dict)  # Places in `ORDERS`, where a date shows it.
-    subjects: frozenset[str] = frozenset()  # The nouns for what a row is, which no column may hold.
+    wording: frozenset[str] = frozenset()  # The words that most texts have.
+    subjects: frozenset[str] = frozenset()  # The nouns among them, for what a row is.
 
     @classmethod
     def of(cls, pairs: Sequence[Pair]) -> Table:
@@ -38,6 +39,7 @@ class Table:
         cells = {(field_name(key), value) for facts in records for key, value, _ in facts}
         table = cls(worded=frozenset(name for name, value in cells if answer_in(value) is None))
         answered = {name for name, value in cells if table.answer(name, value) is not None}
+        texts = [words_of(text) for _, text in pairs] if len(records) >= USUAL else []
         return cls(
             guess_language(" ".join(_own_wording(*pair) for pair in pairs[:_GUESSED_FROM])),
             len(records),
@@ -45,7 +47,8 @@ class Table:
             frozenset(part for name in answered for part in accumulate(name.split("."), "{}.{}".format)),
             _categories([pair for pair in pairs if pair[0].is_row], answered),
             dict(sorted(_date_orders(cells))),
-            _subjects([text for _, text in pairs]) if len(records) >= USUAL else frozenset(),
+            wording := _wording(texts),
+            wording & _nouns(texts),
         )
 
     def language_of(self, record: Record, text: str) -> str:
@@ -123,12 +126,13 @@ def _items(record: Record) -> dict[str, set[Words]]:
     return items
 
 
-def _subjects(texts: Sequence[str]) -> frozenset[str]:
-    """The words that most texts have, and that some have after "the" or "this"."""
-    worded = [words_of(text) for text in texts]
-    counts = Counter(word for words in worded for word in set(words))
-    nouns = {word for words in worded for before, word in pairwise(words) if before in SUBJECT_ARTICLES}
-    return frozenset(word for word in nouns if counts[word] > HALF * len(texts))
+def _wording(texts: Sequence[Words]) -> frozenset[str]:
+    counts = Counter(word for words in texts for word in set(words))
+    return frozenset(word for word, count in counts.items() if count > HALF * len(texts))
+
+
+def _nouns(texts: Sequence[Words]) -> set[str]:
+    return {word for words in texts for before, word in pairwise(words) if before in SUBJECT_ARTICLES}
 
 
 def _date_orders(cells: set[tuple[str, str]]) -> Iterator[tuple[str, int]]:

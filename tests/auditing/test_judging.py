@@ -8,6 +8,7 @@ import nlgtool
 from nlgtool.auditing.checker import Checker
 from nlgtool.auditing.judge import Judge
 from nlgtool.auditing.judging.hearing import Answer
+from nlgtool.auditing.table import Table
 from nlgtool.data.record import make_record
 
 CUP = make_record(1, [("name", "Dell Cup", ""), ("colour", "green", "")])
@@ -88,3 +89,16 @@ def test_a_model_may_have_two_labels_and_list_its_languages(tmp_path, checkpoint
     answers = judge.ask([short, long])
     assert answers[short] == (pytest.approx(1), 0, True) and not answers[long].is_whole
     assert judge.knows("de") and not judge.knows("en")
+
+
+def test_the_files_usual_words_for_a_column_are_no_invention_but_its_usual_claim_is():
+    def reasons(frame):
+        records = [make_record(at, [("name", f"Mill {at}", ""), ("year", f"190{at}", "")]) for at in range(6)]
+        pairs = [(record, frame.format(*(fact.value for fact in record.facts))) for record in records]
+        return [
+            one.reason
+            for one in Checker(None, [], WordJudge(), "en").check(pairs, Table.of(pairs))[0].findings
+        ]
+
+    assert reasons("{} opened in {}.") == []
+    assert reasons("{} is haunted, in {}.") == ["'haunted' does not follow from the record"]

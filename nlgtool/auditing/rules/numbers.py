@@ -1,6 +1,7 @@
 """Rules for a text's numbers: each must be the record's, or follow from it, with its sign and its unit."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from nlgtool.auditing.english import BELOW_ZERO, LOSSES
 from nlgtool.auditing.fields import FieldNames
@@ -26,7 +27,7 @@ class Numbers:
         self.stated = list(stated_numbers(text, self.figures, settled))
         self.roles = Roles(text, self.figures, self.stated)
 
-    @property
+    @cached_property
     def places(self) -> set[int]:
         """The words that these rules answer for."""
         return set[int]().union(*(one.places for one in self.stated))

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from nlgtool.auditing.english import SUBJECT_ARTICLES
 from nlgtool.auditing.fields import FieldNames
 from nlgtool.auditing.parsed import ParsedText
 from nlgtool.auditing.rules.answers import denied_values, wrong_absences, wrong_answers
 from nlgtool.auditing.rules.categories import other_rows_values, unfinished_lists, wrong_labels
+from nlgtool.auditing.rules.framing import is_framing
 from nlgtool.auditing.rules.hours import Hours
 from nlgtool.auditing.rules.names import unexplained, unknown_names
 from nlgtool.auditing.rules.numbers import Numbers
@@ -42,15 +42,8 @@ def by_rules(text: ParsedText, table: Table) -> Ruling:
         findings += [*wrong_absences(text, names), *swapped_ends(text), *reversed_triples(text)]
         checks.append("direction")
     stated = (text.reading.stated | numbers.slots) - set(unfinished_lists(text))
-    return Ruling(
-        findings, checks, stated, names, numbers, [at for at in left if not _is_framing(text, table, at)]
-    )
-
-
-def _is_framing(text: ParsedText, table: Table, place: int) -> bool:
-    """What most of the file's texts call their subject, as in "this lamp" and "is a lamp that"."""
-    ends_a_phrase = text.divides(place + 1) or text.word(place + 1) in text.grammar.function_words
-    return text.words[place] in table.subjects and (ends_a_phrase or text.word(place - 1) in SUBJECT_ARTICLES)
+    doubtful = [at for at in left if not is_framing(text, table, numbers.places | times.places, at)]
+    return Ruling(findings, checks, stated, names, numbers, doubtful)
 
 
 def _emptiness(text: ParsedText) -> list[Finding]:
