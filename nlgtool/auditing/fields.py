@@ -89,14 +89,15 @@ class FieldNames:
 
     @cached_property
     def spellings(self) -> set[int]:
-        """The places where the text has words of the record, joined or apart: WiFi, Wi-Fi or wifi."""
-        keys = {joined for words in self._own for joined in self._runs(words)}
-        for word in {word for words in self._own for word in words}:
-            keys.update(self._text.stemmed(forms_of_key_word(word, self._text.language)))
-        keys.update(*(runs for _, runs in self._values.values()))
-        return {
-            at for joined in keys & self._text_runs.keys() for run in self._text_runs[joined] for at in run
-        }
+        """The places where the text has a key's words in any form, or a value's joined or apart: Wi-Fi."""
+        forms = (forms_of_key_word(word, self._text.language) for words in self._own for word in words)
+        keys = set(self._text.stemmed(set[str]().union(*forms))).union(*map(self._runs, self._own))
+        values = [runs for _, runs in self._values.values()]
+        found = set[int]()
+        for spelling, own in self._text_runs.items():
+            lengths = [len(run) for runs in values for run in runs.get(spelling, ())]
+            found.update(*(run for run in own if spelling in keys or set(lengths) - {len(run)}))
+        return found
 
     def _find(self, name: Words, words: Words, runs: dict[str, list[range]]) -> list[range]:
         if not name:

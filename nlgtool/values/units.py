@@ -71,7 +71,7 @@ def dimension_of(unit: str) -> str:
 
 
 def unit_name(units: Units) -> str:
-    return " or ".join(unit.partition("-")[2].replace("-", " ") for unit in sorted(units)[:2])
+    return min(units).partition("-")[2].replace("-", " ") if len(units) == 1 else "the record's unit"
 
 
 def converted(amount: float, unit: str, into: str) -> float | None:

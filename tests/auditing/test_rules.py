@@ -101,6 +101,7 @@ FAULTS = {
         "Kiln is the owner of Roe",
     ),
     "name": (TANK, "Tank 7 is in {}.", "Niger", "Nigeria"),
+    "near name": ({"owner": "Ana Clarke"}, "It is run by Ana {}.", "Clarke", "Clark"),
     "HTML": (
         FLAT,
         "<h2>Why Rent Here</h2><ul><li>Rent: &euro;{}</li><li>Elm&nbsp;Row</li></ul>",

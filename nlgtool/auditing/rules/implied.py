@@ -20,7 +20,7 @@ from nlgtool.values.units import NO_UNITS, PERCENT
 _NEAR = 4  # Words.
 _FEW = 4  # Like numbers. Of more, any two give almost any difference, so the text must say which two.
 _RATED_OUT_OF = (5, 10, 100)
-_OUT_OF = regex.compile(r"(?r)\d\W?(?:\w+ )?(?:out of(?: \w+)? |/ ?)$")
+_OUT_OF = regex.compile(r"(?r)(?:\bout of(?: \w+)? |\d ?/ ?)$")
 _ORDINAL = regex.compile(r"(?:st|nd|rd|th)\b|\. \p{Ll}|[日일号]")
 
 

@@ -19,9 +19,7 @@ _CODE = regex.compile(r"\b(?:\p{Lu}\.?){2,3}(?!\w)")
 
 def unexplained(text: ParsedText, explained: set[int]) -> list[int]:
     """The words that are not the record's in any form, and that no other rule answers for."""
-    known = {BREAK, *text.record_stems, *text.stemmed(FORMATS)}
-    left = sorted(set(text.reading.loose) - explained - text.asides)
-    left = [at for at in left if known.isdisjoint((text.stems[at], text.words[at].removesuffix("s")))]
+    left = [at for at in sorted(set(text.reading.loose) - explained - text.asides) if not _is_known(text, at)]
     forms = {
         at
         for name in _runs([at for at in left if text.is_a_name(at)])
@@ -29,6 +27,15 @@ def unexplained(text: ParsedText, explained: set[int]) -> list[int]:
         for at in name
     }
     return [at for at in left if at not in forms]
+
+
+def _is_known(text: ParsedText, place: int) -> bool:
+    """English does not inflect names, so Crown is not Crowne."""
+    word, reader = text.words[place], text.reading.reader
+    if word in (BREAK, *FORMATS) or not reader.words.isdisjoint((word, word.removesuffix("s"), f"{word}s")):
+        return True
+    is_uninflected = text.language == "en" and text.is_a_name(place)
+    return text.stems[place] in text.record_stems and not is_uninflected
 
 
 def unknown_names(text: ParsedText, places: list[int]) -> Iterator[Finding]:

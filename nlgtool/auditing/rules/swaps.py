@@ -6,6 +6,7 @@ from itertools import pairwise
 from nlgtool.auditing.english import MUTUAL, SOURCES, TARGETS
 from nlgtool.auditing.fields import FieldNames, plain_words
 from nlgtool.auditing.parsed import ParsedText
+from nlgtool.auditing.table import is_a_label
 from nlgtool.data.outputs import Finding
 from nlgtool.grounding.reading import Mention
 from nlgtool.values.kinds import kind_of
@@ -15,14 +16,17 @@ def swapped_labels(text: ParsedText, names: FieldNames) -> Iterator[Finding]:
     """As in "the coach is Ana and the captain is Bo", where each value follows the other's field."""
     reader, mentions = text.reading.reader, _named(text)
     after: dict[tuple[int, int], Mention] = {}
-    for slot in {one.slot for one in mentions} if reader.is_row else ():
+    for slot in (at for at, own in enumerate(reader.slots) if reader.is_row and is_a_label(own.value)):
         for label in names.in_text(names.name(reader.fact_of(slot).key)):
             start = label.stop + (text.word(label.stop) in text.grammar.verbs)
             after |= {(slot, one.slot): one for one in mentions if one.start in (label.stop, start)}
     for (labelled, own), mention in sorted(after.items()):
         first, second = reader.slots[labelled], reader.slots[own]
         is_other = first.field != second.field and first.value != second.value
-        is_tied = (own, labelled) in after or text.word(mention.start - 1) in text.grammar.verbs
+        replaces = labelled not in text.reading.stated and text.word(mention.start - 1) in text.grammar.verbs
+        is_tied = (own, labelled) in after or (
+            replaces and first.value[0].isupper() == second.value[0].isupper()
+        )
         if is_other and is_tied and after.keys().isdisjoint([(labelled, labelled), (own, own)]):
             yield text.contradiction(text.reading.span(*mention[:2]), labelled, "has another's role")
 
