@@ -71,4 +71,4 @@ def test_a_row_of_units_gives_its_columns_units(tmp_path):
     (path := tmp_path / "parts.csv").write_text(
         "part,length,text\n,[mm],\nBolt,40,It is 4 cm long.\nPin,12,It is 12 cm long.\n"
     )
-    assert last_reasons(path) == ["'12 cm' is not in the record: length is 12"]
+    assert last_reasons(path) == ["'12 cm' is not in millimeter: length is 12"]

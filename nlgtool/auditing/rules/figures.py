@@ -61,6 +61,9 @@ class Figure(NamedTuple):
         """A unit in doubt is one if the text's is of its dimension."""
         return self.is_unit_sure or self.is_measured_like(units)
 
+    def is_in_another_unit(self, units: Units) -> bool:
+        return bool(units and self.units) and units.isdisjoint(self.units) and self.is_unit_meant(units)
+
     def is_measured_like(self, units: Units) -> bool:
         return not set(map(dimension_of, self.units)).isdisjoint(map(dimension_of, units))
 

@@ -71,7 +71,7 @@ class Numbers:
             is_right = figure.amount < 0 and _is_negative_in_words(text, one)
             return None if is_right else text.contradiction(one.span, figure.slot, "has the wrong sign")
         bare = amount._replace(units=NO_UNITS, bound="exactly")
-        for figure in (f for f in held if f.fits(bare) and not f.in_units(amount.units)):
+        for figure in (f for f in held if f.fits(bare) and f.is_in_another_unit(amount.units)):
             return text.contradiction(one.span, figure.slot, f"is not in {unit_name(figure.units)}")
         if _is_wording(text, one):
             return None
