@@ -42,6 +42,9 @@ DEMONYM_ENDINGS = ("n", "an", "ian", "ese", "ish", "i", "ic")
 
 EVERY_DAY = r"every ?day(?: of the week)?|daily|(?:seven|7) days(?: a week)?|all week"
 OPENING = regex.compile(r"(?i)\b(?:open|operat|hours\b|clos(?:ed|es|ing)\b)")
+VARYING = regex.compile(r"(?i)\b(?:rang(?:e|es|ing)|var(?:y|ies|ying)|depending)\b")
+ALL_DAY = regex.compile(r"\b24(?:[ -]hours?|/7|h)\b")
+DAYS_A_WEEK = regex.compile(r"(?i)\b(\w+) days (?:a|per|of the) week\b")
 EXCEPTING = word_set("except excluding")
 
 _NOT = r"(?:\bnot|n['’]t)"
@@ -49,7 +52,7 @@ _SOURCE = r"(?:data|record|json|csv|table|information|details?|listing)"
 _TOLD = "specif|mention|stated?|indicate|listed|disclose|known?|recorded|given|say"
 _WAYS_TO_LACK = (
     rf"(?:\bno|{_NOT}|\bwithout|\blacks?|\blacking)(?: \w+){{0,4}} (?:information|details?|mention)\b",
-    rf"{_NOT}(?: \w+ly| been)? (?:{_TOLD})(?:y|ied|ed|d)?\b",
+    rf"{_NOT}(?: \w+ly| been)? (?:{_TOLD})(?:y|ied|ed|d)?\b(?! (?:for|as|to)\b)",
     r"\bno(?: \w+){1,4} (?:specified|mentioned|stated|listed)\b|\bno (?:data|indication) (?:on|about|of)\b",
     rf"\b{_SOURCE}(?: \w+){{0,3}} ?{_NOT} (?:give|provide|include|contain|list|show|have)\b",
     rf"\b(?:information|details?)\b[^.;]{{0,60}}(?:{_NOT} (?:available|provided)|unavailable|missing)",
@@ -63,11 +66,11 @@ _COURTESIES = (
     r"(?:please )?(?:let me know|feel free to ask|i hope|hope this|thank you for|would you like me)\b",
 )
 COURTESY = regex.compile(rf"\W*(?:{'|'.join(_COURTESIES)})", regex.IGNORECASE)
-# A sentence with one of these passes on what someone said or felt.
 REPORTING = word_set(
     "said says mention note noted report describe praise appreciate enjoy complain criticize criticise "
     "comment recommend highlight express regard consider rated review reviewer according opinion feedback "
     "customer patron visitor user people"
 )
+ARTICLES = word_set("a an the")
 SUBJECT_ARTICLES = word_set("the this")
 FORMATS = word_set("json csv xml html")  # A writer may name the form in which it got the record.

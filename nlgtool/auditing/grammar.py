@@ -17,6 +17,7 @@ class Grammar(NamedTuple):
     negators: frozenset[str] = frozenset()
     leading: frozenset[str] = frozenset()  # The negators that bear only on what follows them.
     affirming: frozenset[str] = frozenset()  # After a negator, they undo it.
+    doubting: frozenset[str] = frozenset()  # Beside a negator, they deny a need or a wish, not the thing.
     joiners: frozenset[str] = frozenset()  # Between the items of a list, or two clauses.
     alternatives: frozenset[str] = frozenset()  # The joiners that carry a negation on.
     turns: frozenset[str] = frozenset()  # They open a new clause.
@@ -38,6 +39,7 @@ _GRAMMARS = {
         negators="not never cannot unavailable absent lacking forbidden prohibited banned unsuitable",
         leading="no non without neither nor lack lacks lacked absence excludes rather_than instead_of",
         affirming="only just far than",
+        doubting="would wouldn could couldn will need needed necessary require requires required",
         joiners="and",
         alternatives="or nor",
         turns="but while whereas although though yet which where with because despite so",

@@ -13,7 +13,7 @@ _ANSWER_MARKS = ":：;("  # As in "Sauna: no", and between a table's cells.
 def polarity(text: ParsedText, places: range) -> Polarity:
     """It is unclear in "no garden and free parking", or far into a long phrase."""
     if is_negated(text, places.start) or _is_answered_no(text, places):
-        return "denied"
+        return "unclear" if is_in_doubt(text, places) else "denied"
     if (after := _negator_after(text, places)) is not None:
         # "The pool is not heated" does not deny the pool.
         rest = text.at(range(after + 1, text.phrase(range(after, after + 1)).stop))
@@ -31,6 +31,11 @@ def polarity(text: ParsedText, places: range) -> Polarity:
         return "affirmed"  # It is the subject of a clause of its own.
     is_listed = not text.grammar.alternatives.isdisjoint(text.at(range(phrase.start - 1, clause.stop)))
     return "denied" if is_listed and negator < phrase.start and len(phrase) <= LONGEST_ITEM else "unclear"
+
+
+def is_in_doubt(text: ParsedText, places: range) -> bool:
+    """As in "no booking is needed" and "she would not go back to Kiln"."""
+    return not text.grammar.doubting.isdisjoint(text.at(text.phrase(places)))
 
 
 def is_negated(text: ParsedText, place: int, earliest: int = 0) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from nlgtool.auditing.english import COURTESY, NOT_GIVEN
+from nlgtool.auditing.english import COURTESY, NOT_GIVEN, REPORTING
 from nlgtool.auditing.grammar import Grammar, grammar_of, stemmer_of
 from nlgtool.auditing.layout import Layout
 from nlgtool.data.outputs import Finding
@@ -159,6 +159,10 @@ class ParsedText:
     def asides(self) -> set[int]:
         """The words that claim nothing about the record's subject."""
         return set[int]().union(*map(self.places, self.layout.headings), *self.courtesies, self.absences)
+
+    def is_reported(self, place: int) -> bool:
+        """Whether its sentence passes on what someone said or felt."""
+        return not self.telling(self.at(self.sentence(place))).isdisjoint(self.stemmed(REPORTING))
 
     def contradiction(self, span: Span, slot: int, reason: str) -> Finding:
         key, value, _ = self.reading.reader.fact_of(slot)

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-from nlgtool.auditing.english import REPORTING
 from nlgtool.auditing.judging.hearing import LIKELY, RULED_OUT, SURE, Answer, Asking, Hearing
 from nlgtool.auditing.judging.passages import Passage, premise, record_passages, statement
 from nlgtool.auditing.table import is_a_label
@@ -61,7 +60,7 @@ class _Sentence:
         """Any summary has words of its own, so those show no invention."""
         prose = set[str]().union(*(one.stems for one in self._passages if one.is_prose))
         cells = set[str]().union(*(one.stems for one in self._passages if not one.is_prose))
-        is_reported = not self._stems.isdisjoint(self._text.stemmed(REPORTING))
+        is_reported = self._text.is_reported(self._places.start)
         return bool(prose) and (is_reported or not self._stems.isdisjoint(prose - cells))
 
     def _is_a_new_name(self, finding: Finding) -> bool:

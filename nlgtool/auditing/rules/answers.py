@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nlgtool.auditing.english import SUBJECT_ARTICLES
-from nlgtool.auditing.fields import FieldNames
-from nlgtool.auditing.negation import is_negated, polarity
+from nlgtool.auditing.english import ARTICLES, SUBJECT_ARTICLES
+from nlgtool.auditing.fields import FieldNames, plain_words
+from nlgtool.auditing.negation import is_in_doubt, is_negated, polarity
 from nlgtool.auditing.parsed import ParsedText
 from nlgtool.auditing.table import Table, answer_in
 from nlgtool.data.outputs import Finding
@@ -29,7 +29,11 @@ def wrong_answers(text: ParsedText, names: FieldNames, table: Table) -> Iterator
     named = (
         (flag, places) for flag in (*flags, *_groups(flags, names)) for places in names.in_text(flag.name)
     )
-    found = [(flag, places) for flag, places in named if _is_a_claim(text, places)]
+    found = [
+        (flag, places)
+        for flag, places in named
+        if _is_a_claim(text, places) and not _strays(text, flag, places)
+    ]
     for flag, places in found:
         is_narrowed = any(_narrows(*other, flag, places) for other in found)
         if not is_narrowed and (finding := _wrong_answer(text, names, flag, places)):
@@ -57,7 +61,9 @@ def denied_values(text: ParsedText) -> Iterator[Finding]:
         says_no_itself = not text.grammar.negators.isdisjoint(words_of(f"{key} {value}"))
         is_an_answer = says_no_itself or answer_in(value) is not None or reader.fields[slot].flag
         is_plain = verbatim and not is_an_answer and nested[reader.slots[slot].field] <= 1
-        is_claimed = start not in text.asides and text.word(end) != "s"
+        is_claimed = (
+            start not in text.asides and text.word(end) != "s" and not is_in_doubt(text, range(start, end))
+        )
         if is_plain and is_claimed and is_negated(text, start, max(reached, start - REACH)):
             reason = f"the text denies that {key} is {value}"
             yield Finding("contradicted", *text.reading.span(start, end), key, reason)
@@ -86,8 +92,10 @@ def _wrong_answer(text: ParsedText, names: FieldNames, flag: Flag, places: range
     said, span = polarity(text, places), text.span(places)
     if said == "unclear" or flag.answer == (said == "affirmed"):
         return None
-    # The record's free text may know better than a no or a blank.
-    if not flag.answer and names.is_in_a_value(flag.name, besides=flag.key.rpartition(".")[2]):
+    # The record's free text may know better than a no or a blank, and a text may pass on what it says.
+    if (not flag.answer or text.is_reported(places.start)) and names.is_in_a_value(
+        flag.name, besides=flag.key.rpartition(".")[2]
+    ):
         return None
     if flag.answer is None:
         reason = f"{text.quote(span)} is {said}, but the record has no value for {flag.key}"
@@ -101,6 +109,15 @@ def _is_a_claim(text: ParsedText, places: range) -> bool:
     is_aside = places.start in text.asides and not (is_answered and text.written(places.stop) == ":")
     is_in_a_name = text.is_a_name(places.start - 1) and text.is_a_name(places.start)
     return not is_aside and not is_in_a_name and text.word(places.stop) != "of"
+
+
+def _strays(text: ParsedText, flag: Flag, places: range) -> bool:
+    """A group's member as a plain noun, away from the group's name: "across the street" is no parking."""
+    group, small = plain_words(flag.key.rpartition(".")[0])[-1:], text.grammar.function_words
+    ends = text.divides(places.stop) or text.word(places.stop) in small
+    is_a_noun = len(places) == 1 and ends and text.word(places.start - 1) in ARTICLES
+    is_away = text.telling(group).isdisjoint(text.stemmed(text.at(text.sentence(places.start))))
+    return flag.key.count(".") > 1 and is_a_noun and is_away
 
 
 def _narrows(other: Flag, own: range, flag: Flag, places: range) -> bool:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from nlgtool.auditing.english import OPENING
+from nlgtool.auditing.english import ALL_DAY, DAYS_A_WEEK, OPENING, VARYING
 from nlgtool.auditing.fields import FieldNames, plain_words
 from nlgtool.auditing.parsed import ParsedText
 from nlgtool.auditing.rules.timetables import Entry, entries_in, times_in
 from nlgtool.data.outputs import Finding
-from nlgtool.text.words import words_of
+from nlgtool.text.words import Span, words_of
+from nlgtool.values.amounts import amounts_in
 from nlgtool.values.clocks import Clock, clocks_in
 from nlgtool.values.days import calendar_names
 
@@ -29,28 +30,43 @@ class Hours:
         text, entries = self._text, list[Entry]()
         for start, end in map(text.span, text.reading.sentences if len(self._clocks) > 1 else ()):
             sentence = " " * start + text.plain[start:end]
-            entries += (
+            own = [
                 one for one in entries_in(sentence, text.language) if one.clocks or OPENING.search(sentence)
-            )
+            ]
+            # Times that are said to vary need not hold on each day.
+            entries += (one._replace(clocks=()) for one in own) if VARYING.search(sentence) else own
         return [entry for entry in entries if text.places(entry.span).start not in text.absences]
 
     @property
     def places(self) -> set[int]:
-        return set[int]().union(*(self._text.places(entry.span) for entry in self._stated))
+        spans = [*(entry.span for entry in self._stated if entry.clocks), *self._true_of_the_week()]
+        named = (at for entry in self._stated for at in self._text.places(entry.span))
+        days = {
+            at for at in named if not self._text.words[at].isdecimal() or self._text.word(at + 1) == "days"
+        }
+        return days.union(*map(self._text.places, spans))
+
+    def _true_of_the_week(self) -> Iterator[Span]:
+        """Such as "six days a week" and "24 hours"."""
+        text, unclear = self._text, sum(map(_is_all_or_nothing, self._clocks.values()))
+        counts = range(len(self._clocks) - unclear, len(self._clocks) + 1)
+        for match in DAYS_A_WEEK.finditer(text.plain) if self._clocks else ():
+            yield from (match.span() for one in amounts_in(match[1], text.language) if one.amount in counts)
+        yield from (match.span() for match in ALL_DAY.finditer(text.plain) if unclear)
 
     def findings(self) -> Iterator[Finding]:
         for entry in self._stated:
-            # An entry for fewer days makes an exception to this one.
-            narrower = (one for one in self._stated if one.days < entry.days)
-            excepted = (one.days for one in narrower if one.is_closed or (one.clocks and entry.clocks))
+            # An entry for fewer days makes an exception to this one, even if it says only that they differ.
+            narrower = (one for one in self._stated if len(one.days) < len(entry.days))
+            excepted = (one.days for one in narrower if one.is_closed or entry.clocks)
             if wrong := [day for day in entry.days.difference(*excepted) if not self._holds(entry, day)]:
                 yield self._finding(entry, min(wrong))
 
     def _holds(self, entry: Entry, day: int) -> bool:
         if not (clocks := self._clocks.get(day)):
             return entry.is_closed
-        if clocks[1:] and len({clock.minutes for clock in clocks}) == 1:
-            return True  # From midnight to midnight may be always or never.
+        if _is_all_or_nothing(clocks):
+            return True
         held = set[int]().union(*(clock.readings if clock.is_marked else {clock.minutes} for clock in clocks))
         return not entry.is_closed and all(clock.readings & held for clock in entry.clocks)
 
@@ -59,6 +75,11 @@ class Hours:
             return self._text.contradiction(entry.span, self._slots[day], "does not hold on each of its days")
         name = max((name for name, own in calendar_names("en").weekdays.items() if own == day), key=len)
         return self._text.invention(entry.span, f"takes in {name.title()}, for which the record has no hours")
+
+
+def _is_all_or_nothing(clocks: list[Clock]) -> bool:
+    """From midnight to midnight may be always or never."""
+    return len(clocks) > 1 and len({clock.minutes for clock in clocks}) == 1
 
 
 def _in_cell(key: str, value: str, language: str) -> Iterator[Entry]:

@@ -8,12 +8,14 @@ import regex
 
 from nlgtool.auditing.english import DEMONYM_ENDINGS, FORMATS
 from nlgtool.auditing.parsed import ParsedText
+from nlgtool.auditing.table import is_a_label
 from nlgtool.data.outputs import Finding
 from nlgtool.grounding.reading import Claim, merged_claims
 from nlgtool.text.words import BREAK, is_number, words_of
 from nlgtool.values.days import calendar_names
 
 _LONGEST_ENDING = 3  # In letters.
+_LONGEST_SHORT_FORM = 4  # In letters.
 _CODE = regex.compile(r"\b(?:\p{Lu}\.?){2,3}(?!\w)")
 
 
@@ -68,7 +70,12 @@ def _opens_a_cell(text: ParsedText, place: int) -> bool:
 def _is_another_form(text: ParsedText, places: range) -> bool:
     """Of one of the record's values: California for CA, UK for United Kingdom, Kenyan for Kenya."""
     name, values = text.plain[slice(*text.span(places))], [slot.value for slot in text.reading.reader.slots]
-    codes = (code.replace(".", "") for value in values if len(value) < 40 for code in _CODE.findall(value))
+    codes = (
+        code.replace(".", "")
+        for value in values
+        if is_a_label(value) or len(places) > 1
+        for code in _CODE.findall(value)
+    )
     if any(_abbreviates(code, name) for code in codes):
         return True
     if len(places) == 1 and _is_written_out(text, places.start):
@@ -88,15 +95,13 @@ def _is_another_form(text: ParsedText, places: range) -> bool:
 
 
 def _is_written_out(text: ParsedText, place: int) -> bool:
-    """As "Elm Avenue" is for Elm Ave: after the same word, with the short one's letters in their order."""
-    word, pairs = (
-        text.words[place],
-        (two for phrase in text.reading.reader.phrases for two in pairwise(phrase)),
-    )
-    shortened = (
-        own for before, own in pairs if before == text.word(place - 1) and 1 < len(own) <= 4 and own.isalpha()
-    )
-    return any(regex.match(".*".join(own), word) for own in shortened) and not text.divides(place - 1)
+    """As "Elm Avenue" is for Elm Ave: beside the same word, with the short one's letters in their order."""
+    pairs = [two for phrase in text.reading.reader.phrases for two in pairwise(phrase) if BREAK not in two]
+    beside = [own for before, own in pairs if before == text.word(place - 1)]
+    beside += (own for own, after in pairs if after == text.word(place + 1))
+    short = (own for own in beside if len(own) <= _LONGEST_SHORT_FORM and own.isalpha())
+    word, small = text.words[place], text.grammar.function_words
+    return any(regex.match(".*".join(own), word) for own in short if own not in small)
 
 
 def _abbreviates(code: str, name: str) -> bool:

@@ -14,7 +14,7 @@ Member = tuple[str, str]  # The stem of a series' name, and a number in it.
 
 class Series:
     def __init__(self, text: ParsedText, figures: Figures):
-        self._text, self._members = text, dict[Member, list[Figure]]()
+        self._text, self._figures, self._members = text, figures, dict[Member, list[Figure]]()
         for figure in figures.cells:
             for name, number in pairwise(text.stemmed(figures.key(figure.slot))):
                 if name.isalpha() and number.isdecimal():
@@ -30,9 +30,18 @@ class Series:
             or CUMULATIVE & set(self._text.at(phrase))
         ):
             return []
-        cells = self._members[named.popitem()[1]]
+        cells = self._of_the_subject(self._members[named.popitem()[1]], range(phrase.start, one.places.start))
         measured = [figure for figure in cells if figure.in_units(one.amount.units)]
         return [] if any(figure.fits(one.amount) for figure in cells) else measured
+
+    def _of_the_subject(self, cells: list[Figure], lead: range) -> list[Figure]:
+        """Those of the owner that the words before the number name, if they name one."""
+        text, shared = self._text, frozenset.intersection(*(figure.labels for figure in cells))
+        named = {one.slot for one in text.reading.mentions if one.start in lead}
+        labels = set(text.stemmed(text.at(lead))) - shared
+        return [
+            one for one in cells if self._figures.owner(one.slot) in named or one.labels & labels
+        ] or cells
 
     def _named_in(self, phrase: range) -> Iterator[tuple[int, Member]]:
         """Each with the place of its number."""

@@ -123,12 +123,18 @@ class Times:
             ({own.minutes} if is_exact and not own.is_marked else own.readings, slot)
             for own, slot in self._clocks
         )
-        if not self._clocks and not said.minutes % 60:  # Then a cell may have the hour alone, as in "9-17".
-            hours = {str(minutes // 60) for minutes in said.readings} | {str(said.minutes // 60 % 12)}
-            return {
-                at for at, words in enumerate(self._text.reading.reader.phrases) if hours.intersection(words)
-            }
-        return {slot for readings, slot in held if said.readings & readings}
+        return {slot for readings, slot in held if said.readings & readings} or self._with_its_hour(said)
+
+    def _with_its_hour(self, said: Clock) -> set[int]:
+        """A cell may have an hour alone, as in "9-17". A lone number is one only if no cell has a time."""
+        hours = {str(minutes // 60 % size) for minutes in said.readings for size in (12, 24)}
+        timed, phrases = {slot for _, slot in self._clocks}, enumerate(self._text.reading.reader.phrases)
+        cells = ((at, words) for at, words in phrases if at not in timed and (words[1:] or not timed))
+        return {
+            at
+            for at, words in cells
+            if said.is_marked and not said.minutes % 60 and hours.intersection(words)
+        }
 
 
 def _days_of(value: str, language: str, order: int | None) -> Iterator[tuple[Day, ...]]:

@@ -60,6 +60,9 @@ def _pairs(text: str, runs: list[_Days], times: list[Times]) -> Iterator[tuple[_
     for first, second in neighbours:
         match marks.get(first), marks.get(second):
             case (_Days() as days, Times() as own) | (Times() as own, _Days() as days):
+                # In "9 to 5 on most days, with longer hours on Friday", the times are not Friday's.
+                if own.end < days.start and regex.search(r"\b(?:days|hours)\b", text[own.end : days.start]):
+                    continue
                 del marks[first], marks[second]
                 yield days, own
 
@@ -74,7 +77,8 @@ def _is_closed(text: str, days: _Days) -> bool:
     after = words_of(regex.split(r"[;.]|\d|\b(?:and|but|with)\b|, (?!when|the|it)", text[days.end :])[0])
     if "closed" in (*before, *after[:_NEAR]) or ("not", "open") in pairwise(before):
         return True
-    return not EXCEPTING.isdisjoint(before) and not regex.search(r"\d|\bhours\b", text[days.end :])
+    has_other_hours = regex.search(r"\d|\b(?:hours|open|opens|closes|until)\b", text[days.end :])
+    return not EXCEPTING.isdisjoint(before) and not has_other_hours
 
 
 def times_in(text: str, language: str) -> Iterator[Times]:
