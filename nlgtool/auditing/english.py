@@ -57,9 +57,11 @@ _WAYS_TO_LACK = (
     rf"\b{_SOURCE}(?: \w+){{0,3}} ?{_NOT} (?:give|provide|include|contain|list|show|have)\b",
     rf"\b(?:information|details?)\b[^.;]{{0,60}}(?:{_NOT} (?:available|provided)|unavailable|missing)",
     rf"{_NOT} (?:available|provided|included) in the (?:\w+ ){{0,2}}{_SOURCE}",
-    r"\b(?:is|are|was|were|remains?) (?:unknown|unspecified|unclear)\b",
+    r"\b(?:is|are|was|were|remains?) (?:unknown|unspecified|undisclosed|unclear)\b",
+    r"\b(?:limited|little) (?:information|details?)\b",
 )
 NOT_GIVEN = regex.compile("|".join(_WAYS_TO_LACK), regex.IGNORECASE)
+NOT_PROVIDED = regex.compile(rf"{_NOT}(?: been)? provided\b")  # Said of a thing, or of information about it.
 _COURTESIES = (
     r"(?:sure|certainly|of course|absolutely|okay|hello|hi|sorry|thanks?)\b(?: \w+){0,2}\W*$",
     r"(?:\w+[,!] )?(?:here['’]s|here is|below is)\b.{0,60}?\b(?:description|summary|overview|text|report)",

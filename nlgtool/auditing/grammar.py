@@ -36,7 +36,7 @@ def _grammar(**listed: str) -> Grammar:
 
 _GRAMMARS = {
     "en": _grammar(
-        negators="not never cannot unavailable absent lacking forbidden prohibited banned unsuitable",
+        negators="not never cannot unavailable absent missing lacking forbidden prohibited banned unsuitable",
         leading="no non without neither nor lack lacks lacked absence excludes rather_than instead_of",
         affirming="only just far than",
         doubting="would wouldn could couldn will need needed necessary require requires required",

@@ -133,13 +133,14 @@ class ParsedText:
         )
 
     def _with_list(self, places: range) -> range:
-        """Out over the short phrases on each side that have no verb."""
+        """Out over the short phrases on each side that have no verb, and over all that "whether" opens."""
         clause, start, stop = self.clause(places.start), places.start, places.stop
         while start > clause.start and self._is_an_item(item := self.phrase(range(start - 1, start - 1))):
             start = item.start
         while stop < clause.stop and self._is_an_item(item := self.phrase(range(stop + 1, stop + 1))):
             stop = item.stop
-        return range(start, stop)
+        asks = not {"whether", "if"}.isdisjoint(self.at(range(start, stop)))
+        return range(start, clause.stop if asks else stop)
 
     def _is_an_item(self, phrase: range) -> bool:
         is_short = len(phrase) <= LONGEST_ITEM and self.grammar.verbs.isdisjoint(self.at(phrase))

@@ -37,14 +37,14 @@ class Table:
     def of(cls, pairs: Sequence[Pair]) -> Table:
         records = {record.facts for record, _ in pairs}
         cells = {(field_name(key), value) for facts in records for key, value, _ in facts}
-        table = cls(worded=frozenset(name for name, value in cells if answer_in(value) is None))
+        table = cls(worded=_with_parents({name for name, value in cells if answer_in(value) is None}))
         answered = {name for name, value in cells if table.answer(name, value) is not None}
         texts = [words_of(text) for _, text in pairs] if len(records) >= USUAL else []
         return cls(
             guess_language(" ".join(_own_wording(*pair) for pair in pairs[:_GUESSED_FROM])),
             len(records),
             table.worded,
-            frozenset(part for name in answered for part in accumulate(name.split("."), "{}.{}".format)),
+            _with_parents(answered),
             _categories([pair for pair in pairs if pair[0].is_row], answered),
             dict(sorted(_date_orders(cells))),
             wording := _wording(texts),
@@ -80,6 +80,10 @@ def is_a_label(value: str) -> bool:
 
 def items_in(value: str) -> list[Words]:
     return [phrase for item in regex.split(r"[;|、，\x1e]|,(?!\d)", value) if (phrase := phrase_of(item))]
+
+
+def _with_parents(names: set[str]) -> frozenset[str]:
+    return frozenset(part for name in names for part in accumulate(name.split("."), "{}.{}".format))
 
 
 def _own_wording(record: Record, text: str) -> str:

@@ -84,6 +84,13 @@ FAULTS = {
     "negated list": (CAMP, "It does not rent out bikes, tents or {}.", "stoves", "canoes"),
     "end of a negation": (CAMP, "It has no bikes and offers {}.", "canoes", "tents"),
     "null": (CAMP, "{}", "Whether it has a laundry is not specified.", "It has a laundry."),
+    "whether": (
+        CAMP,
+        "It {} is dry, has showers, has a laundry or is near a lake.",
+        "is unclear whether it",
+        "surely",
+    ),
+    "not provided": (CAMP, "The laundry and showers are {}.", "not provided", "free"),
     "null denied": (CAMP, "It has no {}.", "bikes", "laundry"),
     "called unknown": (CAMP, "I have no information about the {}.", "owner", "fee"),
     "label": (TRIP, "- **Ship:** {}", "Petrel", "trawler"),

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nlgtool.auditing.english import ARTICLES, SUBJECT_ARTICLES
+from nlgtool.auditing.english import ARTICLES, NOT_PROVIDED, SUBJECT_ARTICLES
 from nlgtool.auditing.fields import FieldNames, plain_words
 from nlgtool.auditing.negation import is_in_doubt, is_negated, polarity
 from nlgtool.auditing.parsed import ParsedText
@@ -98,6 +98,8 @@ def _wrong_answer(text: ParsedText, names: FieldNames, flag: Flag, places: range
     ):
         return None
     if flag.answer is None:
+        if NOT_PROVIDED.search(text.plain, *text.span(text.clause(places.start))):
+            return None
         reason = f"{text.quote(span)} is {said}, but the record has no value for {flag.key}"
         return Finding("unsupported", *span, flag.key, reason)
     return Finding("contradicted", *span, flag.key, f"the text says the opposite: {flag.key} is {flag.value}")

@@ -30,10 +30,8 @@ class Implied:
         self._stated_slots = {figure.slot for one in stated for figure in one.figures}
 
     def explains(self, one: Stated, is_another_named: bool) -> bool:
-        """Beside the name of a column of numbers, a part of a date or another list's length is no excuse."""
-        figures = [*self._scale(one), *self._worked_out(one)]
-        if not is_another_named:
-            figures += self._parts_of_dates(one)
+        """Beside the name of a column of numbers, another list's length is no excuse."""
+        figures = [*self._scale(one), *self._worked_out(one), *self._parts_of_dates(one)]
         if not one.amount.units:
             figures += self._counts(one, is_another_named)
         # So many numbers follow from a record that a loose bound would hold of some.

@@ -61,7 +61,9 @@ def _pairs(text: str, runs: list[_Days], times: list[Times]) -> Iterator[tuple[_
         match marks.get(first), marks.get(second):
             case (_Days() as days, Times() as own) | (Times() as own, _Days() as days):
                 # In "9 to 5 on most days, with longer hours on Friday", the times are not Friday's.
-                if own.end < days.start and regex.search(r"\b(?:days|hours)\b", text[own.end : days.start]):
+                if own.end < days.start and regex.search(
+                    r"\b(?:days|hours|except)\b", text[own.end : days.start]
+                ):
                     continue
                 del marks[first], marks[second]
                 yield days, own
