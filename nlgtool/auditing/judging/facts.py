@@ -5,7 +5,7 @@ from itertools import product
 from nlgtool.auditing.judging.hearing import LIKELY, SURE, Answer, Asking, Hearing
 from nlgtool.auditing.judging.passages import premise, statement, text_passages
 from nlgtool.auditing.rules.figures import Figures
-from nlgtool.auditing.rules.stated import Stated
+from nlgtool.auditing.rules.stated import Stated, owner_in_brackets
 from nlgtool.data.outputs import Finding
 from nlgtool.data.record import SUBJECT, Fact
 from nlgtool.text.words import words_of
@@ -49,7 +49,13 @@ def _clear_omissions(hearing: Hearing, judged: list[tuple[Fact, Answer]]) -> Non
 def outcomes(hearing: Hearing) -> Asking:
     """Where a text first sets two owners' numbers against each other, it must not say that the lower won."""
     text, numbers, slots = hearing.text, hearing.ruling.numbers, hearing.text.reading.reader.slots
-    scores = ((pair, rivals) for pair in numbers.roles.pairs if (rivals := _rivals(numbers.figures, *pair)))
+    # Numbers in an owner's brackets are both its own.
+    pairs = (
+        two
+        for two in numbers.roles.pairs
+        if owner_in_brackets(text, numbers.figures, two[0].places.start) is None
+    )
+    scores = ((pair, rivals) for pair in pairs if (rivals := _rivals(numbers.figures, *pair)))
     if not (score := next(scores, None)):
         return
     (first, second), (lower, higher) = score
@@ -67,9 +73,9 @@ def outcomes(hearing: Hearing) -> Asking:
 def _rivals(figures: Figures, first: Stated, second: Stated) -> tuple[int, int] | None:
     """The owners of the lower and the higher number, if there is no doubt about them."""
     ways = [sorted(way, key=lambda one: one.amount) for way in product(first.figures, second.figures)]
-    owners = [(figures.owner(low.slot), figures.owner(high.slot)) for low, high in ways]
-    rivals = {two for two, way in zip(owners, ways, strict=True) if figures.are_of_a_kind(*way)}
-    if len(rivals) != 1 or any(a == b for a, b in owners) or ways[0][0].amount == ways[0][1].amount:
-        return None
-    lower, higher = rivals.pop()
-    return None if lower is None or higher is None else (lower, higher)
+    alike = [
+        (low, high) for low, high in ways if figures.are_of_a_kind(low, high) and low.amount < high.amount
+    ]
+    owners = {(figures.owner(low.slot), figures.owner(high.slot)) for low, high in alike}
+    rivals = [(low, high) for low, high in owners if low is not None and high is not None and low != high]
+    return rivals[0] if len(rivals) == 1 else None

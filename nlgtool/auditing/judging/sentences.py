@@ -97,8 +97,11 @@ class _Sentence:
 
     def _is_about(self, passage: Passage) -> bool:
         """Prose has most of the sentence's words. A cell is named in the sentence, and its value is not."""
-        if passage.is_prose:
-            return len(passage.stems & self._stems) >= max(2, _SAME_TOPIC * len(self._stems))
+        if passage.is_prose:  # Opinions differ, so one that is passed on may go against another.
+            is_opinion = self._text.is_reported(self._places.start)
+            return not is_opinion and len(passage.stems & self._stems) >= max(
+                2, _SAME_TOPIC * len(self._stems)
+            )
         text, reader, names = self._text, self._text.reading.reader, self._hearing.ruling.names
         label, value = names.labels[passage.fact], reader.record.facts[passage.fact].value
         if not reader.is_row or not is_a_label(value) or names.labels.count(label) > 1:
