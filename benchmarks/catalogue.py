@@ -9,7 +9,7 @@ from pathlib import Path
 import nlgtool
 from benchmarks.bench import Bench, command, medians, show_speeds
 from benchmarks.corpora import zipf_words
-from benchmarks.generation import PEERS, look_alike_share, peer_length
+from benchmarks.generation import PEERS, look_alike_share, peer_length, vocabulary_size
 from benchmarks.peers import CTranslate2
 from nlgtool import Record
 
@@ -23,7 +23,7 @@ def catalogue(bench: Bench) -> None:
     model, table = _model(bench), bench.work / "catalogue.csv"
     write_rows(table, _ROWS)
     generator, records = nlgtool.load(model, hardware=bench.hardware), list(nlgtool.read_records(table))
-    length, words = peer_length(generator, records[:1000], 5), len(generator.codec.vocabulary)
+    length, words = peer_length(generator, records[:1000], 5), vocabulary_size(generator)
 
     def peers(peer: CTranslate2) -> float:
         return _PEERS_ROWS / peer.seconds(bench, records[:_PEERS_ROWS], words, 5, length)

@@ -51,6 +51,8 @@ def _jobs(bench: Bench) -> dict[str, partial[Any] | None]:
         f"sweep --model lm --data text --fractions 1 --out swept {steps}": training(
             nlgtool.sweep, ["lm"], "text", [1], "swept"
         ),
+        "draft --input pairs.jsonl": partial(nlgtool.draft, "pairs.jsonl", "drafted.csv"),
+        "generate --phrasebook phrasebook.csv --input pairs.jsonl --out texts.jsonl": None,
         "lexicon": None,
         "evaluate --model lm --input lines.txt": partial(
             nlgtool.perplexity, "lm", "lines.txt", hardware=bench.hardware

@@ -16,6 +16,7 @@ from nlgtool.decoding.writer import Writer
 from nlgtool.files import write_json_lines
 from nlgtool.reports.terminal import show_table
 from nlgtool.text.tokens import Tokenizer
+from nlgtool.workflows.network_generator import NetworkGenerator
 
 _BEAMS = (5, 1)
 _SOME, _ALONE = 1000, 50
@@ -35,7 +36,7 @@ def generation(bench: Bench) -> None:
 
 
 def _loaded(workload: Workload, ours: dict[str, Generator], records: Sequence[Record], beam: int) -> None:
-    words, length = len(ours[DEFAULT].codec.vocabulary), peer_length(ours[DEFAULT], records, beam)
+    words, length = vocabulary_size(ours[DEFAULT]), peer_length(ours[DEFAULT], records, beam)
     jobs: dict[str, Callable[[], float]] = {
         name: partial(peer.seconds, workload.bench, records, words, beam, length)
         for name, peer in PEERS.items()
@@ -46,9 +47,14 @@ def _loaded(workload: Workload, ours: dict[str, Generator], records: Sequence[Re
     workload.show(title, "records/s", speeds)
 
 
+def vocabulary_size(generator: Generator) -> int:
+    assert isinstance(generator, NetworkGenerator)
+    return len(generator.codec.vocabulary)
+
+
 def _unlike(generator: Generator, records: Sequence[Record]) -> list[Record]:
     """Those that the model can tell apart, so that each needs a search of its own."""
-    assert isinstance(generator.writer, Writer)
+    assert isinstance(generator, NetworkGenerator) and isinstance(generator.writer, Writer)
     items = (Item.of(record, generator.writer.auditor, generator.codec) for record in records)
     return list({tuple(item.encoded.rows): r for item, r in zip(items, records, strict=True)}.values())
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from nlgtool.workflows.audit import audit as audit
     from nlgtool.workflows.audit import stream_audit as stream_audit
     from nlgtool.workflows.demo import demo as demo
+    from nlgtool.workflows.draft import draft as draft
     from nlgtool.workflows.evaluate import evaluate as evaluate
     from nlgtool.workflows.finetune import finetune as finetune
     from nlgtool.workflows.generate import generate as generate
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from nlgtool.workflows.train_lm import train_lm as train_lm
     from nlgtool.workflows.train_nlg import train_nlg as train_nlg
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"
 
 _HOMES = {
     "Audited": "data.outputs",
@@ -49,6 +50,7 @@ _HOMES = {
     "UserError": "errors",
     "audit": "workflows.audit",
     "demo": "workflows.demo",
+    "draft": "workflows.draft",
     "evaluate": "workflows.evaluate",
     "export_ratings": "workflows.ratings",
     "finetune": "workflows.finetune",

@@ -24,6 +24,7 @@ Beam = Annotated[int, Meta(ge=1, le=200)]
 DEFAULT_DATA = Path("data")
 DEFAULT_MODEL = Path("model")
 MULTILINGUAL_JUDGE = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+DEFAULT_PHRASEBOOK = Path("phrasebook.csv")
 DEFAULT_JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
 
 
@@ -128,6 +129,9 @@ class SearchSettings(Section, frozen=True):
     top_p: Annotated[float, Meta(gt=0, le=1)] = 1.0
     sample_seed: Natural = 1
     threshold: Share = 0.0
+    writer: Literal["auto", "network", "phrasebook"] = "auto"
+    variants: Annotated[int, Meta(ge=1, le=50)] = 1
+    max_characters: Count | None = None
 
 
 class Settings(Section, frozen=True):

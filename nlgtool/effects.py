@@ -11,7 +11,7 @@ from nlgtool.errors import UserError
 from nlgtool.folders import Content
 
 _FOR_RECORDS = ("grounding", "repair", "constrain", "placeholders", "hide_values", "recombine")
-_FOR_WRITING = ("consensus", "rerank", "threshold")
+_FOR_WRITING = ("consensus", "rerank", "threshold", "writer", "variants", "max_characters")
 _FOR_TEXT = ("tied", "input_dropout", "word_dropout", "window", "sampled_words", "full_dropout_epochs")
 _FOR_RECURRENT = ("encoder", "encoder_layers", "attention", "read_copied", "mixer", "input_feeding")
 _FOR_TAGS = ("tag_weight", "own_tags")

@@ -13,7 +13,7 @@ from nlgtool.errors import UserError
 from nlgtool.files import is_empty_folder, partial_path, read_json, write_json
 
 MANIFEST = "nlgtool.json"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CHECKPOINT_FILE, HISTORY_FILE = "checkpoint.safetensors", "history.jsonl"
 SPLITS = ("train", "valid", "test")
 SCRATCH = ".nlgtool-scratch"  # A folder for a job's working files.

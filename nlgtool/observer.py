@@ -20,3 +20,7 @@ class Observer:
 
     def validated(self, validation: Validation) -> None:
         """A line has been added to the history."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

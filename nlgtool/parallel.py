@@ -42,8 +42,11 @@ def chunked[T](items: Iterable[T], limit: int, size: Callable[[T], int] = lambda
 
 def on_cores[T, R](function: Callable[[T], R], chunks: Iterable[T], threads: int | None) -> Iterator[R]:
     """`map`, with few chunks in memory. Without `threads`, it takes every core that it may use."""
-    workers = threads or (len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1)
-    return (result for _, result in in_forks(function, chunks, workers))
+    return (result for _, result in in_forks(function, chunks, usable_cores(threads)))
+
+
+def usable_cores(threads: int | None) -> int:
+    return threads or os.process_cpu_count() or 1
 
 
 def in_forks[T, R](function: Callable[[T], R], chunks: Iterable[T], workers: int) -> Iterator[tuple[T, R]]:

@@ -36,12 +36,12 @@ def pairs(tmp_path):
 
 def test_the_four_commands_follow_each_other_with_default_folders(pairs, tmp_path):
     prepared = run("preprocess", "--train", pairs, folder=tmp_path)
-    assert "unknown in texts" in prepared.stdout and "held out" in prepared.stderr
+    assert "unknown in texts" in prepared.stdout and "4 records will serve as one" in prepared.stderr
     trained = run("train-nlg", "--max-steps", 1, "--set", "width=16", folder=tmp_path)
     assert "validation" in trained.stderr and not trained.stdout
     options = ("--input", "data", "--split", "train", "--max-length", 5, "--no-grounding")
     generated = run("generate", *options, "--out", "o.jsonl", "--strict", folder=tmp_path, code=1)
-    assert "36 texts, 36 flagged" in generated.stderr and "reached the length limit" in generated.stderr
+    assert "36 texts, 36 flagged" in generated.stderr and "reach the length limit" in generated.stderr
     options = (
         "--outputs",
         "o.jsonl",

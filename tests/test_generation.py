@@ -87,10 +87,11 @@ def test_an_unknown_field_is_named_and_never_misstated(generator):
     assert len(notes) == 1 and "Colour" in notes[0]
 
 
-def test_a_record_without_a_usual_field_is_flagged_unless_texts_can_do_without_it(generator):
+def test_a_record_without_a_usual_field_is_flagged(generator):
     townless, kindless = generator.generate([lodging(town=""), lodging(kind="")])
-    assert townless.text == "Alda House is an inn." and not townless.flagged
-    assert kindless.lacking == ["kind"] and kindless.flagged
+    assert townless.text == "Alda House is an inn."
+    assert [finding.kind for finding in townless.findings] == ["unverified"]  # Only a cut has made it.
+    assert kindless.flagged
 
 
 def test_other_spellings_of_yes_and_no_mean_the_same(generator):
@@ -230,8 +231,8 @@ def test_overlaps_of_a_batch_equal_those_of_sets(texts):
 
 
 def test_forked_workers_write_what_one_process_does(model, monkeypatch):
-    monkeypatch.setattr("nlgtool.workflows.generator._MAX_HYPOTHESES", 10)
-    monkeypatch.setattr("nlgtool.workflows.generator._READ_AHEAD", 4)
+    monkeypatch.setattr("nlgtool.workflows.network_generator._MAX_HYPOTHESES", 10)
+    monkeypatch.setattr("nlgtool.workflows.network_generator._READ_AHEAD", 4)
     two_cores = msgspec.structs.replace(FP32, threads=2)
     alone, shared = (nlgtool.load(model, hardware=cores).stream(RECORDS) for cores in (FP32, two_cores))
     before, first = set(multiprocessing.active_children()), next(shared)

@@ -91,7 +91,11 @@ def test_every_item_of_a_list_must_be_stated_and_one_name_can_fill_two_fields():
 )
 def test_a_finding_has_its_kind_and_place(lexicon, rest, kind, span):
     text = f"{OPENING} {rest}"
-    (finding,) = findings_in(Auditor(lexicon).reader(lodging(view="lake")).read(text))
+    (finding,) = [
+        one
+        for one in findings_in(Auditor(lexicon).reader(lodging(view="lake")).read(text))
+        if one.kind != "unverified"
+    ]
     assert (finding.kind, text[finding.start : finding.end]) == (kind, span)
 
 
@@ -256,8 +260,8 @@ def roasts(count):
     ("origin", "text", "kinds"),
     [
         ("Kenya", "Zed is our Kenyan coffee.", []),
-        ("Kenya", "Zed comes from Kenya. It was picked at.", ["garbled"]),
-        ("Kenya", "Zed comes from Kenya. It was our coffee.", ["garbled"]),
+        ("Kenya", "Zed comes from Kenya. It was picked at.", ["unverified"]),
+        ("Kenya", "Zed comes from Kenya. It was our coffee.", ["unverified"]),
         ("China", "Zed comes from China.", []),
         ("China", "Zed is our Chinan coffee.", ["unsure"]),
     ],

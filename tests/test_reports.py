@@ -82,7 +82,7 @@ def test_the_page_explains_sorts_filters_and_keeps_text_as_text(browser, model, 
     worst = page.locator(".record").first
     assert worst.locator(".text").inner_text() == texts[-1] and page.evaluate("window.attacked") is None
     assert (
-        worst.locator(".unsupported").all_inner_texts() == ["77"]
+        "".join(worst.locator(".unsupported").all_inner_texts()) == "has 77 rooms"
         and worst.locator(".missing").inner_text() == "kindinn"
     )
     assert "<b>ours" in page.inner_text("#scores")
@@ -182,7 +182,7 @@ def test_the_review_page_opens_with_the_riskiest_and_shows_the_value(browser, tm
     assert page.inner_text("h1") == "2 of 3 texts need a look" and page.evaluate("window.attacked") is None
     assert page.locator("#flagged .text").all_inner_texts() == [texts[2], texts[1]]
     mark = page.locator("#flagged mark").last
-    assert mark.inner_text() == "90 cm"
+    assert mark.inner_text() == "Mid is 90 cm tall"
     mark.hover()
     assert "height_cm: 80" in mark.inner_text()
 

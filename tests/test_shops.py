@@ -10,9 +10,10 @@ from made_up import word
 from nlgtool import read_records
 from nlgtool.auditing.checker import Checker
 from nlgtool.data.readers import ReadOptions
-from nlgtool.grounding.findings import findings_in
 from nlgtool.grounding.learn import learn_lexicon
 from nlgtool.grounding.repair import Repairer
+from nlgtool.phrasebook.composer import Composer
+from nlgtool.phrasebook.learn import learn_phrasebook
 
 HEADER = "Handle,Title,text,Maker,Care,Live,Pick1 What,Pick1 Which,Pick2 What,Pick2 Which,Code,Cost,Picture"
 SHADES = ["Rot", "Blau", "Sand", "Moos", "Teer", "Kalk"]
@@ -66,6 +67,12 @@ def test_a_products_rows_make_one_record(tmp_path):
     assert "Weite" not in first.describe()
 
 
+def composed(records):
+    lexicon = learn_lexicon(records)
+    composer = Composer(learn_phrasebook(records, lexicon).sentences, lexicon, is_users=False)
+    return lexicon, list(map(composer.write, records))
+
+
 @pytest.fixture(scope="module")
 def prose(tmp_path_factory):
     def describe(rng, title, maker, shade, sizes, care):
@@ -76,37 +83,25 @@ def prose(tmp_path_factory):
         )
 
     records = export(tmp_path_factory.mktemp("shop") / "a.csv", describe)
-    return records, *taught(records)
+    return records, *composed(records)
 
 
-def test_of_free_prose_only_what_follows_from_the_record_is_taught(prose):
-    records, _, texts = prose
-    for own, text in zip(map(values, records), texts, strict=True):
-        care = " Nur Handwäsche." * (own["Care"] == "h")
-        assert text == f"<p>{own['Title']} von {own['Maker']}. Farbe {own['Farbe']}.{care}</p>"
-
-
-def test_a_sentence_of_known_words_in_a_new_order_is_flagged(prose):
-    records, auditor, texts = prose
-    reader, own = auditor.reader(records[0]), values(records[0])
-    assert not findings_in(reader.read(texts[0]))
-    muddled = texts[0].replace(f"Farbe {own['Farbe']}", f"Von {own['Farbe']}")
-    assert [finding.kind for finding in findings_in(reader.read(muddled))] == ["unaccounted"]
+def test_of_free_prose_only_what_follows_from_the_record_is_written(prose):
+    records, _, outputs = prose
+    for record, output in zip(records, outputs, strict=True):
+        own, sizes = values(record), [fact.value for fact in record.facts if fact.key == "Weite"]
+        plain = re.sub("<[^>]*>", " ", output.text).split()
+        usual = f"{own['Title']} Farbe {own['Farbe']}. Das Modell trägt {sizes[0]}. Nur Handwäsche.".split()
+        assert output.flagged or (set(plain) <= set(usual) and ("trägt" not in plain or len(sizes) == 1))
+        assert plain[:2] == usual[:2] and own["Farbe"] in output.text
+        assert ("Nur Handwäsche." in output.text) == (own["Care"] == "h")
 
 
 def test_an_audit_knows_the_columns_that_training_left_out(prose):
-    records, auditor, texts = prose
-    text = f"{texts[0]} {values(records[0])['Cost']}."
-    (result,) = Checker(auditor.lexicon, (), None, "de").check([(records[0], text)])
-    assert "lexicon" in result.checks and not result.findings
-
-
-def test_prose_that_never_names_its_product_is_given_the_name(tmp_path):
-    def describe(rng, maker, **_):
-        return f"{chatter(rng)} {word(rng).title()} {maker} {chatter(rng).lower()}"
-
-    records = export(tmp_path / "a.csv", describe, count=60)
-    assert taught(records)[1] == [f"{own['Title']}. Maker: {own['Maker']}." for own in map(values, records)]
+    records, lexicon, outputs = prose
+    text = f"{outputs[0].text} {values(records[0])['Cost']}."
+    (result,) = Checker(lexicon, (), None, "de").check([(records[0], text)])
+    assert "lexicon" in result.checks and not result.unsupported
 
 
 def test_plain_texts_lose_foreign_links_and_a_variant_picked_by_chance(tmp_path):
@@ -116,7 +111,10 @@ def test_plain_texts_lose_foreign_links_and_a_variant_picked_by_chance(tmp_path)
             f'<a href="/weiten">Weiten</a>: {", ".join(sizes)}. Das Modell trägt {rng.choice(sizes)}.</p>'
         )
 
-    auditor, texts = taught(export(tmp_path / "a.csv", describe))
-    assert auditor.lexicon.unused == ["handle", "picture"] and not auditor.lexicon.prose
-    shape = r'<p><b>[\w ]+</b> von \w+ in \w+\. <a href="/weiten">Weiten</a>: [\d, ]+\.</p>'
-    assert all(re.fullmatch(shape, text) for text in texts)
+    lexicon, outputs = composed(records := export(tmp_path / "a.csv", describe))
+    assert lexicon.unused == ["handle", "picture"]
+    shape = r'<p><b>[\w ]+</b> von \w+ in \w+\. <a href="/weiten">Weiten</a>: [\d, ]+\.'
+    assert all(re.match(shape, text) for text in taught(records)[1])
+    for own, output in zip(map(values, records), outputs, strict=True):
+        assert set(re.findall(r"/alle/(\w+)", output.text)) <= {own["Maker"].lower()}
+        assert output.flagged or not re.search(r"trägt \d+,", output.text)

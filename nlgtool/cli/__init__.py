@@ -10,6 +10,7 @@ import nlgtool
 from nlgtool.cli import (
     audit,
     demo,
+    draft,
     evaluate,
     finetune,
     generate,
@@ -35,6 +36,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
+    draft.draft,
     preprocess.preprocess,
     train_lm.train_lm,
     train_nlg.train_nlg,

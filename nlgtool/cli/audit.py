@@ -8,7 +8,7 @@ import nlgtool
 from nlgtool.cli import options as shared
 from nlgtool.cli.options import option
 from nlgtool.config import DEFAULT_JUDGE, MULTILINGUAL_JUDGE
-from nlgtool.data.outputs import SYMPTOMS
+from nlgtool.data.outputs import SYMPTOMS, symptom
 from nlgtool.files import STANDARD_STREAM
 
 
@@ -54,7 +54,7 @@ def audit(
             counts["flagged"] += result.flagged
             counts.update({finding.kind for finding in result.findings})
     lines = [f"{counts['texts']:,} text{'s' * (counts['texts'] != 1)}, {counts['flagged']:,} flagged."]
-    lines += [f"  {counts[kind]:,} {symptom}." for kind, symptom in SYMPTOMS.items() if counts[kind]]
+    lines += [f"  {symptom(kind, counts[kind])}." for kind in SYMPTOMS if counts[kind]]
     if judge.lower() != "none" and (unjudged := counts["texts"] - counts["judge"]):
         lines += [f"The judge does not know the language of {unjudged:,}. Try --judge {MULTILINGUAL_JUDGE}."]
     if foreign := counts["texts"] - counts["negation"]:

@@ -8,7 +8,8 @@ from nlgtool.cli import options as shared
 from nlgtool.cli.options import option
 from nlgtool.cli.showing import watch
 from nlgtool.config import DEFAULT_JUDGE, DEFAULT_MODEL
-from nlgtool.data.outputs import SYMPTOMS
+from nlgtool.data.outputs import symptom
+from nlgtool.observer import counted
 
 if TYPE_CHECKING:
     from nlgtool.workflows.generate import GenerationSummary
@@ -21,7 +22,17 @@ def generate(
     input: Annotated[
         Path, option(None, "Records or prompts, a data folder with --split, or - for standard input.")
     ],
-    model: shared.Model = DEFAULT_MODEL,
+    model: Annotated[
+        Path | None, option(None, f"The model folder. Without --phrasebook, '{DEFAULT_MODEL}'.")
+    ] = None,
+    phrasebook: Annotated[Path | None, option(None, "Write with the sentences in this table.")] = None,
+    writer: Annotated[str | None, option(None, "auto, or only the network or the phrasebook.")] = None,
+    variants: Annotated[
+        int | None, option(None, "Give up to this many different texts for each record.")
+    ] = None,
+    max_characters: Annotated[
+        int | None, option(None, "Drop facts, the optional ones first, to fit.")
+    ] = None,
     out: Annotated[
         Path | None, option(None, "A .jsonl, .csv, .tsv or .xlsx file. Without it, standard output.")
     ] = None,
@@ -66,6 +77,7 @@ def generate(
         model,
         input,
         out,
+        phrasebook=phrasebook,
         read=reading.options(split, lang),
         only_empty=only_empty,
         shard=shard,
@@ -80,6 +92,9 @@ def generate(
         **fields.arguments(),
         **shared.settings_from(
             assignments,
+            writer=writer,
+            variants=variants,
+            max_characters=max_characters,
             beam=beam,
             n_best=n_best,
             sample=sample,
@@ -100,12 +115,17 @@ def generate(
 
 def _describe(summary: GenerationSummary) -> str:
     confidence = summary.total_confidence / max(1, summary.records)
-    faults = {symptom: summary.kinds[kind] for kind, symptom in SYMPTOMS.items() if kind != "lacking"}
-    faults["are empty (a record with no known field gets no text)"] = summary.empty
-    faults |= {f"lack '{name}', which the model never saw left out": n for name, n in summary.lacking.items()}
-    texts = f"{summary.records:,} text{'s' * (summary.records != 1)}"
-    lines = [f"{texts}, {summary.flagged:,} flagged, mean confidence {confidence:.2f}."]
-    lines += [f"  {count:,} {fault}." for fault, count in faults.items() if count]
+    lines = [
+        f"{counted(summary.records, 'text')}, {summary.flagged:,} flagged, mean confidence {confidence:.2f}."
+    ]
+    lines += [
+        f"  {symptom(kind, count)}." for kind, count in summary.kinds.most_common() if kind != "lacking"
+    ]
+    lines += [f"  {symptom('lacking', count)}: {name}." for name, count in summary.lacking.items()]
+    if summary.empty:
+        lines.append(
+            f"  {counted(summary.empty, 'record')} got no text, since no known field or sentence fits."
+        )
     if summary.collapsed:
         lines.append("  Most records got the same text. The model may need more training.")
     return "\n".join(lines)

@@ -110,7 +110,8 @@ def _show_records(summary: DataSummary, out: Path) -> None:
         say(f"{label} fields: {', '.join(names[:_FIELDS_SHOWN]) or 'none'}{more}.")
     if summary.derived:
         say(f"Worked out for each record, since the texts depend on it: {', '.join(summary.derived)}.")
-    say(f"The columns and the usual wording account for {summary.survey.accounted:.0%} of the texts' words.")
+    if (lost := round(1 - summary.survey.accounted, 2)) > 0:
+        say(f"No column accounts for {lost:.0%} of the texts' words, so no text will have them.")
     if summary.survey.left_out:
         say(f"{summary.survey.describe_left_out()} To keep such a thing, add a column for it or use --allow.")
     say(f"Repaired {summary.repaired:,} training pairs; {out / 'repairs.jsonl'} says how and why.")

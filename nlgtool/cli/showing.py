@@ -76,6 +76,9 @@ def is_leader() -> bool:
 def show_saved(out: Path, history: Sequence[Any]) -> None:
     from nlgtool.reports.terminal import say
 
+    if not history:
+        say(f"Saved {out}.")
+        return
     best = next((entry for entry in reversed(history) if entry.best), history[-1])
     if is_leader():
         say(f"Saved {out}, with the weights of step {best.step:,} (validation loss {best.valid_loss:.3f}).")

@@ -1,10 +1,11 @@
 """Generated texts: what `generate` writes, and what `evaluate` takes from any system."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from nlgtool.text.words import BREAK, Words, words_of
 from nlgtool.thresholds import HALF
 
 Kind = Literal[
@@ -19,24 +20,33 @@ Kind = Literal[
     "forced",
     "unsure",
     "lacking",
+    "unverified",
+    "rejected",
 ]
-# What the texts with each kind of finding do.
+# What one text with each kind of finding does, and what several do.
 SYMPTOMS: dict[Kind, str] = {
-    "unsupported": "state something that the record lacks",
-    "contradicted": "contradict the record",
-    "unaccounted": "use words that neither the record nor the usual wording accounts for",
-    "disagrees": "have a word that does not agree with its value",
-    "repeated": "state a value too often",
-    "garbled": "are empty, broken off, or stutter",
-    "truncated": "reached the length limit",
-    "missing": "leave out a required field",
-    "forced": "are far from what the model would write",
-    "unsure": "hold a guess that the training pairs do not settle",
-    "lacking": "lack a field that the model never saw left out",
+    "unsupported": "states|state something that the record lacks",
+    "contradicted": "contradicts|contradict the record",
+    "unaccounted": "uses|use words that neither the record nor the usual wording accounts for",
+    "disagrees": "has|have a word that does not agree with its value",
+    "repeated": "states|state a value too often",
+    "garbled": "is|are empty, broken off or stuttering",
+    "truncated": "reaches|reach the length limit",
+    "missing": "leaves|leave out a required field",
+    "forced": "is|are far from what the model would write",
+    "unsure": "holds|hold a guess that the examples do not settle",
+    "lacking": "lacks|lack a field that the texts rely on",
+    "unverified": "has|have wording that neither your examples nor an approval vouches for",
+    "rejected": "has|have a sentence that the phrasebook rejects",
 }
 
 
-class Finding(msgspec.Struct, frozen=True):
+def symptom(kind: Kind, count: int) -> str:
+    verbs, _, rest = SYMPTOMS[kind].partition(" ")
+    return f"{count:,} {verbs.split('|')[count != 1]} {rest}"
+
+
+class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
     """One thing that is wrong with a text. The span is empty if it has no place in it."""
 
     kind: Kind
@@ -44,6 +54,7 @@ class Finding(msgspec.Struct, frozen=True):
     end: int
     field: str | None
     reason: str
+    sentence: str | None = None  # The phrasebook's sentence that needs approval, if there is one.
 
 
 class Verdict(NamedTuple):
@@ -102,6 +113,7 @@ class Output(msgspec.Struct, frozen=True, omit_defaults=True):
     candidates: list[Candidate] | None = None
     tokens: list[TokenTrace] | None = None
     continuation: str | None = None  # What a language model added to its prompt.
+    variants: list[str] | None = None  # The text, and others that are no worse.
 
     @classmethod
     def of(cls, id: str | int, text: str, confidence: float, findings: list[Finding], **more: Any) -> Output:
@@ -114,8 +126,21 @@ class Output(msgspec.Struct, frozen=True, omit_defaults=True):
         places = {(one.start, one.end, one.field) for one in self.findings}
         if not (new := [one for one in more if (one.start, one.end, one.field) not in places]):
             return self
-        kept = {"candidates": self.candidates, "tokens": self.tokens}
+        kept = {name: getattr(self, name) for name in ("candidates", "tokens", "variants")}
         return self.of(self.id, self.text, min(self.confidence, HALF), self.findings + new, **kept)
+
+    def with_variants(self, others: Iterable[str], most: int) -> Output:
+        """Those that differ from an earlier one only in marks or case are left out."""
+        texts = {_wording(self.text): self.text}
+        for text in others:
+            texts.setdefault(_wording(text), text)
+            if len(texts) == most:
+                break
+        return msgspec.structs.replace(self, variants=list(texts.values()))
+
+
+def _wording(text: str) -> Words:
+    return tuple(word for word in words_of(text) if word != BREAK)
 
 
 class Audited(msgspec.Struct, frozen=True):

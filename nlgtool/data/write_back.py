@@ -72,7 +72,7 @@ def audit_cells(result: Audited) -> list[Cell]:
     return [result.risk, "; ".join(one.reason for one in result.findings), ", ".join(result.checks)]
 
 
-def output_cells(output: Output) -> list[Cell]:
+def output_cells(output: Output, variants: int = 1) -> list[Cell]:
     """Every flag but `unsupported` also shows under `missing`, so a filter on those two finds them all."""
     others = []
     if output.truncated:
@@ -83,7 +83,8 @@ def output_cells(output: Output) -> list[Cell]:
     if output.flagged and not (others or output.missing or output.unsupported):
         others.append("(see findings)")
     listed = ([*output.missing, *others], output.unsupported, [one.reason for one in output.findings])
-    return [output.text, output.confidence, *map("; ".join, listed)]
+    more = [*(output.variants or ()), *[""] * variants][1:variants]
+    return [output.text, output.confidence, *map("; ".join, listed), *more]
 
 
 def _filled_rows(
@@ -117,7 +118,7 @@ def _filled_rows(
         earlier = (
             "".join(row.cells[text : text + 1]).strip() if is_due and new and line != grid.header_line else ""
         )
-        is_kept = earlier and names == ADDED_COLUMNS and new and unguarded(earlier) != new.get(text)
+        is_kept = earlier and names[0] == ADDED_COLUMNS[0] and new and unguarded(earlier) != new.get(text)
         if is_kept:
             kept.append(row.line)
         yield _Filled(row, new if is_due and not is_kept else {})

@@ -8,8 +8,9 @@ from nlgtool.data.outputs import Finding, truncation
 from nlgtool.decoding.consensus import by_consensus
 from nlgtool.decoding.item import Item
 from nlgtool.decoding.search import Hypothesis
-from nlgtool.grounding.findings import SEVERITY, findings_in
+from nlgtool.grounding.findings import findings_in, over_length, severity
 from nlgtool.grounding.reading import Reading
+from nlgtool.phrasebook.vouching import Vouch
 from nlgtool.thresholds import FORCED
 
 # Both are weights against log probability.
@@ -21,11 +22,22 @@ class Draft(NamedTuple):
     hypothesis: Hypothesis
     reading: Reading
     findings: list[Finding]
+    examples: float  # How many vouch for it.
 
-    @classmethod
-    def of(cls, item: Item, hypothesis: Hypothesis, settings: SearchSettings) -> Draft:
-        text = item.text(hypothesis.tokens)
-        findings = findings_in(reading := item.reader.read(text))
+    @property
+    def severity(self) -> int:
+        return severity(self.findings)
+
+
+class Checks(NamedTuple):
+    """All that a searched text is held to."""
+
+    settings: SearchSettings
+    vouch: Vouch
+
+    def draft(self, item: Item, hypothesis: Hypothesis, text: str | None = None) -> Draft:
+        text, settings = item.text(hypothesis.tokens) if text is None else text, self.settings
+        findings = findings_in(reading := item.reader.read(text)) + over_length(text, settings.max_characters)
         if len(hypothesis.tokens) == settings.max_length:
             findings.append(truncation(text))
         if hypothesis.regret > FORCED and not settings.sample:
@@ -33,29 +45,25 @@ class Draft(NamedTuple):
             findings.append(
                 Finding("forced", *span, None, "the model would have written something else here")
             )
-        return cls(hypothesis, reading, findings)
-
-    @property
-    def severity(self) -> int:
-        return sum(SEVERITY[finding.kind] for finding in self.findings)
+        doubts, examples = self.vouch(reading)
+        return Draft(hypothesis, reading, findings + doubts, examples)
 
 
 def chosen_drafts(
-    items: Sequence[Item], found: list[list[Hypothesis]], settings: SearchSettings, grounded: bool
+    items: Sequence[Item], found: list[list[Hypothesis]], checks: Checks, grounded: bool
 ) -> list[list[Draft]]:
     """For each record, its `n_best` texts. Without grounding, their faults play no part."""
+    settings = checks.settings
     picks_fields = grounded and not items[0].reader.auditor.lexicon.complete
     if settings.consensus and settings.beam > 2 and not (settings.sample or settings.rerank or picks_fields):
         found = by_consensus(found, settings.beam, [item.word_counts() if grounded else {} for item in items])
     return [
-        least_faulty(_preferred(item, hypotheses, settings, picks_fields), settings.n_best, grounded)
+        _least_faulty(_preferred(item, hypotheses, checks, picks_fields), settings.n_best, grounded)
         for item, hypotheses in zip(items, found, strict=True)
     ]
 
 
-def _preferred(
-    item: Item, found: list[Hypothesis], settings: SearchSettings, picks_fields: bool
-) -> Iterable[Draft]:
+def _preferred(item: Item, found: list[Hypothesis], checks: Checks, picks_fields: bool) -> Iterable[Draft]:
     """In order of preference, and read only when they are asked for."""
 
     def slot_cost(one: Draft) -> float:
@@ -67,15 +75,15 @@ def _preferred(
         unsaid = (field for slot, field in enumerate(item.reader.fields) if slot not in one.reading.stated)
         return _OPTIONAL * sum(field.stated for field in unsaid if not field.required) - one.hypothesis.rank
 
-    if settings.sample:
+    if (settings := checks.settings).sample:
         found = sorted(found, key=lambda hypothesis: hypothesis.place)
-    drafts = (Draft.of(item, hypothesis, settings) for hypothesis in found)
+    drafts = (checks.draft(item, hypothesis) for hypothesis in found)
     if settings.sample or not (settings.rerank or picks_fields):
         return drafts
     return sorted(drafts, key=slot_cost if settings.rerank else thinness)
 
 
-def least_faulty(drafts: Iterable[Draft], count: int, grounded: bool = True) -> list[Draft]:
+def _least_faulty(drafts: Iterable[Draft], count: int, grounded: bool) -> list[Draft]:
     """So many distinct texts. Among equals the earlier wins, so enough faultless ones end the looking."""
     distinct: dict[str, Draft] = {}
     for draft in drafts:

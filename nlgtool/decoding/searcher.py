@@ -24,6 +24,8 @@ from nlgtool.models.recurrent import RecurrentGenerator
 from nlgtool.runtime.device import Runtime
 from nlgtool.runtime.products import remembered
 
+# What each field that is still unsaid costs, if several whole texts are wanted. One alone reads worse.
+_URGE = 2.0
 _PADDED_TOKENS = 25_000
 _REMEMBERED = 10_000
 
@@ -41,10 +43,9 @@ class Plan(NamedTuple):
     settings: SearchSettings
     grounded: bool
     together: int  # The most records in a batch.
-    urge: float = 0.0  # What each field that is still unsaid costs, in log probability.
 
 
-Memo = dict[tuple[Brief, float], list[Hypothesis]]  # For one job's settings, by brief and urge.
+Memo = dict[Brief, list[Hypothesis]]  # For one job's settings.
 
 
 class Searcher:
@@ -71,15 +72,15 @@ class Searcher:
 
     def hypotheses(self, items: Sequence[Item], plan: Plan, memo: Memo) -> list[list[Hypothesis]]:
         """For each record, best first."""
-        keys = [(self._brief(item, plan), plan.urge) for item in items]
+        keys = [self._brief(item, plan) for item in items]
         found = {key: memo.get(key) for key in keys}
-        new = [brief for (brief, _), hypotheses in found.items() if hypotheses is None]
+        new = [brief for brief, hypotheses in found.items() if hypotheses is None]
         for places in like_lengths([len(brief.rows) for brief in new], plan.together):
             briefs = [new[place] for place in places]
             for brief, hypotheses in zip(briefs, self._search(briefs, plan), strict=True):
-                found[brief, plan.urge] = hypotheses
+                found[brief] = hypotheses
                 if len(memo) < _REMEMBERED:
-                    memo[brief, plan.urge] = hypotheses
+                    memo[brief] = hypotheses
         return [found[key] or [NOTHING] for key in keys]
 
     def _brief(self, item: Item, plan: Plan) -> Brief:
@@ -94,7 +95,7 @@ class Searcher:
         allowed_BW = self._permits[plan.grounded].allowed([one.own for one in briefs], width)
         coverage = None
         if plan.grounded and not settings.sample:
-            coverage = Coverage([one.duties for one in briefs], width, plan.urge)
+            coverage = Coverage([one.duties for one in briefs], width, _URGE * (settings.n_best > 1))
         search = Search(settings, settings.max_length or 0, coverage, settings.consensus or settings.rerank)
         fuses = self.uses_compiled_code and self.can_fuse(settings)
         with self._runtime.autocast(rows=None if fuses else len(briefs) * settings.beam):

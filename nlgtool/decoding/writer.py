@@ -1,4 +1,4 @@
-"""Records in, checked texts out. A record whose every text has a fault gets one more, wider search."""
+"""The network as a writer: records in, and for each the best of its searched texts, checked."""
 
 import math
 from collections.abc import Sequence
@@ -8,23 +8,21 @@ import torch
 from msgspec.structs import replace
 
 from nlgtool.config import SearchSettings
-from nlgtool.data.outputs import Candidate, Output, Verdict, truncation
+from nlgtool.data.outputs import Candidate, Output, Verdict
 from nlgtool.data.record import Record
-from nlgtool.decoding.drafts import Draft, chosen_drafts, least_faulty
+from nlgtool.decoding.drafts import Checks, Draft, chosen_drafts
 from nlgtool.decoding.item import Item
 from nlgtool.decoding.search import NOTHING
 from nlgtool.decoding.searcher import Memo, Plan, Searcher, like_lengths
 from nlgtool.decoding.trace import TextScores, force, source_tensor, trace
 from nlgtool.encoding.codec import Codec
-from nlgtool.grounding.findings import confidence, findings_in
+from nlgtool.grounding.findings import confidence
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.reader import Auditor
 from nlgtool.models.interface import GeneratorNetwork
+from nlgtool.phrasebook.vouching import Vouch
 from nlgtool.runtime.device import Runtime
 from nlgtool.text.vocabulary import END
-
-_WIDER_BEAM = 20
-_URGE = 2.0
 
 
 class Writer:
@@ -53,45 +51,40 @@ class Writer:
     def write(
         self,
         records: Sequence[Record],
-        settings: SearchSettings,
-        grounded: bool,
-        traced: bool,
-        together: int,
+        plan: Plan,
+        vouch: Vouch,
+        traced: bool = False,
         memo: Memo | None = None,
     ) -> list[Output]:
         """One output for each record. A record with nothing that the model can read gets empty text."""
+        asked, grounded, together = plan
+        count = max(asked.n_best, asked.variants)
         settings = replace(
-            settings,
-            beam=max(settings.beam, settings.n_best) if grounded or not settings.sample else settings.n_best,
-            max_length=settings.max_length or max(self._usual_max_length, settings.min_length),
+            asked,
+            beam=max(asked.beam, count) if grounded or not asked.sample else count,
+            n_best=count,
+            max_length=asked.max_length or max(self._usual_max_length, asked.min_length),
         )
-        items = [Item.of(record, self.auditor, self._codec) for record in records]
+        items, checks = (
+            [Item.of(record, self.auditor, self._codec) for record in records],
+            Checks(settings, vouch),
+        )
         readable = [item for item in items if item.is_readable]
-        drafts = self._drafts(readable, Plan(settings, grounded, together), {} if memo is None else memo)
+        found = self.searcher.hypotheses(
+            readable, Plan(settings, grounded, together), {} if memo is None else memo
+        )
+        drafts = chosen_drafts(readable, found, checks, grounded) if readable else []
         scores = self._scores(readable, drafts, together) if traced or settings.threshold else {}
         written = (
-            _output(item, own, scores.get(place), settings, traced)
+            _output(item, own, scores.get(place), checks, asked, traced)
             for place, (item, own) in enumerate(zip(readable, drafts, strict=True))
         )
         return [
             next(written)
             if item.is_readable
-            else _output(item, [Draft.of(item, NOTHING, settings)], None, settings, False)
+            else _output(item, [checks.draft(item, NOTHING)], None, checks, asked, False)
             for item in items
         ]
-
-    def _drafts(self, items: list[Item], plan: Plan, memo: Memo) -> list[list[Draft]]:
-        drafts = self._search(items, plan, memo)
-        faulty = [at for at, found in enumerate(drafts) if plan.grounded and found[-1].severity]
-        retried = self._search([items[at] for at in faulty], _wider(plan), memo)
-        for at, found in zip(faulty, retried, strict=True):
-            drafts[at] = least_faulty(drafts[at] + found, plan.settings.n_best)
-        return drafts
-
-    def _search(self, items: list[Item], plan: Plan, memo: Memo) -> list[list[Draft]]:
-        if not items:
-            return []
-        return chosen_drafts(items, self.searcher.hypotheses(items, plan, memo), plan.settings, plan.grounded)
 
     def _scores(self, items: list[Item], drafts: list[list[Draft]], together: int) -> dict[int, TextScores]:
         """What the model makes of each record's best text, by the record's place."""
@@ -104,34 +97,35 @@ class Writer:
         return scores
 
 
-def _wider(plan: Plan) -> Plan:
-    beam = max(plan.settings.beam, _WIDER_BEAM)
-    # Against a mean log probability, no amount of rambling would cost as much as an omission.
-    wider = replace(plan.settings, beam=beam, length_penalty=0.0, sample=False, consensus=False, rerank=True)
-    return Plan(wider, plan.grounded, math.ceil(plan.together * plan.settings.beam / beam), _URGE)
-
-
 def _output(
-    item: Item, drafts: list[Draft], scores: TextScores | None, settings: SearchSettings, traced: bool
+    item: Item,
+    drafts: list[Draft],
+    scores: TextScores | None,
+    checks: Checks,
+    asked: SearchSettings,
+    traced: bool,
 ) -> Output:
-    (hypothesis, reading, findings), tokens = drafts[0], None
+    best, tokens = drafts[0], None
     if scores:
-        ids, limit = hypothesis.tokens, settings.threshold
+        ids, limit = best.hypothesis.tokens, asked.threshold
         kept = [at for at in range(len(ids)) if not limit or math.exp(scores["log_confidence"][at]) > limit]
         text, spans = item.written([ids[at] for at in kept])
-        if text != reading.text:
-            findings = findings_in(reading := item.reader.read(text))
-            if len(ids) == settings.max_length:
-                findings.append(truncation(text))
+        if text != best.reading.text:
+            best = checks.draft(item, best.hypothesis._replace(regret=0), text)
         if traced:
-            tokens = trace(item, text, dict(zip(kept, spans, strict=True)), scores, findings)
-    listed = drafts if settings.n_best > 1 else []
+            tokens = trace(item, text, dict(zip(kept, spans, strict=True)), scores, best.findings)
+    listed = drafts[: asked.n_best] if asked.n_best > 1 else []
     candidates = [
         Candidate(one.reading.text, one.hypothesis.log_prob, *Verdict.of(one.reading.text, one.findings))
         for one in listed
     ]
-    sureness = confidence(reading, findings)
-    record_id = item.reader.record.id
-    return Output.of(
-        record_id, reading.text, sureness, findings, candidates=candidates or None, tokens=tokens
+    output = Output.of(
+        item.reader.record.id,
+        best.reading.text,
+        confidence(best.findings, best.examples),
+        best.findings,
+        candidates=candidates or None,
+        tokens=tokens,
     )
+    others = (one.reading.text for one in drafts[1:] if one.severity <= best.severity)
+    return output.with_variants(others, asked.variants) if asked.variants > 1 else output

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from nlgtool.config import TextSettings
+from nlgtool.config import Settings, TextSettings
 from nlgtool.data.readers.options import ReadOptions
 from nlgtool.files import open_bytes
 from nlgtool.folders import Manifest
@@ -27,6 +27,23 @@ class DataManifest(Prepared, frozen=True, kw_only=True):
     text: TextSettings
     encoded_from: str = ""  # The fingerprint of what the arrays of pairs were made from.
     tags: tuple[str, ...] = ()
+
+
+class ModelManifest(Prepared, frozen=True, kw_only=True):
+    settings: Settings
+    longest_text: int  # In tokens, among the training texts.
+    data_fingerprint: str
+    steps: int
+    is_fine_tuned: bool = False
+    rare_tokens: tuple[int, ...] = ()  # A grounded search neither scores nor writes them unasked.
+    has_network: bool = True  # Too few examples give only a phrasebook.
+
+    def can_read(self, data: DataManifest) -> bool:
+        """Whether a data folder's words are cut and tagged as this model needs."""
+        own, theirs = self.settings.text, data.text
+        is_cut_alike = (own.pretokenized, own.lang) == (theirs.pretokenized, theirs.lang)
+        has_tags = self.settings.model.tags == "none" or (bool(data.tags) and own.tagset == theirs.tagset)
+        return has_tags and (is_cut_alike or data.content == "records")
 
 
 def seen_from(folder: Path, path: Path | None) -> str | None:

@@ -13,9 +13,11 @@ import regex
 
 from nlgtool.config import TextSettings
 from nlgtool.data.record import Record, Slot
-from nlgtool.grounding.lexicon import NO, YES, Field, Lexicon, value_key
+from nlgtool.grounding.conditions import NO, YES
+from nlgtool.grounding.lexicon import Field, Lexicon
 from nlgtool.grounding.reader import Reader
 from nlgtool.grounding.reading import Reading
+from nlgtool.grounding.terms import value_key
 from nlgtool.text.tokens import Token, symbol
 from nlgtool.text.words import BREAK, Span, occurrences, phrase_of, word_spans, words_of
 from nlgtool.thresholds import NEARLY_ALL
@@ -85,7 +87,7 @@ class Placeholders(msgspec.Struct, frozen=True):
         forms, hints = {symbol(name): first.text}, []
         if replaces and not self.hides_values:
             forms |= {symbol(f"{name} ~{form.rendering}"): form.text for form in others}
-            words = ((one.offset, one.chooser.choose(value)) for one in reader.fields[slot].agreements)
+            words = ((one.offset, one.chooser.choose(value)) for one in reader.fields[slot].hints)
             hints = [symbol(f"{offset:+} {word}") for offset, word in words if word]
         is_hidden = replaces and usual is None and (field in self.opaque or self.hides_values)
         shown = self._unit_of(value) if is_hidden else Typed().write(usual or value)

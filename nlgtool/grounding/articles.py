@@ -7,11 +7,19 @@ from nlgtool.grounding.reading import Reading
 from nlgtool.text.tokens import Surface
 from nlgtool.thresholds import SLIPS
 
-# For each, the openings whose spelling settles their sound: not "hour", "unit", "euro", "MRI" or "1800".
+# For each, the openings whose spelling settles their sound: not "herb", "NASA", "£8" or "1800".
 ARTICLES = {
-    "an": re.compile(r"(?i:(?!eu|ewe|one|once|oui)[aeio])|[Uu](?!k)[^\WA-Zaeiou]{2}\w*[aeiou]|8|1[18]\b"),
-    "a": re.compile(r"(?i:[bcdgjkpqtvwyz])|[FLMNRSflmnrs][a-z]{0,2}[aeiouy]|[2-79]|1(?![18])"),
+    "an": re.compile(
+        r"(?i:(?!eu|ewe|one|once|oui)[aeio]|h(?:our|eir|onest|ono))|[Uu](?:(?!k)[^\WA-Zaeiou]{2}\w*[aeiou]|n[aeo](?!n))"
+        r"|[FHLMNRSX](?:[A-Z]{1,2})?(?![^\W\d])|8|1[18](?:\b|,\d{3}\b)"
+    ),
+    "a": re.compile(
+        r"(?i:[bcdgjkpqtvwyz]|eu|ewe|one|once|u(?:k|[^\Wn][aeiou]|ni[cfoqstv]))|[Hh](?!erb)[aeiouy]"
+        r"|[FLMNRSflmnrs][a-z]{0,2}[aeiouy]|U(?![a-z])|[2-79]|1(?![18])|1[18]\d\b"
+    ),
 }
+# No other common language has these.
+_ENGLISH_WORDS = frozenset("the and with from it its this that which are has for of by".split())  # noqa: SIM905
 _IDENTIFIED = 50  # Texts that are enough to tell their language.
 
 
@@ -51,7 +59,19 @@ def have_english_articles(readings: Sequence[Reading]) -> bool:
     uses = [(one, one.words[place] == word) for one in readings for _, place, word in articles_in(one)]
     if not uses or sum(not is_right for _, is_right in uses) > SLIPS * len(uses):
         return False
+    wording = (one.written[place] for one, _ in uses[:_IDENTIFIED] for place in one.loose)
+    return is_english(" ".join(wording) + " ", "")
+
+
+def is_english(sentence: str, others: str) -> bool:
+    """One sentence is too short for a classifier, so its small words decide, or the `others` too."""
+    words = set(re.findall(r"\w+", sentence.lower())) - ARTICLES.keys()
+    if not _ENGLISH_WORDS.isdisjoint(words) or re.search(r"\b(?:is|was) an? ", sentence):
+        return True
+    return _classified_as_english(f"{sentence} {others}") or not (words or re.search(r"\w{3}", others))
+
+
+def _classified_as_english(text: str) -> bool:
     import py3langid
 
-    wording = (one.written[place] for one, _ in uses[:_IDENTIFIED] for place in one.loose)
-    return bool(py3langid.classify(" ".join(wording))[0] == "en")
+    return bool(py3langid.classify(text)[0] == "en")

@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nlgtool.grounding.evidence import Array, Evidence, Meanings, lower_bound
+from nlgtool.grounding.dependence import CAUTION, dependence, lift
+from nlgtool.grounding.evidence import Evidence, Meanings
 from nlgtool.grounding.lexicon import Category, Lexicon
 from nlgtool.text.words import Words, contains
-from nlgtool.thresholds import HALF, RECURS
+from nlgtool.thresholds import HALF, NEARLY_ALL, RECURS
 
-_MIN_LIFT = 0.4  # How far from chance towards certainty a phrase must take us, at the least.
+_STRENGTH = 0.4  # How far from chance towards certainty a phrase must take us, at the least.
+_SOME_USES = 0.2
+_HANDICAP = 0.15
 
 
 class Cue(NamedTuple):
@@ -71,10 +74,12 @@ def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[
     share = explained / telling
     # A phrase may state several values of a closed field ("big"), if each is well above chance.
     several = np.array([f.closed and not f.flag for f in fields])[field]
-    surely = lower_bound(explained, telling)
-    above_chance = (share >= 0.2) & (surely >= 2 * counts.unexplained[category] / totals[field])
+    chosen, above_chance = np.flatnonzero(several & (share >= _SOME_USES)), np.zeros(len(share), bool)
+    some = (explained[chosen], telling[chosen], counts.unexplained[category][chosen], totals[field][chosen])
+    twice = some[2] / np.maximum(1, some[3] - some[2])  # The strength of twice the chance.
+    above_chance[chosen] = dependence(*some, twice, -np.log(some[3]), CAUTION) > 0
     kept = (np.array([f.flag for f in fields])[field] == flags) & (explained >= RECURS)
-    kept &= ((share > HALF) if flags else (share >= HALF)) | (several & above_chance)
+    kept &= ((share > HALF) if flags else (share >= HALF)) | above_chance
     if not kept.any():
         return
     ngram, category, explained, field = ngram[kept], category[kept], explained[kept], field[kept]
@@ -84,22 +89,25 @@ def _ranked_cues(evidence: Evidence, lexicon: Lexicon, flags: bool) -> Iterator[
     ngram, field = ngram[first], field[first]
     hits, chance = np.bincount(group, explained), np.bincount(group, counts.unexplained[category])
     uses, among = telling[kept][first], counts.uses_with_field[ngram, field]
-    lift = _lift(hits, uses, chance / totals[field])
-    # Texts may state a field whether or not records hold it, and then only its value tells.
-    among_holders = _lift(hits, among, chance / counts.with_field[field])
-    lift = np.maximum(lift, among_holders - 0.15) if flags else lift
+    strength = lift(hits, uses, chance / totals[field])
+    depends, holders = (
+        dependence(hits, uses, chance, totals[field], _STRENGTH, 0, CAUTION),
+        counts.with_field[field],
+    )
+    if flags:  # Texts may state a field whether or not records hold it, and then only its value tells.
+        strength = np.maximum(strength, lift(hits, among, chance / holders) - _HANDICAP)
+        depends += dependence(hits, among, chance, holders, _STRENGTH + _HANDICAP, 0, CAUTION)
     # A phrase must also tell its values from the field's others, or it is only a habit of one writer.
-    prior = np.bincount(group, evidence.held_counts[category]) / counts.with_field[field]
-    tells_apart = (hits / among >= (1 + prior) / 2) & (lower_bound(hits, among, z=1.5) >= prior)
-    lift = np.where(tells_apart | (prior > 0.9), lift, 0)
-    score = hits * np.maximum(lift, 0) ** 2
-    passing = np.flatnonzero((hits >= HALF * uses) & (lift >= _MIN_LIFT))
+    held = np.bincount(group, evidence.held_counts[category])
+    counted, is_known = (hits, among, held, holders), -np.log(holders)  # That it goes with the field.
+    tells_apart = (dependence(*counted, HALF, is_known) > 0) & (
+        dependence(*counted, 0, is_known, CAUTION - 1) > 0
+    )
+    tells_apart |= held > NEARLY_ALL * holders
+    score = hits * np.maximum(strength, 0) ** 2
+    passing = np.flatnonzero((hits >= HALF * uses) & (depends > 0) & tells_apart)
     meanings = defaultdict(list)
     for index, member in zip(group.tolist(), category.tolist(), strict=True):
         meanings[index].append(evidence.categories[member])
     for index in passing[np.argsort(-score[passing], kind="stable")].tolist():
         yield Cue(evidence.ngrams[ngram[index]], tuple(sorted(meanings[index])))
-
-
-def _lift(hits: Array, trials: Array, chance: Array) -> Array:
-    return np.asarray((lower_bound(hits, trials) - chance) / np.maximum(1 - chance, 1e-9))

@@ -5,10 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, permutations
 from statistics import fmean
 
+import numpy as np
+from msgspec.structs import replace
+
 from nlgtool.data.record import Pair, Record, field_name
-from nlgtool.grounding.lexicon import Field, Lexicon, value_key
+from nlgtool.grounding.dependence import dependence
+from nlgtool.grounding.lexicon import Field, Lexicon
 from nlgtool.grounding.reading import Reading, surroundings
 from nlgtool.grounding.subjects import personal_values
+from nlgtool.grounding.terms import value_key
 from nlgtool.text.words import BREAK, Words, phrase_of
 from nlgtool.thresholds import FEW_VALUES, HALF, NEARLY_ALL, RECURS, SLIPS, USUAL
 from nlgtool.values.kinds import is_link_or_code, kind_of, marks_no_value
@@ -18,6 +23,7 @@ from nlgtool.values.names import NamePart
 from nlgtool.values.rendering import ITEM_MARK, Typed
 
 _SIGHTINGS = 300  # Enough to learn a column's renderings from.
+_MOST_WORDS = 0.7
 _RENDERED_COLUMNS = 100  # The commonest. Infoboxes have thousands, and each takes a moment.
 
 
@@ -51,18 +57,19 @@ def typed_fields(pairs: Sequence[Pair]) -> dict[str, Field]:
     shared = _typed([cell for name in dated for cell in cells[name]], True).renderings if few else []
     for name in few:
         fields[name].renderings = fields[name].renderings or shared
+    _keep_lists_whole(pairs, fields)
     return fields
 
 
-def keep_lists_whole(pairs: Sequence[Pair], fields: dict[str, Field], always: bool) -> None:
-    """Take a row's several values under one key as one list, if texts mostly write them so or `always`."""
+def _keep_lists_whole(pairs: Sequence[Pair], fields: dict[str, Field]) -> None:
+    """Take a row's several values under one key as one list, if texts mostly write them so."""
     written: dict[str, list[bool]] = defaultdict(list)
     for record, text in pairs:
         for name, value in _cells(record):
             if ITEM_MARK in value:
                 written[name].append(Typed().write(value) in text)
     for name, own in written.items():
-        if always or sum(own) > max(RECURS, HALF * len(own)):
+        if sum(own) > max(RECURS, HALF * len(own)):
             field = fields[name]
             field.renderings = [one for one in field.renderings if not isinstance(one, NamePart)] or [Typed()]
             if not field.is_list:
@@ -86,7 +93,8 @@ def _typed(cells: list[tuple[str, Record, str]], is_rendered: bool) -> Field:
     cells = [cell for cell in cells if cell[0] and (cell[0] not in found or cell[0] in real_values)]
     sample = cells[:: len(cells) // _SIGHTINGS + 1]
     counts = Counter(kind_of(value) for value, _, _ in sample)
-    kinds = sorted(kind for kind, count in counts.items() if count >= max(RECURS, 2 * SLIPS * len(sample)))
+    least = max(min(RECURS, HALF * len(sample)), (1 - NEARLY_ALL) * len(sample))
+    kinds = sorted(kind for kind, count in counts.items() if count >= least)
     # Among triples, one thing is the value of many fields, so no field can have a form of its own for it.
     is_column = all(record.is_row for _, record, _ in sample)
     renderings = learn_renderings([_sighting(*cell) for cell in sample], is_column) if is_rendered else []
@@ -98,7 +106,7 @@ def _sighting(value: str, record: Record, text: str) -> Sighting:
     return Sighting(value, text, [span for other in others for span in spans_of(other, text)])
 
 
-def learn_habits(readings: Sequence[Reading], lexicon: Lexicon) -> None:
+def habits_of(readings: Sequence[Reading]) -> dict[str, dict[str, float]]:
     """From the mentions that only one slot could fill."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     totals: Counter[str] = Counter()
@@ -112,12 +120,14 @@ def learn_habits(readings: Sequence[Reading], lexicon: Lexicon) -> None:
                     t for t in around if t[0] not in "+-" or t[2:] not in own
                 )
                 totals[reader.slots[slot].field] += 1
+    habits = {}
     for name, total in totals.items():
         usual = (entry for entry in sorted(counts[name].items()) if entry[1] >= max(USUAL, SLIPS * total))
-        lexicon.fields[name].habits = {thing: round(count / total, 2) for thing, count in usual}
+        habits[name] = {thing: round(count / total, 2) for thing, count in usual}
+    return habits
 
 
-def profile_fields(readings: Sequence[Reading], lexicon: Lexicon) -> None:
+def profiled_fields(readings: Sequence[Reading], lexicon: Lexicon) -> dict[str, Field]:
     """Whether each holds names, categories or flags, and which of its values are usual."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     verbatim: dict[str, Counter[str]] = defaultdict(Counter)
@@ -127,13 +137,38 @@ def profile_fields(readings: Sequence[Reading], lexicon: Lexicon) -> None:
         for index, (name, value, _) in enumerate(reading.reader.slots):
             counts[name][value_key(value)] += 1
             verbatim[name][value_key(value)] += index in reading.stated
-    personal = personal_values(readings)
+    personal, fields = personal_values(readings), dict(lexicon.fields)
     for name in counts:
-        lexicon.fields[name].held = round(holders[name] / len(readings), 3)
+        fields[name] = replace(fields[name], held=round(holders[name] / len(readings), 3))
         if len(counts[name]) == 2 and readings[0].reader.is_row:
             verbatim[name] -= Counter(dict.fromkeys(_everyday_words(name, readings), len(readings)))
         usual = [key for key, n in counts[name].most_common() if n >= USUAL and (name, key) not in personal]
-        _profile(lexicon.fields[name], usual, counts[name], verbatim[name], readings[0].reader.is_row)
+        _profile(fields[name], usual, counts[name], verbatim[name], readings[0].reader.is_row)
+    return fields
+
+
+def steering_fields(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[str]:
+    """Those that no words state, and on which most words depend, as they do on a column for the language."""
+    for name in (name for name, field in lexicon.fields.items() if field.closed and len(field.phrases) > 1):
+        texts: dict[str, list[set[str]]] = {value: [] for value in lexicon.fields[name].phrases}
+        written = 0
+        for reading in readings:
+            for slot, (field, value, _) in enumerate(reading.reader.slots):
+                if field == name and value_key(value) in texts:
+                    texts[value_key(value)].append(set(reading.words) - reading.reader.value_words - {BREAK})
+                    written += 1 if slot in reading.stated else -1
+        if written < 0 and min(_dependent_shares(list(texts.values()))) >= _MOST_WORDS:
+            yield name
+
+
+def _dependent_shares(groups: list[list[set[str]]]) -> Iterator[float]:
+    """For each group of texts, the share of its words that keep to it."""
+    counts = [Counter(word for text in group for word in text) for group in groups]
+    overall, rows = sum(counts, Counter[str]()), sum(map(len, groups))
+    for group, own in zip(groups, counts, strict=True):
+        inside = np.array(list(own.values()), int)
+        evidence = dependence(inside, [overall[word] for word in own], len(group), rows, NEARLY_ALL)
+        yield inside[evidence > 0].sum() / max(1, inside.sum())
 
 
 def _everyday_words(name: str, readings: Sequence[Reading]) -> Iterator[str]:

@@ -1,89 +1,134 @@
-"""What the texts do for some rows only: a sentence for one range of a number, or silence about a field."""
+"""Conditions on a row, such as `mass > 4500` or `kind = hotel | inn`."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+import operator
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, Literal
 
-from nlgtool.grounding.arithmetic import Cells
-from nlgtool.grounding.cues import cues_in
-from nlgtool.grounding.lexicon import Category, Lexicon
-from nlgtool.grounding.reading import Reading
-from nlgtool.text.words import BREAK
-from nlgtool.thresholds import EVIDENCE, HALF, NEARLY_ALL, SLIPS, USUAL
+import msgspec
 
-Band = tuple[str | None, ...]  # The values of all the facts that follow from the same cells.
+from nlgtool.grounding.terms import Cells, Term, amount_of, value_key
+from nlgtool.values.numbers import quantity_of
 
-
-def conditional_sentences(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[str]:
-    """Those without values, such as "Expect frost", of which nearly every text in their band has one."""
-    rows = [one for one in readings if one.reader.is_row] if lexicon.derived else []
-    cells = [Cells(one.reader.record.facts, lexicon) for one in rows]
-    for operands in {derived.operands for derived in lexicon.derived.values()}:
-        facts = {name: derived for name, derived in lexicon.derived.items() if derived.operands == operands}
-        texts, with_one = Counter[Band](), Counter[Band]()
-        bands_of: dict[str, list[Band]] = defaultdict(list)
-        for reading, own in zip(rows, cells, strict=True):
-            band = tuple(map(own.derive, facts.values()))
-            cues = {place for name, _, place in cues_in(reading) if name in facts}
-            found = set(_bare_sentences(reading, cues))
-            texts[band] += 1
-            with_one[band] += bool(found)
-            for sentence in found:
-                bands_of[sentence].append(band)
-        for sentence, bands in bands_of.items():
-            expected = sum(with_one[band] >= NEARLY_ALL * texts[band] for band in bands)
-            if expected >= max(USUAL, NEARLY_ALL * len(bands)):
-                yield sentence
+YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+_ENDING, _SHORT_WORD = 3, 3  # In letters.
+_HAIR = Decimal("1e-9")
+Relation = Literal["=", "!=", "<", "<=", ">", ">=", "contains", "like"]
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 
 
-def _bare_sentences(reading: Reading, places: set[int]) -> Iterator[str]:
-    """Those that have one of these places, and mention nothing."""
-    for sentence in reading.sentences if places else ():
-        if places.intersection(sentence) and not any(one.start in sentence for one in reading.mentions):
-            yield " ".join(reading.words[sentence.start : sentence.stop]).strip(f" {BREAK}")
+class Condition(msgspec.Struct, frozen=True, array_like=True, tag="condition", cache_hash=True):
+    """An empty cell meets none, unless the term asks whether it is given."""
+
+    term: Term
+    relation: Relation
+    values: tuple[str, ...]  # Any of them, or one limit.
+    untried: tuple[float, float] = (0.0, 0.0)  # The nearest training numbers on each side of the limit.
+
+    def answer(self, cells: Cells) -> bool | None:
+        """None if the row lacks what it is about."""
+        if self.relation in _COMPARISONS:
+            amount, limit = cells.amount(self.term), amount_of(self.values[0])
+            return None if amount is None else _COMPARISONS[self.relation](amount, limit)
+        if (text := cells.text(self.term)) is None:
+            return None
+        if self.relation == "like":
+            return outline_of(text) in _outlines(self.values)
+        if self.relation == "contains":
+            return not _keys(self.values).isdisjoint(map(_key, cells.items(self.term.fields[0])))
+        return (_key(text) in _keys(self.values)) == (self.relation == "=")
+
+    def is_a_guess(self, cells: Cells) -> bool:
+        """Whether the true limit may as well lie on the other side of this row's number."""
+        low, high = self.untried
+        return low < high and (amount := cells.amount(self.term)) is not None and low < float(amount) < high
 
 
-def learn_exemptions(readings: Sequence[Reading], lexicon: Lexicon) -> dict[str, list[Category]]:
-    """For each field, the values of others with which the texts leave it out, as a closed shop's hours.
+When = tuple[Condition, ...]  # All of them must hold.
 
-    A field that the other texts nearly always state becomes required.
+
+def holds(when: When, cells: Cells) -> bool:
+    return all(condition.answer(cells) for condition in when)
+
+
+def one_of(term: Term, values: Iterable[str]) -> Condition:
+    return Condition(term, "=", tuple(sorted(values)))
+
+
+def combined(conditions: Iterable[Condition]) -> When:
+    """With one list of values, and one limit on each side, for each term."""
+    kept: dict[object, Condition] = {}
+    for new in conditions:
+        key = new if new.relation in ("!=", "contains", "like") else (new.term, new.relation)
+        old = kept.setdefault(key, new)
+        if new.relation == "=":
+            kept[key] = one_of(new.term, (value for value in old.values if _key(value) in _keys(new.values)))
+        elif new.relation in _COMPARISONS:
+            is_tighter = _COMPARISONS[new.relation](amount_of(new.values[0]), amount_of(old.values[0]))
+            kept[key] = new if is_tighter else old
+    return tuple(kept.values())
+
+
+def can_hold(when: When, given: Iterable[str]) -> bool:
+    """Whether some row that has the `given` fields could meet them all."""
+    tested = {name for one in when if one.term.kind != "presence" for name in one.term.fields}
+    when = combined((*when, *(one_of(Term("presence", (name,)), ["given"]) for name in tested.union(given))))
+    return all(_can_be_met([one for one in when if one.term == term]) for term in {one.term for one in when})
+
+
+def _can_be_met(conditions: list[Condition]) -> bool:
+    """They share a term.
+
+    If any value meets them, one of those that they name does, or one just beside a limit.
     """
-    holders: dict[str, list[tuple[Reading, bool]]] = defaultdict(list)
-    for reading in (one for one in readings if one.reader.is_row):
-        stated = {reading.reader.slots[slot].field for slot in reading.stated}
-        for name in {slot.field for slot in reading.reader.slots} - lexicon.derived.keys():
-            holders[name].append((reading, name in stated))
-    exemptions = {}
-    for name, own in sorted(holders.items()):
-        silent = _silent_categories(name, own, lexicon)
-        others = [is_stated for one, is_stated in own if silent.keys().isdisjoint(one.reader.categories)]
-        share = (sum(others) + 1) / (len(others) + 2)
-        telling = [category for category, n in silent.items() if -n * math.log(1 - share) >= EVIDENCE]
-        if telling and (share >= NEARLY_ALL or lexicon.fields[name].required):
-            exemptions[name], lexicon.fields[name].required = sorted(telling), True
-    return exemptions
+    listed = next((one.values for one in conditions if one.relation == "="), None)
+    limits = [
+        amount
+        for one in conditions
+        if one.relation in _COMPARISONS and (amount := amount_of(one.values[0])) is not None
+    ]
+    if listed is None and not limits:
+        return True
+    beside = [f"{limit + step:f}" for limit in limits for step in (-_HAIR, 0, _HAIR)]
+    plain = [
+        msgspec.structs.replace(one, term=Term("value", ("",)))
+        for one in conditions
+        if not one.relation.isalpha()
+    ]
+    return any(
+        holds(tuple(plain), Cells({"": value}, {})) for value in (beside if listed is None else listed)
+    )
 
 
-def _silent_categories(
-    name: str, holders: list[tuple[Reading, bool]], lexicon: Lexicon
-) -> dict[Category, int]:
-    """With the number of their texts. One with unexplained words may state the field in a way not learned."""
-    texts, stating, explained = Counter[Category](), Counter[Category](), Counter[Category]()
-    values: dict[Category, set[str]] = defaultdict(set)
-    for reading, is_stated in holders:
-        texts.update(categories := reading.reader.categories.keys())
-        own = [value for field, value in categories if field == name]
-        for category in categories:
-            values[category].update(own)
-        stating.update(categories if is_stated else ())
-        explained.update(() if reading.claims else categories)
-    return {
-        category: count
-        for category, count in texts.items()
-        if category[0] != name
-        and lexicon.fields[category[0]].closed
-        and count >= USUAL
-        and len(values[category]) > 1  # One value alone may have words of its own.
-        and stating[category] <= SLIPS * count
-        and explained[category] >= HALF * count
-    }
+@lru_cache(maxsize=1 << 14)
+def _key(value: str) -> str:
+    """5 is 5.0."""
+    quantity = quantity_of(value)
+    return f"{quantity.amount.normalize():f}{quantity.unit}" if quantity else value_key(value)
+
+
+@lru_cache(maxsize=1 << 12)
+def _keys(values: tuple[str, ...]) -> frozenset[str]:
+    """`yes` is also met by `true`, but `1` only by a number, and `y` by that letter."""
+    keys = frozenset(map(_key, values))
+    return keys.union(*(alike for alike in (YES, NO) if not keys.isdisjoint((alike[0], alike[2]))))
+
+
+@lru_cache(maxsize=1 << 14)
+def outline_of(value: str) -> tuple[object, ...]:
+    """What decides where a value fits: a short first word, as in "in the north", or else its ending."""
+    first, *others = value.split() or [""]
+    if others and len(first) <= _SHORT_WORD:
+        return (first,)
+    return first[:1].isupper(), bool(others), value[-_ENDING:]
+
+
+@lru_cache(maxsize=1 << 12)
+def _outlines(values: tuple[str, ...]) -> frozenset[tuple[object, ...]]:
+    return frozenset(map(outline_of, values))

@@ -9,8 +9,6 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, islice, pairwise, product
 from typing import NamedTuple
 
-from nlgtool.grounding.cues import cues_in
-from nlgtool.grounding.frames import picking_frames, rewritten, rewritten_without, sentences_in
 from nlgtool.grounding.reader import Reader
 from nlgtool.grounding.reading import Claim, Reading
 from nlgtool.text.tokens import Token, Tokenizer, symbol
@@ -48,7 +46,6 @@ class Cutter:
                 pieces = [token.piece for token in _tokens(reading, sentence, ()).tokens]
                 self._counts.update(pairwise(pieces))
                 self._counts.update(zip(pieces, pieces[1:], pieces[2:], strict=False))
-        self._picking = picking_frames(readings)
         references = Counter(one for reading in readings for one in references_in(reading.text))
         self._usual_references = {one for one, count in references.items() if count > HALF * len(readings)}
         # A known value that the record lacks is better added to the record, unless a model would then
@@ -60,17 +57,11 @@ class Cutter:
     def supported(self, reading: Reading) -> Cut:
         """A sentence goes whole if it has no fact, or, unless it has them all, more strays than facts."""
         reader, spans = reading.reader, list[Span]()
-        if prose := reader.auditor.lexicon.prose:
-            return Cut(*rewritten(reading, prose))
         dropped = {reader.slots[slot].field for slot in reading.unsaid}
         unwanted = [claim for claim in reading.claims if self._is_cut(claim, reading, dropped)]
         allowed = (match.start for match in reading.matches if not match.own and not match.meaning)
         wanted = {claim.start for claim in reading.claims if claim not in unwanted}
         wanted.update(allowed, (mention.start for mention in reading.mentions))
-        wanted.update(place for _, _, place in cues_in(reading))
-        if self._picking:
-            picked = (one for one in sentences_in(reading) if one.frame in self._picking)
-            wanted -= {place for one in picked for place in range(one.start, one.end)}
         for sentence in reading.sentences:
             facts, own = len(wanted.intersection(sentence)), [c for c in unwanted if c.start in sentence]
             cuts = list(self._cuts(reading, sentence, own)) if own and facts else []
@@ -89,8 +80,6 @@ class Cutter:
 
     def without(self, reading: Reading, field: str) -> str | None:
         """The text without a field, if it can lose that and nothing else."""
-        if prose := reading.reader.auditor.lexicon.prose:
-            return rewritten_without(reading, field, prose)
         own = [one for one in reading.mentions if reading.reader.slots[one.slot].field == field]
         spans = []
         for sentence in reading.sentences:

@@ -1,13 +1,14 @@
 """Counts of how each n-gram of the training texts goes with the values that are not yet explained."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from nlgtool.data.record import Pair, Slot
+from nlgtool.grounding.dependence import Array
 from nlgtool.grounding.lexicon import Category, Lexicon
 from nlgtool.grounding.matching import NEGATION_REACH
 from nlgtool.grounding.reader import Auditor, Reader
@@ -16,7 +17,6 @@ from nlgtool.text.words import BREAK, Words, words_of
 from nlgtool.thresholds import RECURS
 
 LONGEST_PHRASE = 5
-Array = NDArray[Any]
 Meanings = dict[Words, tuple[Category, ...]]  # For each phrase, the values that it may state.
 
 
@@ -181,12 +181,6 @@ class Evidence:
 
     def _known(self, categories: Iterable[Category]) -> set[int]:
         return {self.category_ids[category] for category in categories if category in self.category_ids}
-
-
-def lower_bound(hits: Array | int, trials: Array | int, z: float = 2.5) -> Array:
-    """The lower end of Wilson's interval for a proportion."""
-    spread = z * np.sqrt(np.maximum(hits * (trials - hits) / trials, 0) + z * z / 4)
-    return np.asarray((hits + z * z / 2 - spread) / (trials + z * z))
 
 
 def _other_field(meaning: tuple[Category, ...] | None, slot: Slot) -> bool:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from nlgtool.data.record import Fact, Record, field_name
-from nlgtool.grounding.arithmetic import Cells
-from nlgtool.grounding.lexicon import Field, Lexicon
+from nlgtool.grounding.lexicon import Derived, Field, Lexicon
+from nlgtool.grounding.terms import ACT, Cells, Term
 from nlgtool.values.kinds import kind_of, marks_no_value
 from nlgtool.values.learn import is_a_fragment
 from nlgtool.values.lists import Listing, items_of
@@ -28,15 +28,31 @@ class Form(NamedTuple):
 def interpreted(record: Record, lexicon: Lexicon) -> Record:
     """Without absent or unused values, with each list as one, and with the derived facts."""
     facts = [fact for fact in record.facts if not _is_absent(fact, lexicon)]
-    if lexicon.unused or lexicon.prose:
-        facts = [fact for fact in facts if lexicon.uses(field_name(fact.key))]
+    if lexicon.unused:
+        facts = [fact for fact in facts if field_name(fact.key) not in lexicon.unused]
     if record.is_row:
         facts = list(_with_lists_joined(facts, lexicon))
     if record.is_row and lexicon.derived:
-        cells = Cells(facts, lexicon)
-        values = ((name, cells.derive(derived)) for name, derived in lexicon.derived.items())
+        cells = cells_of(replace(record, facts=tuple(facts)), lexicon)
+        values = ((name, _worked_out(derived, cells)) for name, derived in lexicon.derived.items())
         facts += [Fact(name, value) for name, value in values if value]
     return record if tuple(facts) == record.facts else replace(record, facts=tuple(facts))
+
+
+def cells_of(record: Record, lexicon: Lexicon) -> Cells:
+    """A field's several values are one list."""
+    values = {ACT: record.act} if record.act else {}
+    for fact in record.facts:
+        if not _is_absent(fact, lexicon):
+            name = field_name(fact.key)
+            values[name] = f"{values[name]}{ITEM_MARK}{fact.value}" if name in values else fact.value
+    return Cells(values, {name: lexicon.fields.get(name, _UNSEEN).renderings for name in values})
+
+
+def _worked_out(derived: Derived, cells: Cells) -> str | None:
+    if isinstance(derived, Term):
+        return cells.text(derived)
+    return None if (answer := derived.answer(cells)) is None else "yes" if answer else "no"
 
 
 def _is_absent(fact: Fact, lexicon: Lexicon) -> bool:
@@ -61,7 +77,7 @@ def forms_of(value: str, field: Field, escapes: Mapping[int, str]) -> list[Form]
     typed = Typed().write(value).translate(escapes)
     if not field.renderings or not value:
         return [Form(typed, 0)]
-    written = [_written(rendering, value, escapes) for rendering in field.renderings]
+    written = [written_as(rendering, value, escapes) for rendering in field.renderings]
     whole = [
         text for text, one in zip(written, field.renderings, strict=True) if not isinstance(one, NamePart)
     ]
@@ -83,7 +99,7 @@ def forms_of(value: str, field: Field, escapes: Mapping[int, str]) -> list[Form]
     return forms
 
 
-def _written(rendering: Rendering, value: str, escapes: Mapping[int, str]) -> str | None:
+def written_as(rendering: Rendering, value: str, escapes: Mapping[int, str]) -> str | None:
     if isinstance(rendering, Listing):  # What it puts between the items may be markup itself.
         return rendering.joined([item.translate(escapes) for item in items_of(value, rendering.cell_mark)])
     text = rendering.write(value)

@@ -2,59 +2,60 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from nlgtool.data.outputs import Finding, Kind
 from nlgtool.data.record import SUBJECT
-from nlgtool.grounding.agreement import agreeing_words
-from nlgtool.grounding.arithmetic import Cells
-from nlgtool.grounding.continuations import broken_phrases
-from nlgtool.grounding.cues import cues_in
-from nlgtool.grounding.frames import unframed
+from nlgtool.grounding.articles import articles_in
+from nlgtool.grounding.condition_text import describe
+from nlgtool.grounding.conditions import Condition
+from nlgtool.grounding.lexicon import Rule
+from nlgtool.grounding.patterns import Sketch, Token
 from nlgtool.grounding.reader import Reader
 from nlgtool.grounding.reading import Reading, mention_counts, merged_claims
+from nlgtool.grounding.terms import Cells
 from nlgtool.text.words import BREAK, Span, is_number, phrase_of
 from nlgtool.thresholds import HALF, RECURS
 from nlgtool.values.kinds import kind_of
 from nlgtool.values.markup import unbalanced
 
 # For choosing among texts. What is false is worse than what is clumsy, and that is worse than an omission.
-# The last two belong to the record, and no other text would mend them.
 SEVERITY: dict[Kind, int] = {
-    **dict.fromkeys(("unsupported", "contradicted", "unaccounted"), 100),
+    **dict.fromkeys(("unsupported", "contradicted", "unaccounted", "rejected"), 100),
     **dict.fromkeys(("disagrees", "repeated", "garbled", "truncated"), 10),
-    **{"forced": 4, "missing": 3, "unsure": 0, "lacking": 0},
+    **{"forced": 4, "missing": 3, "unverified": 1, "unsure": 1, "lacking": 0},
 }
+_DOUBTS: tuple[Kind, ...] = ("unverified", "unsure", "lacking")  # They do not say that anything is wrong.
+_PROOF = 10  # Examples. A rule with fewer only raises a doubt.
 _LOOP_LENGTH = 5  # In words.
 
 
 def findings_in(reading: Reading) -> list[Finding]:
-    facts = (_omissions, _claims, _strange_sentences, _unseen_cases, _guessed_sides, _contradictions)
-    checks = (*facts, _disagreements, _repeats, _breaks, _odd_values, _guessed_words, _lacking)
-    found = list(dict.fromkeys(finding for check in checks for finding in check(reading)))
-    # A fault that is as grave explains strange wording better.
-    is_explained = any(SEVERITY[finding.kind] >= SEVERITY["garbled"] for finding in found)
-    return found if is_explained else [*found, *_broken_phrases(reading)]
+    checks = (_omissions, _claims, broken_rules, _articles, _repeats, _breaks, _odd_values, _lacking)
+    return list(dict.fromkeys(finding for check in checks for finding in check(reading)))
 
 
 def factual_findings(reading: Reading) -> list[Finding]:
     """Those that hold for any writer. The others hold a text to the wording of the training texts."""
     known_values = (finding for finding in _claims(reading) if finding.field)
-    return list(dict.fromkeys((*_omissions(reading), *known_values, *_contradictions(reading))))
+    contradictions = (finding for finding in broken_rules(reading) if finding.kind == "contradicted")
+    return list(dict.fromkeys((*_omissions(reading), *known_values, *contradictions)))
 
 
 def support(findings: Sequence[Finding], span: Span) -> float:
     """For a stretch of text: 0 if it is in a fault, a half if it is in doubt, and otherwise 1."""
     touching = [one for one in findings if one.start < span[1] and span[0] < one.end]
-    return min((0.0 if SEVERITY[one.kind] else HALF for one in touching), default=1.0)
+    return min((HALF if one.kind in _DOUBTS else 0.0 for one in touching), default=1.0)
 
 
-def confidence(reading: Reading, findings: Sequence[Finding]) -> float:
-    """1 with no finding. Otherwise at most a half, and less the more is unsupported or left out."""
-    if not findings:
-        return 1.0
-    supported = sum(support(findings, span) for span in reading.spans) / max(1, len(reading.spans))
-    return round(HALF * supported * (1 - reading.unsaid_share), 4)
+def severity(findings: Sequence[Finding]) -> int:
+    return sum(SEVERITY[finding.kind] for finding in findings)
+
+
+def confidence(findings: Sequence[Finding], examples: float) -> float:
+    """Above a half with no finding, and the higher the more `examples` vouch for its rarest wording."""
+    vouched = 1 - RECURS / (RECURS + examples)
+    return round(HALF * vouched / (1 + severity(findings) / 10) if findings else HALF + HALF * vouched, 4)
 
 
 def _key(reader: Reader, slot: int) -> str:
@@ -85,53 +86,77 @@ def _claims(reading: Reading) -> Iterator[Finding]:
             )
 
 
-def _strange_sentences(reading: Reading) -> Iterator[Finding]:
-    if prose := reading.reader.auditor.lexicon.prose:
-        for start, end in unframed(reading, prose):
-            reason = f"'{reading.text[start:end]}' is not one of the usual sentences"
-            yield Finding("unaccounted", start, end, None, reason)
+def broken_rules(reading: Reading) -> Iterator[Finding]:
+    """For each field, the first wording that the examples use only for other rows than this."""
+    rules, blamed = reading.reader.auditor.rules, set[str | None]()
+    for sketch in reading.sketches if rules else ():
+        for rule, token in rules_of(sketch, rules):
+            start, end = (token.start, token.end) if token.end > token.start else _span(sketch)
+            found = unmet(rule, reading.reader.cells, reading.text, (start, end))
+            if found and found.field not in blamed:
+                blamed.add(found.field)
+                yield found
 
 
-def _unseen_cases(reading: Reading) -> Iterator[Finding]:
-    """The first derived fact that has wording of its own, and a value that training never had."""
-    lexicon = reading.reader.auditor.lexicon
-    held = {slot.field: slot.value for slot in reading.reader.slots}
-    for name, derived in lexicon.derived.items():
-        if derived.cues and name in held and held[name] not in lexicon.fields[name].phrases:
-            yield Finding("unsure", 0, 0, name, f"no training pair has '{name}: {held[name]}'")
-            return
+def rules_of(sketch: Sketch, rules: dict[tuple[str, ...], list[Rule]]) -> Iterator[tuple[Rule, Token]]:
+    """Those for its cues, and for the whole of it."""
+    for cue, token in (*sketch.cues(), (sketch.pattern, sketch.tokens[0])):
+        if cue in rules:
+            yield from ((rule, token) for rule in rules[cue])
 
 
-def _guessed_sides(reading: Reading) -> Iterator[Finding]:
-    lexicon = reading.reader.auditor.lexicon
-    cells = Cells(reading.reader.record.facts if lexicon.derived else (), lexicon)
-    for name, derived in lexicon.derived.items():
-        if cells.is_a_guess(derived):
-            reason = "the wording changes between {:g} and {:g}, and no training pair shows where"
-            yield Finding("unsure", 0, 0, name, reason.format(*derived.untried))
+def unmet(rule: Rule, cells: Cells, text: str, span: Span) -> Finding | None:
+    words = text[span[0] : span[1]].strip()
+    if rule.ban == "guess":
+        return Finding(
+            "unsure", *span, None, f"'{words}' is a guess from a name. Add a column that decides it"
+        )
+    if rule.ban:
+        return Finding("garbled", *span, None, f"no example ends a sentence with '{words}' there")
+    for condition in rule.when:
+        field = condition.term.fields[0]
+        for finding in untried(condition, cells, span):
+            return finding
+        if not condition.answer(cells):
+            reason = f"your texts have '{words}' here only if {describe((condition,))}"
+            return Finding(_kind_of_fault(condition, rule), *span, field, reason)
+    return None
 
 
-def _contradictions(reading: Reading) -> Iterator[Finding]:
-    if any(_unseen_cases(reading)):
-        return
-    held = {slot.field: slot.value for slot in reading.reader.slots}
-    wrong = ((name, value, place) for name, value, place in cues_in(reading) if held.get(name) != value)
-    for name, (value, place) in {
-        name: (value, place) for name, value, place in reversed(list(wrong))
-    }.items():
-        reason = f"this wording is for '{name}: {value}', and the record gives '{held.get(name, 'nothing')}'"
-        yield Finding("contradicted", *reading.spans[place], name, reason)
+def untried(condition: Condition, cells: Cells, span: Span) -> Iterator[Finding]:
+    if condition.is_a_guess(cells):
+        reason = "the wording changes between {:g} and {:g}, and no example shows where"
+        yield Finding("unsure", *span, condition.term.fields[0], reason.format(*condition.untried))
 
 
-def _disagreements(reading: Reading) -> Iterator[Finding]:
-    for slot, place, expected in agreeing_words(reading):
-        key, word, span = _key(reading.reader, slot), reading.written[place], reading.spans[place]
-        if expected is None:
+def over_length(text: str, limit: int | None) -> list[Finding]:
+    if limit is None or len(text) <= limit:
+        return []
+    return [Finding("truncated", limit, len(text), None, f"the text is longer than {limit:,} characters")]
+
+
+def _kind_of_fault(condition: Condition, rule: Rule) -> Kind:
+    """Wording for other categories may suit a new one, but the wrong side of a comparison is false."""
+    if rule.support < _PROOF or condition.term.kind in ("presence", "unit", "shape"):
+        return "unverified"
+    if condition.term.is_an_edge or condition.values == ("1",):
+        return "disagrees"
+    return "unverified" if condition.term.kind == "value" and condition.relation == "=" else "contradicted"
+
+
+def _span(sketch: Sketch) -> Span:
+    return sketch.tokens[1].start, sketch.tokens[-1].end
+
+
+def _articles(reading: Reading) -> Iterator[Finding]:
+    for slot, place, expected in (
+        articles_in(reading) if reading.reader.auditor.lexicon.english_articles else ()
+    ):
+        if expected != (word := reading.written[place]).casefold():
+            key = _key(reading.reader, slot)
             yield Finding(
-                "unsure", *span, key, f"no training pair shows whether '{word}' goes with this {key}"
+                "disagrees", *reading.spans[place], key, f"this {key} takes '{expected}', not '{word}'"
             )
-        elif expected != word.casefold():
-            yield Finding("disagrees", *span, key, f"this {key} takes '{expected}', not '{word}'")
 
 
 def _repeats(reading: Reading) -> Iterator[Finding]:
@@ -190,12 +215,6 @@ def _loops(reading: Reading) -> bool:
     return max(runs.values(), default=0) >= turns
 
 
-def _broken_phrases(reading: Reading) -> Iterator[Finding]:
-    if reading.reader.is_row and reading.reader.auditor.lexicon.continuations:
-        for start, end in islice(broken_phrases(reading), 1):
-            yield Finding("garbled", start, end, None, f"no training text says '{reading.text[start:end]}'")
-
-
 def _odd_values(reading: Reading) -> Iterator[Finding]:
     """Only in a table. Triples and infoboxes have values of every kind under one name."""
     reader = reading.reader
@@ -208,16 +227,13 @@ def _odd_values(reading: Reading) -> Iterator[Finding]:
         guesses = (phrase_of(reader.plain(form.text)) for form in reader.forms[slot] if not form.is_sure)
         # Where some categories have words of their own, a new one may need its own too.
         is_odd = kind_of(value) not in field.kinds if field.is_typed else field.closed and field.reworded
-        if is_odd or reading.words[start:end] in guesses:
+        if (
+            is_odd
+            or any(hint.chooser.choose(value) is None for hint in field.hints)
+            or reading.words[start:end] in guesses
+        ):
             reason = f"no training pair shows how to write this {(key := _key(reader, slot))}"
             yield Finding("unsure", *reading.span(start, end), key, reason)
-
-
-def _guessed_words(reading: Reading) -> Iterator[Finding]:
-    if guessed := reading.reader.auditor.lexicon.guessed_words:
-        for place in islice((place for place in reading.loose if reading.words[place] in guessed), 1):
-            reason = f"'{reading.written[place]}' is a guess from a name. Add a column that decides it"
-            yield Finding("unsure", *reading.spans[place], None, reason)
 
 
 def _lacking(reading: Reading) -> Iterator[Finding]:

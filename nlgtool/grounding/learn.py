@@ -1,142 +1,65 @@
-"""Learning a lexicon from records and their texts, with no knowledge of the domain."""
+"""Learning a lexicon from records and their texts, with no knowledge of the domain.
+
+Each step reads the pairs with the lexicon so far, and gives a new one that knows more.
+"""
 
 import html
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from msgspec import UNSET
 from msgspec.structs import replace
 
 from nlgtool.data.record import Pair, Record, field_name
-from nlgtool.grounding.agreement import learn_agreements
 from nlgtool.grounding.articles import ARTICLES, have_english_articles
 from nlgtool.grounding.columns import (
-    keep_lists_whole,
-    learn_habits,
+    habits_of,
     links_and_codes,
-    profile_fields,
+    profiled_fields,
+    steering_fields,
     typed_fields,
 )
-from nlgtool.grounding.conditions import conditional_sentences, learn_exemptions
-from nlgtool.grounding.continuations import learn_continuations
 from nlgtool.grounding.cuts import Cutter
-from nlgtool.grounding.derived import learn_comparisons, learn_differences
+from nlgtool.grounding.facts import interpreted
 from nlgtool.grounding.findings import doubled_words, ends_in_a_stop, unpartnered
-from nlgtool.grounding.frames import rewritten
-from nlgtool.grounding.guesses import guessed_words
-from nlgtool.grounding.lexicon import Field, Lexicon, Prose
-from nlgtool.grounding.prose import is_free_prose, learn_prose
+from nlgtool.grounding.lexicon import Field, Lexicon
+from nlgtool.grounding.listing import with_whole_lists
+from nlgtool.grounding.questions import written_differences
 from nlgtool.grounding.reader import Auditor
 from nlgtool.grounding.reading import Reading, mention_counts
-from nlgtool.grounding.steering import steering_fields
-from nlgtool.grounding.wording import learn_wording
+from nlgtool.grounding.rules import learn_rules
+from nlgtool.grounding.wording import with_wording
 from nlgtool.text.words import BREAK
 from nlgtool.thresholds import HALF, NEARLY_ALL, RECURS, SLIPS, USUAL
 from nlgtool.values.markup import escapes_in
 
 MAX_CHARACTERS = 5_000_000  # Of text. A larger corpus is sampled, so that learning takes bounded time.
 _SOME_PAIRS = 3000  # Enough for what is learned about whole fields or the whole corpus.
+_PAIRS_FOR_RULES = 6000
+_PAIRS_TO_CUT = 1000
 _COMPLETE = 0.6  # Texts that state this share of all values mean to state every one.
+_NAMED = 0.25  # A text is of little use unless it says what it is about, so so few make the name required.
+_DISTINCT = 0.8  # A column with so many values for each row tells the rows apart.
 
 
 def learn_lexicon(records: Sequence[Record], allowed: Sequence[str] = ()) -> Lexicon:
-    """Free prose is first rewritten, and the lexicon is then learned from what is left of it."""
-    pairs = sample_pairs(records)
-    escapes = escapes_in([text for _, text in some_of(pairs)])
-    unused = links_and_codes(some_of(pairs))
-    pairs = _without_fields(pairs, unused)
-    lexicon = _learned(pairs, escapes, allowed)
-    if is_free_prose(Auditor(lexicon).read_all(some_of(pairs, _SOME_PAIRS // RECURS))):
-        plain, readings = _profiled(pairs, escapes, is_prose=True)
-        prose, used = learn_prose(some_of(readings), plain)
-        for entry in allowed:
-            plain.allow(entry)
-        prose.sentences.extend(
-            text for f in plain.fields.values() for own in f.phrases.values() for text in own
-        )
-        used.update(name for name, field in plain.fields.items() if any(field.phrases.values()))
-        used.update(name for key in used & plain.derived.keys() for name in plain.derived[key].operands)
-        texts = (rewritten(reading, prose)[0] for reading in readings)
-        if kept := [(record, text) for (record, _), text in zip(pairs, texts, strict=True) if text]:
-            unused |= plain.fields.keys() - plain.derived.keys() - used
-            lexicon = _learned(_without_fields(kept, unused), escapes, allowed, prose)
-    return replace(lexicon, unused=sorted(unused)) if unused else lexicon
-
-
-def _without_fields(pairs: list[Pair], names: set[str]) -> list[Pair]:
-    if not names:
-        return pairs
-    records = {
-        id(record): replace(record, facts=tuple(f for f in record.facts if field_name(f.key) not in names))
-        for record, _ in pairs
-    }
-    return [(records[id(record)], text) for record, text in pairs]
-
-
-def _profiled(
-    pairs: Sequence[Pair], escapes: dict[str, str], is_prose: bool
-) -> tuple[Lexicon, list[Reading]]:
-    """A lexicon that knows the values and how they are written, and the pairs as read with it."""
-    some = some_of(pairs)
-    unescaped = [(record, html.unescape(text)) for record, text in pairs] if escapes else pairs
-    lexicon = Lexicon(fields=typed_fields(unescaped), escapes=escapes)
-    # Where prose picks one value of several, that is for a reason which the record does not give.
-    keep_lists_whole(unescaped, lexicon.fields, always=is_prose)
-    learn_differences(Auditor(lexicon).read_all(some, in_part=False), lexicon)
-    learn_habits(Auditor(lexicon).read_all(some, in_part=False), lexicon)
-    profile_fields(readings := Auditor(lexicon).read_all(pairs, in_part=False), lexicon)
-    lexicon.common_words = _common_words(readings)
-    return lexicon, readings
-
-
-def _learned(
-    pairs: Sequence[Pair], escapes: dict[str, str], allowed: Sequence[str], prose: Prose | None = None
-) -> Lexicon:
-    """Each step reads the pairs with what the earlier ones learned."""
-    from nlgtool.grounding.phrases import learn_phrases  # SciPy is slow to import.
-
-    some = some_of(pairs)
-    lexicon, readings = _profiled(pairs, escapes, is_prose=bool(prose))
-    steering = {name: lexicon.fields[name] for name in steering_fields(some_of(readings), lexicon)}
-    # For now they have no values, so that no phrases are sought for them.
-    lexicon.fields |= {name: Field(closed=True, flag=True) for name in steering}
-    lexicon.complete = _stated_share(Auditor(lexicon).read_all(some)) >= HALF
-    learn_phrases(pairs, lexicon)
-    lexicon.fields |= {name: replace(field, flag=True) for name, field in steering.items()}
+    lexicon = _columns(pairs := sample_pairs(records))
+    pairs = aligned(pairs, lexicon)
+    lexicon = _with_habits(Auditor(lexicon).read_all(some_of(pairs), in_part=False), lexicon)
+    lexicon = _with_values(pairs, lexicon)
     for entry in allowed:
         lexicon.allow(entry)
-
     readings = Auditor(lexicon).read_all(pairs)
-    _decide_required(readings, lexicon)
-    for name in steering:
-        lexicon.fields[name].stated, lexicon.fields[name].required = 1.0, False
-    _learn_checks(readings, lexicon)
-    learn_wording(readings, lexicon)
-    if have_english_articles(some_of(readings)):
-        lexicon.english_articles, lexicon.wording = True, sorted({*(lexicon.wording or ()), *ARTICLES})
-    learn_agreements(some_of(readings), lexicon)
-    learn_comparisons(some_of(readings), lexicon)
-    sentences = conditional_sentences(some_of(readings), lexicon)
-    lexicon.ignored_phrases = sorted({*lexicon.ignored_phrases, *sentences})
-    _forget_names(lexicon)
-    lexicon.prose = prose or UNSET
-    reread = Auditor(lexicon).read_all(some)
-    lexicon.exemptions = learn_exemptions(reread, lexicon) or UNSET
-    lexicon.guessed_words = list(guessed_words(reread, lexicon)) or UNSET
-    cut = _learn_from_cuts(reread, lexicon)
-    if lexicon.complete and not prose:  # Prose is held to whole sentences already.
-        rows = [one for one in (*readings, *cut) if one.reader.is_row]
-        lexicon.continuations = learn_continuations(rows, lexicon) or UNSET
-    return lexicon
+    lexicon = _with_articles(readings, with_wording(readings, _with_duties(readings, lexicon)))
+    lexicon = _with_rules(
+        Auditor(lexicon).read_all(some_of(pairs, _PAIRS_FOR_RULES)), _without_names(lexicon)
+    )
+    return _with_cuts(Auditor(lexicon).read_all(some_of(pairs)), lexicon)
 
 
 def sample_pairs(records: Sequence[Record], characters: int = MAX_CHARACTERS) -> list[Pair]:
     pairs = [(record, text) for record in records for text in record.references]
-    size = len(pairs) * characters // max(1, sum(len(text) for _, text in pairs))
-    if size >= len(pairs):
-        return pairs
-    return [pairs[index] for index in sorted(random.Random(0).sample(range(len(pairs)), size))]
+    return list(some_of(pairs, len(pairs) * characters // max(1, sum(len(text) for _, text in pairs))))
 
 
 def some_of[T](things: Sequence[T], most: int = _SOME_PAIRS) -> Sequence[T]:
@@ -144,6 +67,60 @@ def some_of[T](things: Sequence[T], most: int = _SOME_PAIRS) -> Sequence[T]:
     if len(things) <= most:
         return things
     return [things[index] for index in sorted(random.Random(0).sample(range(len(things)), most))]
+
+
+def aligned(pairs: Sequence[Pair], lexicon: Lexicon) -> list[Pair]:
+    """With each list as its record has it."""
+    if not any(field.is_list for field in lexicon.fields.values()):
+        return list(pairs)
+    readers = zip(Auditor(lexicon).readers(pairs), pairs, strict=True)
+    return [(record, with_whole_lists(reader, text)) for reader, (record, text) in readers]
+
+
+def _columns(pairs: Sequence[Pair]) -> Lexicon:
+    """What each holds, and how the texts write it."""
+    some = some_of(pairs)
+    escapes, unused = escapes_in([text for _, text in some]), links_and_codes(some)
+    fields = typed_fields([(record, html.unescape(text)) for record, text in pairs] if escapes else pairs)
+    used = {name: field for name, field in fields.items() if name not in unused}
+    lexicon = Lexicon(fields=used, escapes=escapes, unused=sorted(unused))
+    if sum(field.is_numeric for field in used.values()) < 2:
+        return lexicon
+    derived = {one.name: one for one in written_differences(Auditor(lexicon).read_all(some, False), lexicon)}
+    return replace(
+        lexicon, derived={**derived}, fields=used | {name: Field(kinds=["number"]) for name in derived}
+    )
+
+
+def _with_fields(lexicon: Lexicon, changes: dict[str, dict[str, object]]) -> Lexicon:
+    fields = {name: replace(field, **changes.get(name, {})) for name, field in lexicon.fields.items()}
+    return replace(lexicon, fields=fields)
+
+
+def _with_habits(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
+    return _with_fields(lexicon, {name: {"habits": own} for name, own in habits_of(readings).items()})
+
+
+def _with_values(pairs: Sequence[Pair], lexicon: Lexicon) -> Lexicon:
+    """Each field's usual values, and the phrases that state them."""
+    from nlgtool.grounding.phrases import with_phrases  # SciPy is slow to import.
+
+    readings = Auditor(lexicon).read_all(pairs, in_part=False)
+    lexicon = replace(
+        lexicon, fields=profiled_fields(readings, lexicon), common_words=_common_words(readings)
+    )
+    steering = {
+        name: replace(lexicon.fields[name], flag=True) for name in steering_fields(some_of(readings), lexicon)
+    }
+    # Without values, so that no phrases are sought for them.
+    lexicon = replace(
+        lexicon, fields=lexicon.fields | {name: Field(closed=True, flag=True) for name in steering}
+    )
+    lexicon = replace(lexicon, complete=_stated_share(Auditor(lexicon).read_all(some_of(pairs))) >= HALF)
+    lexicon = with_phrases(pairs, lexicon)
+    return replace(
+        lexicon, fields=lexicon.fields | {name: replace(one, stated=1.0) for name, one in steering.items()}
+    )
 
 
 def _common_words(readings: Sequence[Reading]) -> list[str]:
@@ -156,75 +133,113 @@ def _stated_share(readings: Sequence[Reading]) -> float:
     return sum(len(one.stated) for one in readings) / max(1, sum(len(one.reader.slots) for one in readings))
 
 
-def _decide_required(readings: Sequence[Reading], lexicon: Lexicon) -> None:
-    """Where texts state most of a record, an omission is a slip. Where they pick, it is a choice."""
+def _with_duties(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
+    """What a text must state, and how often it may. No text is held to a rule that the user's own break.
+
+    Where texts state most of a record, an omission is a slip. Where they pick, it is a choice.
+    """
     held = Counter(slot.field for one in readings for slot in one.reader.slots)
-    stated = Counter(one.reader.slots[slot].field for one in readings for slot in one.stated)
-    overall = _stated_share(readings)
-    lexicon.complete, naming = overall >= _COMPLETE, _naming_field(readings, lexicon)
-    for name, field in lexicon.fields.items():
-        field.stated = round(stated[name] / max(1, held[name]), 3)
-        # A rare field leans towards the corpus as a whole.
-        estimate = (stated[name] + RECURS * overall) / (held[name] + RECURS)
-        # A text is of little use unless it says what it is about, so the name needs less.
-        needed = HALF * HALF if name == naming else HALF if lexicon.complete else NEARLY_ALL
-        field.required = estimate >= needed and name not in lexicon.derived
-
-
-def _naming_field(readings: Sequence[Reading], lexicon: Lexicon) -> str | None:
-    """Of the columns of text that tell the rows apart, the one that texts most often have just as it is."""
-    values: dict[str, set[str]] = defaultdict(set)
-    exact: Counter[str] = Counter()
-    rows = [one for one in readings if one.reader.is_row]
-    for reading in rows:
-        for name, value, _ in reading.reader.slots:
-            values[name].add(value)
-            exact[name] += value in reading.text
-    enough = (1 - 4 * SLIPS) * len({id(one.reader) for one in rows})
-    distinct = (
-        name for name, own in values.items() if len(own) >= enough and lexicon.fields[name].kinds == ["text"]
-    )
-    return max(distinct, key=exact.__getitem__, default=None)
-
-
-def _learn_checks(readings: Sequence[Reading], lexicon: Lexicon) -> None:
-    """No text is held to a rule that the user's own texts break."""
-    some = some_of(readings)
-    lexicon.full_stops = sum(map(ends_in_a_stop, some)) >= NEARLY_ALL * len(some)
-    lexicon.balanced = sum(bool(unpartnered(one)) for one in some) <= SLIPS * len(some)
-    doubled = Counter(one.words[place] for one in some for place in doubled_words(one))
-    users = Counter(word for one in some for word in doubled.keys() & one.words)
-    lexicon.doubled_words = sorted(w for w, n in doubled.items() if n >= max(RECURS, SLIPS * users[w]))
     mentions: dict[str, list[int]] = defaultdict(list)
-    for reading in readings:
-        counts = mention_counts(reading)
+    for reading, counts in zip(readings, map(mention_counts, readings), strict=True):
         for slot in reading.stated:
             mentions[reading.reader.slots[slot].field].append(counts[slot] or 1)
-    for name, own in mentions.items():
-        slips = max(RECURS - 1, int(2 * SLIPS * len(own)))
-        lexicon.fields[name].most_mentions = sorted([*own, *[1] * RECURS], reverse=True)[slips]
+    overall, subject, changes = (
+        _stated_share(readings),
+        _subject(readings, lexicon),
+        dict[str, dict[str, object]](),
+    )
+    for name in lexicon.fields.keys() - Auditor(lexicon).steering:
+        own = mentions[name]
+        # A rare field leans towards the corpus as a whole.
+        estimate = (len(own) + RECURS * overall) / (held[name] + RECURS)
+        needed = _NAMED if name == subject else HALF if overall >= _COMPLETE else NEARLY_ALL
+        slips = max(RECURS - 1, int((1 - NEARLY_ALL) * len(own)))
+        changes[name] = {
+            "stated": round(len(own) / max(1, held[name]), 3),
+            "required": estimate >= needed and name not in lexicon.derived,
+            "most_mentions": sorted([*own, *[1] * RECURS], reverse=True)[slips],
+        }
+    lexicon = replace(_with_fields(lexicon, changes), complete=overall >= _COMPLETE, subject=subject)
+    return _with_customs(some_of(readings), lexicon)
 
 
-def _forget_names(lexicon: Lexicon) -> None:
+def _with_customs(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
+    doubled = Counter(one.words[place] for one in readings for place in doubled_words(one))
+    users = Counter(word for one in readings for word in doubled.keys() & one.words)
+    return replace(
+        lexicon,
+        full_stops=sum(map(ends_in_a_stop, readings)) >= NEARLY_ALL * len(readings),
+        balanced=sum(bool(unpartnered(one)) for one in readings) <= SLIPS * len(readings),
+        doubled_words=sorted(word for word, n in doubled.items() if n >= max(RECURS, SLIPS * users[word])),
+    )
+
+
+def _subject(readings: Sequence[Reading], lexicon: Lexicon) -> str:
+    """A column of text that tells the rows apart or, failing that, of names that nearly all rows have."""
+    values: dict[str, set[str]] = defaultdict(set)
+    rows = {id(one.reader): one.reader for one in readings if one.reader.is_row}.values()
+    for name, value, _ in (slot for reader in rows for slot in reader.slots):
+        values[name].add(value)
+    fields = {name: lexicon.fields[name] for name in values if lexicon.fields[name].kinds in ([], ["text"])}
+    written = Counter(name for one in readings for name, value, _ in one.reader.slots if value in one.text)
+    distinct = [name for name in fields if len(values[name]) >= _DISTINCT * len(rows)]
+    general = [
+        name for name, one in fields.items() if one.held >= NEARLY_ALL and not (one.closed or one.flag)
+    ]
+    return max(distinct or general, key=written.__getitem__, default="")
+
+
+def _with_articles(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
+    if not have_english_articles(some_of(readings)):
+        return lexicon
+    return replace(lexicon, english_articles=True, wording=sorted({*(lexicon.wording or ()), *ARTICLES}))
+
+
+def _without_names(lexicon: Lexicon) -> Lexicon:
     """What was learned before the wording may hold a name that many texts happen to have."""
-    known = lexicon.known_words()
-    lexicon.common_words = [word for word in lexicon.common_words if word in known]
-    for field in lexicon.fields.values():
-        field.habits = {t: share for t, share in field.habits.items() if t[0] not in "+-" or t[3:] in known}
+    known, changes = lexicon.known_words(), dict[str, dict[str, object]]()
+    for name, field in lexicon.fields.items():
+        changes[name] = {
+            "habits": {t: n for t, n in field.habits.items() if t[0] not in "+-" or t[3:] in known}
+        }
+    return replace(
+        _with_fields(lexicon, changes), common_words=[w for w in lexicon.common_words if w in known]
+    )
 
 
-def _learn_from_cuts(readings: Sequence[Reading], lexicon: Lexicon) -> list[Reading]:
-    """A field can be required only if texts still state it once cut, and left out only if it can be cut.
+def _with_rules(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
+    rules, derived, sentences, required_when = learn_rules(readings, lexicon)
+    changes: dict[str, dict[str, object]] = {
+        name: {"required": lexicon.fields[name].required or share >= NEARLY_ALL, "required_when": when}
+        for name, (when, share) in required_when.items()
+    }
+    lexicon = replace(_with_fields(lexicon, changes), rules=rules)
+    flags = dict(_derived_fields(readings, replace(lexicon, derived=derived)))
+    phrases = sorted({*lexicon.ignored_phrases, *sentences})
+    return replace(
+        lexicon, derived=lexicon.derived | derived, fields=flags | lexicon.fields, ignored_phrases=phrases
+    )
 
-    It gives those of a sample of the texts that cutting changes.
-    """
-    cutter, few = Cutter(readings), some_of(readings, _SOME_PAIRS // RECURS)
+
+def _derived_fields(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[tuple[str, Field]]:
+    values = {fact[:2] for one in readings for fact in interpreted(one.reader.record, lexicon).facts}
+    for name in lexicon.derived:
+        own = sorted(value for key, value in values if field_name(key) == name)
+        yield name, Field(closed=True, flag=True, phrases={value: [] for value in own})
+
+
+def _with_cuts(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
+    """A field can be required only if texts still state it once cut, and left out only if it can be cut."""
+    cutter, few = Cutter(readings), some_of(readings, _PAIRS_TO_CUT)
     left = [one.reader.read(cutter.supported(one).text) for one in few]
     before, after = (Counter(r.reader.slots[s].field for r in own for s in r.stated) for own in (few, left))
+    tried, essential, changes = (
+        some_of(left, 10 * USUAL),
+        Auditor(lexicon).essential,
+        dict[str, dict[str, object]](),
+    )
     for name, field in lexicon.fields.items():
-        field.required &= after[name] >= min(2 * USUAL, HALF * before[name])
-    tried = some_of(left, 10 * USUAL)
-    for name in Auditor(lexicon).essential:
-        cuttable = sum(bool(cutter.without(one, name)) for one in tried)
-        lexicon.fields[name].omissible = cuttable > HALF * len(tried)
-    return [cut for cut, whole in zip(left, few, strict=True) if cut.text != whole.text]
+        cuttable = sum(bool(cutter.without(one, name)) for one in tried) if name in essential else 0
+        is_left = after[name] >= min(2 * USUAL, HALF * before[name])
+        changes[name] = {"required": field.required and is_left, "omissible": cuttable > HALF * len(tried)}
+    return _with_fields(lexicon, changes)

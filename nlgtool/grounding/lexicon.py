@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Literal
 
 import msgspec
 
 from nlgtool.data.record import field_name
 from nlgtool.errors import UserError, unknown
-from nlgtool.text.words import BREAK, Words, normalise, phrase_of
+from nlgtool.grounding.conditions import NO, YES, Condition, When
+from nlgtool.grounding.terms import Term, value_key
+from nlgtool.text.words import BREAK, Words, phrase_of
 from nlgtool.values.edges import Chooser
 from nlgtool.values.kinds import NUMERIC, ValueKind
 from nlgtool.values.learn import AnyRendering
@@ -17,43 +18,31 @@ from nlgtool.values.lists import Listing
 
 LEXICON_FILE = "lexicon.json"
 Category = tuple[str, str]  # A field, and the key of one of its usual values.
-Measure = Literal["number", "items", "day", "month", "year", "text"]
+Derived = Term | Condition  # A fact that is worked out from a row. A condition gives yes or no.
 
-YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 _FOR_A_VALUE = re.compile(r"([^=:]+)=([^:]+):(.+)", re.DOTALL)
 
 
-class Agreement(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Rival words near a value, of which the value decides one."""
+class Rule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A pattern of words and slots, the rows for which the examples use it, and how many of them do."""
 
-    offset: int  # In words, before the value if negative.
-    words: tuple[str, ...]
+    pattern: tuple[str, ...]
+    when: When = ()
+    support: int = 0
+    # Why no row can be said to meet it: only a name decides it, or no example has it.
+    ban: Literal["", "guess", "unseen"] = ""
+
+
+class Hint(msgspec.Struct, frozen=True):
+    """The word that a value takes, for a network that was trained to be told it."""
+
+    offset: int
     chooser: Chooser
-
-
-class Derived(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A fact that follows from one or two of a record's cells. `arithmetic.py` works it out."""
-
-    kind: Literal["difference", "order", "gap at least", "at least", "same", "count"]
-    operands: tuple[str, ...]
-    limit: float = 0.0
-    cues: dict[str, str] = {}  # Wording that the texts use for only one of its values, with that value.
-    untried: tuple[float, float] = (0.0, 0.0)  # The nearest training numbers below and above the limit.
-    measure: Measure = "number"  # What is taken from each cell.
-
-    @property
-    def name(self) -> str:
-        if self.kind == "same":
-            return (" same as " if self.measure == "text" else f" same {self.measure} as ").join(
-                self.operands
-            )
-        name = "count of " * (self.measure == "items")
-        name += (" minus " if self.kind == "difference" else " vs ").join(self.operands)
-        return f"{name} {self.kind} {self.limit:g}" if self.kind.endswith("at least") else name
 
 
 class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     required: bool = False
+    required_when: When = ()  # In other rows, the texts leave it out.
     held: float = 0.0  # The share of training records that have it.
     stated: float = 0.0  # The share of its values that the training texts state.
     names: bool = False  # Many values, nearly always written as they stand.
@@ -65,7 +54,7 @@ class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     kinds: list[ValueKind] = []
     real_values: list[str] = []  # They look like "N/A", but the texts state them.
     renderings: list[AnyRendering] = []  # Commonest first. With none, a value is written as typed.
-    agreements: list[Agreement] = []
+    hints: list[Hint] = []
     habits: dict[str, float] = {}  # How often each thing stands near its values. This tells equal ones apart.
     most_mentions: int = 1
     omissible: bool = False  # Whether training can show the model texts that do without it.
@@ -91,15 +80,6 @@ class Field(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         return key
 
 
-class Prose(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The only sentences that a text may have, with `{field}` in each value's place."""
-
-    name: str  # The field that says what a text is about, if any.
-    sentences: list[str]  # Those that training texts keep.
-    supplied: list[str]  # Those that a training text gets, if it does not state their first field.
-    stop: str
-
-
 class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     complete: bool = True  # Whether texts state most of a record, or pick from it.
     full_stops: bool = False  # Whether nearly all texts end in punctuation.
@@ -114,41 +94,30 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     doubled_words: list[str] = []  # They may follow themselves.
     implied_words: dict[str, list[str]] = {}  # For a word of a record, others that it supports.
     common_words: list[str] = []  # Too common to show that a value was stated.
-    # The rest are stored only if they are set.
-    unused: list[str] | msgspec.UnsetType = msgspec.UNSET  # Fields that are taken out of every record.
-    prose: Prose | msgspec.UnsetType = msgspec.UNSET  # Where the training texts are free prose.
-    continuations: dict[str, list[str]] | msgspec.UnsetType = msgspec.UNSET  # For two words or values.
-    # For a required field, the other fields' values with which a text may leave it out.
-    exemptions: dict[str, list[Category]] | msgspec.UnsetType = msgspec.UNSET
-    guessed_words: list[str] | msgspec.UnsetType = msgspec.UNSET  # Wording that only a name decides.
-    english_articles: bool | msgspec.UnsetType = msgspec.UNSET
+    unused: list[str] = []  # Fields that are taken out of every record.
+    english_articles: bool = False
+    subject: str = ""  # The field that says what a text is about.
+    rules: list[Rule] = []
 
     def field(self, key: str) -> Field:
-        if field_name(key) in (self.unused or ()):
+        if field_name(key) in self.unused:
             raise UserError(f"the training texts show no way to state '{key}', so it is not used.")
         if field_name(key) not in self.fields:
             raise unknown("field", key, self.fields)
         return self.fields[field_name(key)]
 
-    def uses(self, name: str) -> bool:
-        """Free prose has no sentence for a field that it never had."""
-        return name in self.fields if self.prose else name not in (self.unused or ())
-
     def with_every_field(self) -> Lexicon:
         """For other writers' texts, which may state what the training texts do not."""
-        fields = {name: Field() for name in self.unused or ()} | self.fields
-        return msgspec.structs.replace(self, fields=fields, unused=msgspec.UNSET, prose=msgspec.UNSET)
+        fields = {name: Field() for name in self.unused} | self.fields
+        return msgspec.structs.replace(self, fields=fields, unused=[])
 
     def with_required(self, require: Iterable[str], optional: Iterable[str]) -> Lexicon:
         fields, require = dict(self.fields), list(require)
-        optional = [key for key in optional if field_name(key) not in (self.unused or ())]
+        optional = [key for key in optional if field_name(key) not in self.unused]
         for keys, required in ((require, True), (optional, False)):
-            fields |= {
-                field_name(key): msgspec.structs.replace(self.field(key), required=required) for key in keys
-            }
-        always = set(map(field_name, require))
-        exemptions = {name: own for name, own in (self.exemptions or {}).items() if name not in always}
-        return msgspec.structs.replace(self, fields=fields, exemptions=exemptions or msgspec.UNSET)
+            changes = {"required": required, "required_when": ()}
+            fields |= {field_name(key): msgspec.structs.replace(self.field(key), **changes) for key in keys}
+        return msgspec.structs.replace(self, fields=fields)
 
     def allow(self, entry: str) -> None:
         """Permit a phrase in every text or, as `FIELD=VALUE:PHRASE`, in those of one value."""
@@ -158,9 +127,6 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         field = self.field(parts[1])
         key = field.key_for(parts[2])
         field.phrases = field.phrases | {key: [*field.phrases.get(key, ()), parts[3].strip()]}
-
-    def agreeing_words(self) -> set[str]:
-        return {normalise(word) for f in self.fields.values() for one in f.agreements for word in one.words}
 
     def free_words(self) -> set[str]:
         """Those that a text may hold whatever its record."""
@@ -175,12 +141,6 @@ class Lexicon(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         )
         implied = (word for words in self.implied_words.values() for word in words)
         return self.free_words().union(*as_phrases((*stating, *implied)))
-
-
-@lru_cache(maxsize=1 << 14)
-def value_key(value: str) -> str:
-    """Values that differ only in case or spacing are one category."""
-    return " ".join(value.casefold().split())
 
 
 def as_phrases(written: Iterable[str]) -> list[Words]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nlgtool.grounding.lexicon import Category, Lexicon, as_phrases, value_key
+from nlgtool.grounding.lexicon import Category, Lexicon, as_phrases
+from nlgtool.grounding.terms import value_key
 from nlgtool.text.words import BREAK, Words
 
 NEGATION_REACH = 3  # Words that may stand between a negator and its phrase.

@@ -12,21 +12,17 @@ def merged(old: Lexicon, new: Lexicon) -> Lexicon:
         name: _field(old.fields[name], field) if name in old.fields else field
         for name, field in new.fields.items()
     }
-    prose = new.prose
-    if prose and old.prose:
-        sentences = dict.fromkeys((*prose.sentences, *old.prose.sentences, *old.prose.supplied))
-        prose = msgspec.structs.replace(prose, sentences=list(sentences))
+    renewed = {rule.pattern for rule in new.rules}
     return msgspec.structs.replace(
         new,
-        prose=prose,
         fields=fields,
         ignored_phrases=sorted({*old.ignored_phrases, *new.ignored_phrases}),
         wording=sorted({*(old.wording or ()), *(new.wording or ())}),
         markup=sorted({*old.markup, *new.markup}),
         derived=old.derived | new.derived,
-        exemptions=(old.exemptions or {}) | (new.exemptions or {}) or msgspec.UNSET,
+        rules=[*new.rules, *(rule for rule in old.rules if rule.pattern not in renewed)],
         implied_words=old.implied_words | new.implied_words,
-        unused=sorted({*(old.unused or ()), *(new.unused or ())} - fields.keys()) or msgspec.UNSET,
+        unused=sorted({*old.unused, *new.unused} - fields.keys()),
     )
 
 
@@ -44,5 +40,5 @@ def _field(old: Field, new: Field) -> Field:
         reworded=sorted({*old.reworded, *new.reworded} & phrases.keys()),
         negators=sorted({*old.negators, *new.negators}),
         renderings=new.renderings or old.renderings,
-        agreements=new.agreements or old.agreements,
+        hints=old.hints,
     )

@@ -2,11 +2,14 @@
 
 from collections import Counter, defaultdict
 
-from nlgtool.grounding.evidence import Evidence, Meanings, lower_bound
+from nlgtool.grounding.dependence import CAUTION, dependence, lift
+from nlgtool.grounding.evidence import Evidence, Meanings
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.matching import words_before
 from nlgtool.text.words import Words, is_number
 from nlgtool.thresholds import HALF
+
+_STRENGTH = 0.4
 
 
 def _is_two_sided(evidence: Evidence, name: str) -> bool:
@@ -22,7 +25,7 @@ def add_negators(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> li
         return []
     seen: dict[str, Counter[str]] = defaultdict(Counter)
     wrong: dict[str, Counter[str]] = defaultdict(Counter)
-    adjacent: Counter[str] = Counter()
+    adjacent, uses, misses = Counter[str](), Counter[str](), Counter[str]()
     for pair, reading in evidence.readings.items():
         for match in reading.matches:
             if match.meaning and not match.negated and (name := match.meaning[0][0]) in flags:
@@ -34,13 +37,17 @@ def add_negators(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> li
                     and set(before).isdisjoint(field.negators)
                 ):
                     seen[name].update(set(before))
+                    uses[name] += 1
                     if held[0] != match.meaning[0][1]:
+                        misses[name] += 1
                         wrong[name].update(set(before))
                     adjacent.update(before[-1:])
     added: list[Words] = []
     for name in sorted(wrong):
-        bounds = {word: float(lower_bound(count, seen[name][word])) for word, count in wrong[name].items()}
-        sure = [word for word, bound in bounds.items() if bound >= 0.5 and not is_number(word)]
+        bounds = {word: float(lift(count, seen[name][word])) for word, count in wrong[name].items()}
+        counts = (list(wrong[name].values()), [seen[name][word] for word in bounds], misses[name], uses[name])
+        depends = dependence(*counts, _STRENGTH, caution=CAUTION)
+        sure = [word for word, found in zip(bounds, depends, strict=True) if found and not is_number(word)]
         if sure:
             # Words that come with the negator are just as sure, so of those take the one next to the phrase.
             surest = max(bounds[word] for word in sure)

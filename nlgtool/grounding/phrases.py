@@ -7,16 +7,21 @@ value, and a longer phrase overrides one inside it ("light blue" over "light").
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from statistics import fmean
 
 import numpy as np
+from msgspec.structs import replace
 
 from nlgtool.data.record import Pair, field_name
 from nlgtool.grounding.candidates import best_cues
-from nlgtool.grounding.evidence import Evidence, Meanings, lower_bound
-from nlgtool.grounding.lexicon import YES, Category, Lexicon, as_phrases, value_key
+from nlgtool.grounding.conditions import YES
+from nlgtool.grounding.dependence import CAUTION, dependence
+from nlgtool.grounding.evidence import Evidence, Meanings
+from nlgtool.grounding.lexicon import Category, Lexicon, as_phrases
 from nlgtool.grounding.negators import add_negators
 from nlgtool.grounding.reader import key_words
+from nlgtool.grounding.terms import value_key
 from nlgtool.text.words import BREAK, Words, contains, is_number, phrase_of, words_of
 from nlgtool.thresholds import HALF, RECURS, SLIPS, USUAL
 
@@ -25,11 +30,12 @@ _CONSTANT_ODDS = 9  # Writers may take a field with one value for granted, so it
 _LEAST_RECALL = 0.2
 
 
-def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
-    """Fill in the phrases and negators of the lexicon's fields."""
+def with_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> Lexicon:
+    """With the phrases and negators of its fields."""
+    lexicon = replace(lexicon, fields={name: replace(field) for name, field in lexicon.fields.items()})
     evidence = Evidence(pairs, lexicon)
     if not evidence.categories or not evidence.ngrams:
-        return
+        return lexicon
     flag_names = _flag_names(evidence, lexicon)
     evidence.overstated = set(_overstated(evidence, lexicon, flag_names))
     seeds = _own_phrases(evidence, lexicon)
@@ -54,7 +60,7 @@ def learn_phrases(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
     meanings |= dict(_companions(evidence, meanings))
     _write(meanings, lexicon)
     _lend_to_third_values(pairs, lexicon)
-    lexicon.ignored_phrases = sorted(" ".join(phrase) for phrase in _other_senses(evidence, seeds))
+    return replace(lexicon, ignored_phrases=sorted(" ".join(one) for one in _other_senses(evidence, seeds)))
 
 
 def _inflected_values(evidence: Evidence, meanings: Meanings) -> Iterator[tuple[Words, tuple[Category, ...]]]:
@@ -88,16 +94,18 @@ def _companions(evidence: Evidence, meanings: Meanings) -> Iterator[tuple[Words,
     stated = {category for meaning in meanings.values() for category in meaning}
     for (word, category), count in needed.items():
         if count >= RECURS and category in stated and (word,) not in meanings:
-            is_usual = len(evidence.pairs_with((word,))) >= _LEAST_RECALL * len(evidence.holders(category))
-            if is_usual and evidence.held_share((word,), category) == 1:
+            users, holders = evidence.pairs_with((word,)), evidence.holders(category)
+            counts = (np.isin(users, holders).sum(), len(users), len(holders), len(evidence.pairs))
+            if len(users) >= _LEAST_RECALL * len(holders) and dependence(*counts, strength=1):
                 yield (word,), (category,)
 
 
 def _lend_to_third_values(pairs: Sequence[Pair], lexicon: Lexicon) -> None:
     """A rare third value of a yes/no field, such as "unknown", is stated with the field's own words."""
     for name, field in lexicon.fields.items():
-        for value in [value for value, own in list(field.phrases.items())[2:] if field.negators and not own]:
-            lent = list(dict.fromkeys(phrase for own in field.phrases.values() for phrase in own))
+        answers = list(field.phrases.values())[:2]
+        for value in list(field.phrases)[2:] if field.negators else ():
+            lent = list(dict.fromkeys(phrase for own in answers for phrase in own))
             texts = (
                 words_of(text)
                 for r, text in pairs
@@ -197,7 +205,13 @@ def _other_senses(evidence: Evidence, seeds: Meanings) -> set[Words]:
     for found in uses.values():
         seen = Counter(words for around, _ in found for words in around)
         misused = Counter(words for around, is_wrong in found if is_wrong for words in around)
-        other = {words for words, count in misused.items() if lower_bound(count, seen[words]) >= 0.65}
+        counts = (
+            list(misused.values()),
+            [seen[words] for words in misused],
+            sum(one[1] for one in found),
+            len(found),
+        )
+        other = set(compress(misused, dependence(*counts, HALF, caution=CAUTION)))
         rest = [is_wrong for around, is_wrong in found if other.isdisjoint(around)]
         if len(rest) >= 0.25 * len(found) and sum(rest) <= 0.25 * len(rest):
             senses |= other
@@ -234,8 +248,8 @@ def _right_by_chance(evidence: Evidence, meanings: Meanings) -> Iterator[Words]:
         uses.update(reading.words[one.start : one.end] for one in reading.matches)
         misuses.update(reading.words[one.start : one.end] for one in reading.matches if one.start in wrong)
     for phrase in (phrase for phrase in meanings if misuses[phrase] >= SLIPS * len(evidence.pairs)):
-        chance = sum(len(evidence.holders(category)) for category in meanings[phrase]) / len(evidence.pairs)
-        if lower_bound(uses[phrase] - misuses[phrase], uses[phrase]) <= chance:
+        holders = sum(len(evidence.holders(category)) for category in meanings[phrase])
+        if not dependence(uses[phrase] - misuses[phrase], uses[phrase], holders, len(evidence.pairs), 0):
             yield phrase
 
 

@@ -9,10 +9,12 @@ from typing import NamedTuple
 import regex
 
 from nlgtool.data.record import SUBJECT, Fact, Pair, Record
-from nlgtool.grounding.facts import Form, forms_of, interpreted
-from nlgtool.grounding.lexicon import Category, Field, Lexicon, as_phrases
+from nlgtool.grounding.conditions import holds
+from nlgtool.grounding.facts import Form, cells_of, forms_of, interpreted
+from nlgtool.grounding.lexicon import Category, Field, Lexicon, Rule, as_phrases
 from nlgtool.grounding.matching import Match, Matcher
 from nlgtool.grounding.reading import Claim, Mention, Reading, surroundings
+from nlgtool.grounding.terms import Cells, Term
 from nlgtool.text.words import (
     BREAK,
     Words,
@@ -28,6 +30,7 @@ from nlgtool.values.markup import masked
 # Two different phrases for one fact with at most this many words between are one mention.
 _SAME_STATEMENT = 2
 _REMEMBERED_VALUES = 1 << 14
+_HEADING_ODDS = 2.0
 _STEM, _LONGEST_ENDING = 4, 3  # In letters.
 
 
@@ -60,10 +63,12 @@ class Auditor:
         self.essential = [
             name for name, f in lexicon.fields.items() if min(f.held, f.stated) >= 1 - SLIPS / 5
         ]
-        self.compared_fields = {
-            name for one in lexicon.derived.values() if one.measure == "text" for name in one.operands
-        }
-        self.exemptions = {name: set(own) for name, own in (lexicon.exemptions or {}).items()}
+        terms = (one if isinstance(one, Term) else one.term for one in lexicon.derived.values())
+        compared = (name for term in terms if term.kind == "order" for name in term.fields)
+        self.compared_fields = {name for name in compared if not lexicon.fields.get(name, Field()).is_typed}
+        self.rules: dict[tuple[str, ...], list[Rule]] = {}
+        for rule in lexicon.rules:
+            self.rules.setdefault(rule.pattern, []).append(rule)
         self.steering = {
             name
             for name, field in lexicon.fields.items()
@@ -71,6 +76,18 @@ class Auditor:
         }
         self.unseen_field = Field(required=lexicon.complete)
         self._values: dict[tuple[str, str], KnownValue] = {}
+
+    def is_usual(self, words: Words, place: int, headings: set[str]) -> bool:
+        """Whether any record's text may have the word there.
+
+        A number is wording only beside certain words.
+        """
+        around = (words[place : place + 1], words[max(0, place - 1) : place + 1], words[place : place + 2])
+        return (
+            not self.wording.isdisjoint(around)
+            or words[place] in headings
+            or words[place] in self.implied_words
+        )
 
     def value(self, name: str, value: str) -> KnownValue:
         if not (known := self._values.get((name, value))):
@@ -132,17 +149,23 @@ class Reader:
                 self.own_phrases.setdefault(phrase, []).append(slot)
                 if not states:
                     self.fragments.add((slot, phrase))
-        exempt = {name for name, own in auditor.exemptions.items() if not own.isdisjoint(self.categories)}
         self.required = [
-            at for at, one in enumerate(values) if one.is_required and one.category[0] not in exempt
+            slot
+            for slot, (field, *_, is_required, _) in enumerate(values)
+            if is_required and (not field.required_when or holds(field.required_when, self.cells))
         ]
         self.value_words = set[str]().union(*self.own_phrases)
         keys = (key_words(fact.key) for fact in record.facts if fact.key not in auditor.lexicon.derived)
-        self.words = self.value_words.union(key_words(record.act), *keys)
+        self.headings = set(key_words(record.act)).union(*keys)
+        self.words = self.value_words | self.headings
         self.words.update(*(auditor.implied_words.get(word, ()) for word in tuple(self.words)))
         self._by_first_word: dict[str, list[tuple[Words, tuple[int, ...]]]] = {}
         for phrase in sorted(self.own_phrases, key=len, reverse=True):
             self._by_first_word.setdefault(phrase[0], []).append((phrase, tuple(self.own_phrases[phrase])))
+
+    @cached_property
+    def cells(self) -> Cells:
+        return cells_of(self.record, self.auditor.lexicon)
 
     def fact_of(self, slot: int) -> Fact:
         return self.record.facts[self.slots[slot].fact]
@@ -201,9 +224,7 @@ class Reader:
         return [one for one in matches if one not in constants or owed.intersection(one.own)]
 
     def _is_wording(self, words: Words, place: int) -> bool:
-        """Of a number, which is wording only beside certain words."""
-        around = (words[max(0, place - 1) : place + 1], words[place : place + 2], words[place : place + 1])
-        return not self.auditor.wording.isdisjoint(around)
+        return self.auditor.is_usual(words, place, set())
 
     def _slots_for(self, match: Match) -> Sequence[int]:
         if not match.meaning:
@@ -241,12 +262,13 @@ class Reader:
             # "not used for business" may be two phrases, but is one statement.
             goes_on = nearest in used and not match.own and _gap(used[nearest], match) <= _SAME_STATEMENT
             return unused[0] if unused and not (goes_on and self.fields[nearest].flag) else nearest
-        around = surroundings(reading, match.start, match.end)
+        around, words = surroundings(reading, match.start, match.end), reading.words
 
         def fit(slot: int) -> float:
             field = self.fields[slot]
             is_wanted = slot in unused or field.most_mentions > 1
             odds = [field.habits.get(thing, 0) + SLIPS / 5 for thing in around]
+            odds += (_heading_odds(words, match, key_words(self.fact_of(slot).key)),)
             return math.prod(odds) * (1 if slot in unused else HALF if is_wanted else SLIPS**3)
 
         return max(slots, key=fit)
@@ -316,6 +338,15 @@ class Reader:
 
 def _is_a_code(form: Form) -> bool:
     return len(form.text) < _STEM and form.text.isupper() and form.text.isalpha()
+
+
+def _heading_odds(words: Words, match: Match, heading: Words) -> float:
+    """With too few texts for habits, "50 grams" or "a width of 50" still shows which column is meant."""
+    if words[match.end : match.end + len(heading)] == heading:
+        return _HEADING_ODDS**2
+    return (
+        _HEADING_ODDS if contains(words[max(0, match.start - len(heading) - 1) : match.start], heading) else 1
+    )
 
 
 def _gap(first: Match, second: Match) -> int:

@@ -1,5 +1,6 @@
 """A text as read against its record: which words state which value, and which nothing accounts for."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nlgtool.grounding.lexicon import Category
 from nlgtool.grounding.matching import Match
+from nlgtool.grounding.patterns import Sketch, sketches_of
+from nlgtool.text.sentences import sentence_ends
 from nlgtool.text.words import (
     Span,
     Words,
@@ -79,16 +82,26 @@ class Reading:
 
     @cached_property
     def sentences(self) -> list[range]:
-        inside = {place for match in self.matches for place in range(match.start, match.end)}
-        ends = [place + 1 for place in range(len(self.words)) if place not in inside and self._ends(place)]
+        starts = [start for start, _ in self.spans]
+        ends = (bisect_left(starts, end) for end in sentence_ends(self._disguised()))
         return [range(*pair) for pair in pairwise(sorted({0, *ends, len(self.words)}))]
 
-    def _ends(self, place: int) -> bool:
-        if self.written[place] != ".":
-            return self.written[place] in _SENTENCE_ENDS
-        start, end = self.spans[place]
-        goes_on = "".join(self.written[place + 1 : place + 2])[:1].islower()
-        return self.plain[start - 1 : start].isspace() or not (goes_on or self.plain[end : end + 1].isalnum())
+    @cached_property
+    def sketches(self) -> list[Sketch]:
+        return sketches_of(self)
+
+    def _disguised(self) -> str:
+        """With plain letters for each value, so that "Fred F. Sears" or "Yahoo! is" ends no sentence."""
+        text = self.plain
+        for match in (match for match in self.matches if match.own):
+            start, end = self.span(match.start, match.end)
+            mark = self.reader.slots[match.own[0]].value[-1:]
+            if mark in _SENTENCE_ENDS and text.startswith(mark, end):
+                end += not text[end + 1 :].lstrip(" ")[:1].isupper() and text[end + 1 : end + 2] in (" ", ",")
+            first = "x" if text[start].islower() else "X" if end - start > 1 else "0"
+            last = "0" if text[end - 1].isdecimal() else "x"  # So that a unit may follow.
+            text = text[:start] + (first.ljust(end - start - 1, "x") + last)[: end - start] + text[end:]
+        return text
 
 
 def surroundings(reading: Reading, start: int, end: int) -> list[str]:

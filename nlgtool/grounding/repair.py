@@ -9,12 +9,14 @@ import msgspec
 from msgspec.structs import replace
 
 from nlgtool.data.record import Fact, Record, field_name
-from nlgtool.grounding.cues import cues_in
 from nlgtool.grounding.cuts import Cutter
+from nlgtool.grounding.findings import broken_rules
 from nlgtool.grounding.learn import sample_pairs
-from nlgtool.grounding.lexicon import Category, Lexicon, value_key
+from nlgtool.grounding.lexicon import Category, Lexicon
+from nlgtool.grounding.listing import with_whole_lists
 from nlgtool.grounding.reader import Auditor, Reader
 from nlgtool.grounding.reading import Reading
+from nlgtool.grounding.terms import value_key
 from nlgtool.text.words import Span
 
 REPAIRS_FILE = "repairs.jsonl"
@@ -64,10 +66,13 @@ class Repairer:
 
     def repaired(self, reading: Reading) -> TrainingPair:
         reader, original = reading.reader, reading.text
+        if (whole := with_whole_lists(reader, original)) != original:
+            reading = reader.read(whole)
         text, removed = self._cutter.supported(reading)
-        changes = [
-            Change("cut text", "the record does not support it", span=original[a:b]) for a, b in removed
-        ]
+        changes = [Change("complete list", "the text has other items, or another order")] * (
+            whole != original
+        )
+        changes += [Change("cut text", "the record does not support it", span=whole[a:b]) for a, b in removed]
         is_changed = text != original
         reading = reader.read(text) if is_changed else reading
         facts, relabelled = self._relabelled(reading)
@@ -88,10 +93,12 @@ class Repairer:
             name, record = rng.choice(self._omissible), reading.reader.record
             if not (text := self._cutter.without(reading, name)):
                 return
-            gone = {name, *(key for key, one in self.auditor.lexicon.derived.items() if name in one.operands)}
-            facts = tuple(fact for fact in record.facts if field_name(fact.key) not in gone)
-            reading = Reader(self.auditor, replace(record, facts=facts)).read(text)
-            if any(derived in gone for derived, _, _ in cues_in(reading)):  # It still rests on the number.
+            facts = (fact for fact in record.facts if fact.key not in self.auditor.lexicon.derived)
+            kept = tuple(fact for fact in facts if field_name(fact.key) != name)
+            reading = self.auditor.reader(replace(record, facts=kept)).read(text)
+            if any(
+                one.field == name for one in broken_rules(reading)
+            ):  # Its wording still rests on the field.
                 return
             yield reading
 

@@ -3,23 +3,27 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from nlgtool.grounding.lexicon import Category, value_key
+from nlgtool.grounding.lexicon import Category
 from nlgtool.grounding.reading import Reading
+from nlgtool.grounding.terms import value_key
 from nlgtool.thresholds import USUAL
 from nlgtool.values.kinds import is_link_or_code
 
 
-def personal_values(readings: Sequence[Reading]) -> set[Category]:
-    """Those that belong to so few people or things that they are no categories, in however many rows."""
+def personal_values(readings: Sequence[Reading], repeated: bool = False) -> set[Category]:
+    """Those that belong to so few people or things that they are no categories, in however many rows.
+
+    With `repeated`, only those that the same people have in several rows, which may seem to explain wording.
+    """
     if not (identifier := _identifying_field(readings)):
         return set()
-    owners: dict[Category, set[str]] = defaultdict(set)
-    for slots in (one.reader.slots for one in readings if one.reader.is_row):
+    owners: dict[Category, list[str]] = defaultdict(list)
+    for slots in {id(one.reader): one.reader.slots for one in readings if one.reader.is_row}.values():
         owner = next((slot.value for slot in slots if slot.field == identifier), str(id(slots)))
         for name, value, _ in slots:
-            owners[name, value_key(value)].add(owner)
-    people = sum(name == identifier for name, _ in owners)
-    return {category for category, own in owners.items() if len(own) < min(USUAL, people / 2)}
+            owners[name, value_key(value)].append(owner)
+    few = min(USUAL, sum(name == identifier for name, _ in owners) / 2)
+    return {one for one, own in owners.items() if len(set(own)) < min(few, len(own) if repeated else few)}
 
 
 def _identifying_field(readings: Sequence[Reading]) -> str | None:

@@ -1,4 +1,4 @@
-"""Learning what any text may say whatever its record: words that frame facts, and boilerplate.
+"""Learning what any text may say whatever its record: the words that frame facts.
 
 Nothing is wording until the pairs show it. A word must recur across unrelated records and mostly stand
 close to a fact. What is a value elsewhere, or stands in a value's place, never counts.
@@ -8,10 +8,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
-from nlgtool.grounding.lexicon import Category, Field, Lexicon
+from msgspec.structs import replace
+
+from nlgtool.grounding.lexicon import Field, Lexicon
 from nlgtool.grounding.reader import Reader
 from nlgtool.grounding.reading import Reading
-from nlgtool.text.words import BREAK, REDACTED, Words, is_number, words_of
+from nlgtool.text.words import BREAK, REDACTED, Words, is_number, phrase_of, words_of
 from nlgtool.thresholds import HALF, NEARLY_ALL, REACH, RECURS, SLIPS, USUAL
 
 _VALUE = "<value>"
@@ -19,8 +21,8 @@ _COMPARED = 200  # Of a word's records, to see whether they are related.
 Users = dict[int, Reader]  # Records, by their identity.
 
 
-def learn_wording(readings: Sequence[Reading], lexicon: Lexicon) -> None:
-    records, enough = len({id(one.reader) for one in readings}), enough_records(readings)
+def with_wording(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
+    records, enough = len({id(one.reader) for one in readings}), _enough_records(readings)
     tally, values = _Tally(), _OpenValues(readings, lexicon.complete)
     for reading in readings:
         tally.add(reading, values.foreign_places(reading))
@@ -30,15 +32,14 @@ def learn_wording(readings: Sequence[Reading], lexicon: Lexicon) -> None:
     capitals = {word for word in words if tally.capitalised[word] > tally.in_foreign_names[word]}
     capitals.update(word for run in constants if not is_number(run[-1]) for word in run if word.isalpha())
     numbers = {" ".join(run) for run in constants if any(map(is_number, run))}
-    lexicon.wording = sorted(words | numbers | {word[0].title() + word[1:] for word in capitals})
-    lexicon.ignored_phrases = sorted({*lexicon.ignored_phrases, *_boilerplate(readings, lexicon)})
+    wording = sorted(words | numbers | {word[0].title() + word[1:] for word in capitals})
     # As "hotel" in the texts of names that all end in it. Only such rows may have it, but it must be taught.
     shared = {word for word, n in tally.from_values.items() if n >= max(USUAL, SLIPS * records)}
-    lexicon.implied_words |= {word: [word] for word in sorted(shared - lexicon.known_words())}
-    lexicon.markup = _markup(readings, many) if lexicon.escapes else []
+    lexicon = replace(lexicon, wording=wording, markup=_markup(readings, many) if lexicon.escapes else [])
+    return replace(lexicon, implied_words={word: [word] for word in sorted(shared - lexicon.known_words())})
 
 
-def enough_records(readings: Sequence[Reading]) -> int:
+def _enough_records(readings: Sequence[Reading]) -> int:
     """To believe something. A handful of rows has to be taken at its word."""
     return min(RECURS, 1 + len({id(one.reader) for one in readings}) // (RECURS * USUAL))
 
@@ -47,13 +48,15 @@ class _OpenValues:
     """The values of open fields that texts write mostly, or at least tellingly, for their own records."""
 
     def __init__(self, readings: Sequence[Reading], is_complete: bool):
-        held, whole = Counter[Words](), set[Words]()
+        held, whole, self._items = Counter[Words](), set[Words](), Counter[Words]()
         for reader in (reading.reader for reading in readings):
             for phrase, (slot, *_) in reader.own_phrases.items():
                 if not reader.fields[slot].closed:
                     held[phrase] += 1
                     if (slot, phrase) not in reader.fragments:
                         whole.add(phrase)
+            for (name, *_), field in zip(reader.slots, reader.fields, strict=True):
+                self._items.update(map(phrase_of, reader.cells.items(name)) if field.is_list else ())
         self._index(held)
         used, own = Counter[Words](), Counter[Words]()
         for reading in readings:
@@ -68,7 +71,7 @@ class _OpenValues:
             least = HALF if phrase not in whole else 0 if is_guessed else 2 * SLIPS
             return own[phrase] >= max(least, above_chance) * used[phrase]
 
-        self._index(filter(is_telling, own))
+        self._index([*filter(is_telling, own), *(item for item, n in self._items.items() if item and n > 1)])
 
     def _index(self, phrases: Iterable[Words]) -> None:
         self._phrases, self._lengths = set(phrases), defaultdict[str, set[int]](set)
@@ -147,9 +150,9 @@ class _Tally:
         framing = {
             w for w, n in self.uses.items() if self.framing[w] + weight * overall >= HALF * (n + weight)
         }
-        words = {word for word in framing if are_unrelated(self.users[word], enough)}
-        words.update(word for word, users in self.neighbours.items() if are_unrelated(users, 2 * many))
-        gaps = (gap for gap, users in self.gaps.items() if are_unrelated(users, many))
+        words = {word for word in framing if _are_unrelated(self.users[word], enough)}
+        words.update(word for word, users in self.neighbours.items() if _are_unrelated(users, 2 * many))
+        gaps = (gap for gap, users in self.gaps.items() if _are_unrelated(users, many))
         # A word that opens sentences, and has its capital elsewhere too, is a name.
         plain = (word for word in self.uses if self.lower_case[word] or not self.capitalised[word])
         return words.union(*gaps).intersection(plain)
@@ -167,7 +170,7 @@ class _Tally:
                 steady[run][frame] = count
         constants = set[Words]()
         for run, frames in steady.items():
-            if frames.total() > HALF * uses[run] and are_unrelated(self.named[run], many):
+            if frames.total() > HALF * uses[run] and _are_unrelated(self.named[run], many):
                 constants.update(_framed(run, *frame) for frame in frames)
         return constants
 
@@ -180,7 +183,7 @@ def _framed(run: Words, before: str, after: str) -> Words:
     return run if after in (BREAK, _VALUE) else (*run, after)
 
 
-def are_unrelated(users: Users, enough: float) -> bool:
+def _are_unrelated(users: Users, enough: float) -> bool:
     """Whether these are enough records, if those that share one maker or product count once."""
     if len(users) < enough:
         return False
@@ -198,30 +201,6 @@ def are_unrelated(users: Users, enough: float) -> bool:
 def _relates(field: Field, value: str) -> bool:
     """A category, a number or a value that is put in words may bring wording of its own."""
     return not (field.closed or field.is_numeric or value in field.reworded)
-
-
-def _boilerplate(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[str]:
-    """Sentences without facts that nearly every text has, or every text of one value or without one field."""
-    users: dict[Words, list[set[Category]]] = defaultdict(list)
-    holders: Counter[Category] = Counter()
-    usual = [name for name, field in lexicon.fields.items() if field.held >= SLIPS]
-    for reading in readings:
-        held = {slot.field for slot in reading.reader.slots}
-        groups = {("", ""), *((name, str(name in held)) for name in usual)}
-        groups.update(one for one in reading.reader.categories if lexicon.fields[one[0]].closed)
-        holders.update(groups)
-        for sentence in reading.sentences:
-            if not any(mention.start in sentence for mention in reading.mentions):
-                users[tuple(reading.words[sentence.start : sentence.stop])].append(groups)
-    for words, found in users.items():
-        counts = Counter(group for groups in found for group in groups) if len(found) >= USUAL else {}
-        telling = [n for group, n in counts.items() if n >= max(USUAL, NEARLY_ALL * holders[group])]
-        if (
-            sum(telling) >= NEARLY_ALL * len(found)
-            and (phrase := " ".join(words).strip(f" {BREAK}"))
-            and REDACTED not in words
-        ):
-            yield phrase
 
 
 def _markup(readings: Sequence[Reading], enough: float) -> list[str]:

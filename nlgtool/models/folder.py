@@ -8,9 +8,8 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from nlgtool.config import Settings
 from nlgtool.encoding.codec import CODEC_FILE, Codec
-from nlgtool.encoding.manifest import DataManifest, Prepared
+from nlgtool.encoding.manifest import ModelManifest
 from nlgtool.encoding.migration import read_lexicon
 from nlgtool.errors import UserError
 from nlgtool.files import read_json, write_json
@@ -19,22 +18,6 @@ from nlgtool.grounding.lexicon import LEXICON_FILE, Lexicon
 from nlgtool.models.building import Network, build_network
 
 WEIGHTS_FILE = "weights.safetensors"
-
-
-class ModelManifest(Prepared, frozen=True, kw_only=True):
-    settings: Settings
-    longest_text: int  # In tokens, among the training texts.
-    data_fingerprint: str
-    steps: int
-    is_fine_tuned: bool = False
-    rare_tokens: tuple[int, ...] = ()  # A grounded search neither scores nor writes them unasked.
-
-    def can_read(self, data: DataManifest) -> bool:
-        """Whether a data folder's words are cut and tagged as this model needs."""
-        own, theirs = self.settings.text, data.text
-        is_cut_alike = (own.pretokenized, own.lang) == (theirs.pretokenized, theirs.lang)
-        has_tags = self.settings.model.tags == "none" or (bool(data.tags) and own.tagset == theirs.tagset)
-        return has_tags and (is_cut_alike or data.content == "records")
 
 
 @dataclass(frozen=True)
@@ -47,6 +30,10 @@ class StoredModel:
     @classmethod
     def load(cls, folder: Path) -> StoredModel:
         manifest = read_manifest(folder, "model", ModelManifest)
+        if not manifest.has_network:
+            raise UserError(
+                f"{folder}: it was made from too few examples to have a network. Train a new model."
+            )
         codec = read_json(folder / CODEC_FILE, Codec)
         network = build_network(manifest.content, manifest.settings.model, codec)
         try:

@@ -9,7 +9,7 @@ from nlgtool.config import DEFAULT_JUDGE
 _REVISIONS = {DEFAULT_JUDGE: "a150876415327c80daeff35ca6f68f5ed8cf5c24"}
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # Only the first kind that it has is fetched.
 _VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model", "*.spm")
-_SETTINGS = ("*.json", "*.txt", "*.codes", "README.md")  # The last lists its languages.
+_SETTINGS = ("*.json", "*.jinja", "*.txt", "*.codes", "README.md")  # The last lists its languages.
 
 
 def checkpoint_folder(name: str) -> Path:

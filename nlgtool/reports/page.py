@@ -71,7 +71,9 @@ def _text(shown: ShownText) -> dict[str, object]:
 
 def _runs(shown: ShownText) -> list[list[object]]:
     """The text in runs: the words, whether they are in a finding, and then the trace if they are a token."""
-    text, claims, position = shown.text, [(one.start, one.end) for one in shown.findings], 0
+    # Unverified wording is a long stretch, which would hide the place of a fault.
+    faults = [one for one in shown.findings if one.kind != "unverified" and one.start < one.end]
+    text, claims, position = shown.text, [(one.start, one.end) for one in faults or shown.findings], 0
     if not claims:  # Another system's file may give only the words.
         for claim in shown.unsupported:
             if (start := text.find(claim, position)) >= 0:

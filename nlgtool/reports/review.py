@@ -8,10 +8,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from nlgtool.data.outputs import SYMPTOMS, Finding, Kind
+from nlgtool.data.outputs import Finding, Kind, symptom
 from nlgtool.data.record import Record, field_name
 from nlgtool.files import whole_file
 
+_EXAMPLES = 3
 _LISTED = 2000  # Texts. Only so many are kept, so memory does not grow with the input.
 
 
@@ -24,17 +25,34 @@ class _ReviewedText(NamedTuple):
     findings: Sequence[Finding]
 
 
+class _Unapproved:
+    """How many texts have one sentence, and a few of the ways in which it reads."""
+
+    def __init__(self) -> None:
+        self.count, self.examples = 0, dict[str, None]()
+
+    def add(self, example: str) -> None:
+        self.count += 1
+        if len(self.examples) < _EXAMPLES:
+            self.examples[example.strip()] = None
+
+
 class Review:
     def __init__(self) -> None:
         self.texts = self.flagged = 0
         self.kinds: Counter[Kind] = Counter()  # How many texts have each.
         self.checks: Counter[str] = Counter()
+        self.sentences: dict[tuple[str, str], _Unapproved] = {}  # By their text and the reason.
         self._riskiest: list[_ReviewedText] = []
 
     def add(self, record: Record, text: str, risk: float, findings: Sequence[Finding]) -> None:
         self.texts += 1
         self.flagged += bool(findings)
         self.kinds.update(dict.fromkeys((finding.kind for finding in findings), 1))
+        for one in (one for one in findings if one.sentence):
+            self.sentences.setdefault((one.sentence or "", one.reason), _Unapproved()).add(
+                text[one.start : one.end]
+            )
         push = heapq.heappush if len(self._riskiest) < _LISTED else heapq.heappushpop
         push(self._riskiest, _ReviewedText(bool(findings), risk, -self.texts, record, text, findings))
 
@@ -47,7 +65,11 @@ class Review:
         environment = Environment(autoescape=True)
         environment.globals |= {"runs": _runs, "field_name": field_name}
         page = environment.from_string(template).render(
-            review=self, entries=sorted(self._riskiest, reverse=True), symptoms=SYMPTOMS, style=style
+            review=self,
+            entries=sorted(self._riskiest, reverse=True),
+            symptom=symptom,
+            sentences=sorted(self.sentences.items(), key=lambda entry: -entry[1].count),
+            style=style,
         )
         with whole_file(path) as stream:
             stream.write(page.encode())

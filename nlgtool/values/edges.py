@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from nlgtool.values.rendering import ITEM_MARK
 Traits = tuple[str, ...]  # What a value shows of itself, from the coarsest trait to the finest.
 Labelled = Sequence[tuple[str, str]]  # Values, each with what went with it.
 # One language for each system of plural forms. The commonest come first, and win ties.
-_PLURAL_SYSTEMS = ("en", "fr", "ru", "pl", "cs", "ar", "he", "ro", "lt", "lv", "sl", "hr", "is", "ga", "cy")
+PLURAL_SYSTEMS = ("en", "fr", "ru", "pl", "cs", "ar", "he", "ro", "lt", "lv", "sl", "hr", "is", "ga", "cy")
 _COST_OF_A_MISTAKE = 5  # In right choices. Being unsure costs nothing, since that is flagged.
 
 
@@ -43,7 +44,12 @@ def _ending(value: str, length: int = 1, skipped: int = 0) -> Traits:
 
 def _plural(language: str, value: str) -> Traits:
     quantity = quantity_of(value)
-    return (_plural_rule(language)(abs(quantity.amount)) if quantity else "",)
+    return (plural_form(language, quantity.amount) if quantity else "",)
+
+
+def plural_form(language: str, amount: Decimal) -> str:
+    """As Unicode names it: one, few, many, other and so on."""
+    return str(_plural_rule(language)(abs(amount)))
 
 
 @cache
@@ -60,7 +66,7 @@ def _unit_and_sign(value: str) -> Traits:
 
 WHOLE, BY_SIGN = "whole value", "unit and sign"
 OF_NUMBERS: dict[str, Callable[[str], Traits]] = {
-    **{f"plural as in {language}": partial(_plural, language) for language in _PLURAL_SYSTEMS},
+    **{f"plural as in {language}": partial(_plural, language) for language in PLURAL_SYSTEMS},
     BY_SIGN: _unit_and_sign,
     "opening": _opening,
     "ending": _ending,

@@ -1,14 +1,17 @@
 """Finding the renderings that explain one column's texts."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
+
+import regex
 
 from nlgtool.text.words import Span, word_spans
 from nlgtool.thresholds import HALF, RECURS, SLIPS
 from nlgtool.values.compounds import Compound, compound_renderings
 from nlgtool.values.dates import Date, date_renderings
-from nlgtool.values.lists import Listing, list_renderings
+from nlgtool.values.lists import Listing, items_of, list_renderings
 from nlgtool.values.names import Inflected, NamePart, Prefixed, name_renderings
 from nlgtool.values.numbers import Number, number_renderings, quantity_of
 from nlgtool.values.rendering import CASES, Rendering, Typed, ValueExample
@@ -16,6 +19,8 @@ from nlgtool.values.rendering import CASES, Rendering, Typed, ValueExample
 AnyRendering = Typed | Number | Compound | Date | Listing | NamePart | Prefixed | Inflected
 MOST_RENDERINGS = 6
 _BLANK = "\0"
+_NAME_BEFORE = regex.compile(r"(?<=\w \p{Lu}\w+ |\b\p{Lu}\. )")
+_NAME_AFTER = regex.compile(r" \p{Lu}")
 
 
 class Sighting(NamedTuple):
@@ -32,7 +37,8 @@ def learn_renderings(sightings: Sequence[Sighting], of_words: bool) -> list[AnyR
     Unless `of_words`, only numbers and dates have other forms.
     """
     chosen: list[AnyRendering] = []
-    enough = max(RECURS, SLIPS * len(sightings))
+    whole = sightings
+    enough = max(min(RECURS, math.ceil(HALF * len(sightings))), SLIPS * len(sightings), 1)
     while len(chosen) < MOST_RENDERINGS and len(sightings) >= enough:
         places = {
             rendering: found
@@ -51,7 +57,15 @@ def learn_renderings(sightings: Sequence[Sighting], of_words: bool) -> list[AnyR
             one._replace(text=_blanked(one.text, spans))
             for one, spans in zip(sightings, places[best], strict=True)
         ]
+    if any(isinstance(one, Listing) for one in chosen):  # The others fit only its cells with one item.
+        chosen = [one for one in chosen if isinstance(one, Listing) or _writes_lists(one, chosen, whole)]
     return [] if chosen == [Typed()] else chosen
+
+
+def _writes_lists(rendering: Rendering, chosen: Sequence[Rendering], sightings: Sequence[Sighting]) -> bool:
+    mark = next(one.cell_mark for one in chosen if isinstance(one, Listing))
+    lists = [one for one in sightings if len(items_of(one.value, mark)) > 1]
+    return isinstance(rendering, Typed) and _count(_places(rendering, lists)) >= RECURS
 
 
 def is_a_fragment(rendering: Rendering) -> bool:
@@ -86,12 +100,19 @@ def _proposals(examples: list[ValueExample], of_words: bool) -> Iterator[Renderi
 
 
 def _places(rendering: Rendering, sightings: Sequence[Sighting]) -> list[list[Span]]:
-    return [
-        [span for span in spans_of(form, text) if not any(a <= span[0] and span[1] <= b for a, b in others)]
-        if (form := rendering.write(value))
-        else []
-        for value, text, others in sightings
-    ]
+    is_one_word = isinstance(rendering, NamePart) and is_a_fragment(rendering)
+
+    def places(value: str, text: str, others: Sequence[Span]) -> list[Span]:
+        spans = spans_of(form, text) if (form := rendering.write(value)) else []
+        if is_one_word:  # Beside another capital, it is a part of a name that is spelled otherwise.
+            spans = [span for span in spans if not _goes_on(text, *span)]
+        return [span for span in spans if not any(a <= span[0] and span[1] <= b for a, b in others)]
+
+    return [places(*sighting) for sighting in sightings]
+
+
+def _goes_on(text: str, start: int, end: int) -> bool:
+    return bool(_NAME_BEFORE.match(text, start) or _NAME_AFTER.match(text, end))
 
 
 def _is_no_accident(rendering: Rendering, sightings: Sequence[Sighting], found: list[list[Span]]) -> bool:
@@ -104,7 +125,7 @@ def _is_no_accident(rendering: Rendering, sightings: Sequence[Sighting], found: 
         one._replace(value=new) for one, new in zip(sightings, others, strict=True) if new != one.value
     ]
     forms = {rendering.write(value) for value, spans in zip(values, found, strict=True) if spans}
-    is_varied = len(forms) >= RECURS or isinstance(rendering, Typed)
+    is_varied = len(forms) >= min(RECURS, HALF * len(sightings)) or isinstance(rendering, Typed)
     by_chance = _count(_places(rendering, swapped)) / max(1, len(swapped))
     return is_varied and by_chance < (1 - 1 / RECURS) * _count(found) / len(sightings)
 

@@ -1,6 +1,6 @@
 """HTML and Markdown in texts: reading past them, escaping values for them, and checking that they close."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 
 import regex
 
@@ -83,3 +83,30 @@ def without_empty_elements(text: str) -> str:
     while (shorter := regex.sub(r"<(?!t[dh]\b)(\w+)[^<>]*>\s*</\1>\n?", "", text)) != text:
         text = shorter
     return regex.sub(r" +(?=</(?:p|li|div|td)>)", "", text)
+
+
+def closed(sentences: Sequence[str]) -> list[str]:
+    """With the tags that they lack, since the one that would close a list may have been left out."""
+    mended, waiting = list[str](), list[str]()
+    for sentence in sentences:
+        opening = ""
+        for closes, name in (tag.groups() for tag in TAG.finditer(sentence) if not tag[0].endswith("/>")):
+            if name.lower() in _VOID:
+                continue
+            if not closes:
+                waiting.append(name)
+            elif name in waiting:
+                del waiting[len(waiting) - 1 - waiting[::-1].index(name) :]
+            else:
+                opening = f"<{name}>{opening}"
+        body = sentence.lstrip()
+        mended.append(sentence.removesuffix(body) + opening + body)
+    if waiting:
+        mended[-1] += "".join(f"</{name}>" for name in reversed(waiting))
+    return mended
+
+
+def is_block_boundary(before: str, after: str) -> bool:
+    """Whether a paragraph, list item or line ends where the two meet."""
+    tags = (TAG.fullmatch(before, before.rfind("<")) if before.endswith(">") else None, TAG.match(after))
+    return any(tag and tag[2].lower() not in _INLINE for tag in tags)

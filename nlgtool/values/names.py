@@ -1,7 +1,7 @@
 """Parts of names, and words that change their ending or take a prefix."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 import regex
@@ -46,6 +46,22 @@ class Inflected(Rendering, frozen=True):
     def write(self, value: str) -> str | None:
         dropped, is_known, added = (self.changes.choose(value) or "").partition(">")
         return value.removesuffix(dropped) + added if is_known and value.endswith(dropped) else None
+
+    @classmethod
+    def of(cls, endings: Mapping[str, str]) -> Inflected:
+        """From what each ending becomes, or "?" where that is not known."""
+
+        def change(old: str, new: str) -> str | None:
+            return None if new == "?" else f"{old[(same := Prefix.similarity(old, new)) :]}>{new[same:]}"
+
+        choices = (("|".join(OF_ENDINGS["ending"](old)), change(old, new)) for old, new in endings.items())
+        return cls(Chooser("ending", tuple(sorted(choices))))
+
+    @property
+    def endings(self) -> dict[str, str]:
+        """Of the choices that depend on the last letters alone."""
+        listed = ("".join(reversed(node.split("|")[1:])) for node, _ in self.changes.choices)
+        return {old: self.write(old) or "?" for old in listed if old}
 
 
 def name_renderings(examples: ValueExamples) -> Iterator[Rendering]:

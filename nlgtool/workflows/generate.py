@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from nlgtool.config import Hardware
+from nlgtool.config import DEFAULT_MODEL, Hardware
 from nlgtool.data.outputs import Kind, Output
 from nlgtool.data.readers import ReadOptions, format_of
 from nlgtool.data.readers.table import ADDED_COLUMNS
@@ -31,7 +31,7 @@ from nlgtool.files import (
 from nlgtool.folders import FORMAT_VERSION, Content, is_folder_of_ours
 from nlgtool.observer import Observer
 from nlgtool.reports.review import Review
-from nlgtool.workflows.generator import BatchWriter, Generator, Input, Written, load
+from nlgtool.workflows.generator import BatchWriter, Generator, Written, load
 from nlgtool.workflows.inputs import Lines, Records, path_of, paths_among
 from nlgtool.workflows.journal import Journal, open_journal
 
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from nlgtool.auditing.checker import Checker
 
 _REMEMBERED_TEXTS = 1000
-Found = Callable[[Input, Output], None]
+Found = Callable[[Any, Output], None]
 
 
 @dataclass
@@ -77,10 +77,11 @@ class GenerationSummary:
 
 
 def generate(
-    model: PathLike,
+    model: PathLike | None,
     input: Records | Lines,
     out: PathLike | None = None,
     *,
+    phrasebook: PathLike | None = None,
     read: ReadOptions | None = None,
     only_empty: bool = False,
     shard: str | None = None,
@@ -97,26 +98,31 @@ def generate(
     """Write a text for each record, to `out` or standard output. See `Generator.stream` for the options.
 
     `out` is JSON Lines or, by its extension, a table. An unfinished run of the same job is continued.
+    `model` may be None if there is a `phrasebook`.
     """
     out, source = STANDARD_STREAM if out is None else Path(out), path_of(input)
     read, observer = read or ReadOptions(), observer or Observer()
     selection, summary = Selection.parse(only_empty, shard), GenerationSummary()
-    _check_output_file(out, source, Path(model), overwrite, options)
+    model = model or (None if phrasebook else DEFAULT_MODEL)
+    _check_output_file(out, paths_among(input, model, phrasebook), overwrite, options)
     check_writable(source, out)
     if report:
-        check_report(Path(report), out, paths_among(input, model), overwrite)
-    generator = load(model, require=require, optional=optional, hardware=hardware)
-    _check_content(generator.manifest.content, bool(judge or report), only_empty, options)
+        check_report(Path(report), out, paths_among(input, model, phrasebook), overwrite)
+    writer = options.get("writer") or ("phrasebook" if phrasebook else None)
+    generator = load(
+        model, phrasebook=phrasebook, require=require, optional=optional, hardware=hardware, writer=writer
+    )
+    _check_content(generator.content, bool(judge or report), only_empty, options)
     if is_streamed := out == STANDARD_STREAM or (out.exists() and not out.is_file()):
         refuse_idle("unless --out names a file", {"resume": resume or None})
     write = generator.batch_writer(is_piped=is_streamed and source == STANDARD_STREAM, **options)
     if judge and judge != "none":
         from nlgtool.workflows.audit import checker_for  # Other jobs need not wait for its imports.
 
-        write = _judged(write, checker_for(Path(model), judge, require, optional, hardware=hardware))
+        write = _judged(write, checker_for(path_of(model), judge, require, optional, hardware=hardware))
     review = Review()
 
-    def found(item: Input, output: Output) -> None:
+    def found(item: Any, output: Output) -> None:
         summary.add(output)
         if report and isinstance(item, Record):
             review.add(item, output.text, 1 - output.confidence, output.findings)
@@ -124,14 +130,17 @@ def generate(
     if is_streamed:
         _stream(write(selection.of(generator.items(input, read, observer))), out, found)
     else:
-        digest = _digest(Path(model), generator, (require, optional, str(judge)), options)
+        digest = _digest(paths_among(model, phrasebook), (require, optional, str(judge), hardware), options)
         with open_journal(out, digest, resume, Output) as journal:
             table = _table_to_fill(source, out, read, generator)
             if table == STANDARD_STREAM:
                 input = table = journal.kept_input()
             _fill(journal, selection.of(generator.items(input, read, observer)), write, found, observer)
             if suffix_of(out) in TABLE_SUFFIXES:
-                _write_table(journal, out, table, read.after(generator.manifest.columns), selection, observer)
+                variants = generator.settings_for({"variants": options.get("variants")}).search.variants
+                _write_table(
+                    journal, out, table, read.after(generator.columns), selection, variants, observer
+                )
     if report:
         review.write(Path(report))
     return summary
@@ -140,7 +149,7 @@ def generate(
 def _judged(write: BatchWriter, checker: Checker) -> BatchWriter:
     """With the audit's findings added to the model's own."""
 
-    def judged(items: Iterable[Input]) -> Iterator[Written]:
+    def judged(items: Iterable[Any]) -> Iterator[Written]:
         for batch, outputs in write(items):
             audited = checker.check([(record, one.text) for record, one in zip(batch, outputs, strict=True)])
             yield batch, [one.with_findings(own.findings) for one, own in zip(outputs, audited, strict=True)]
@@ -159,7 +168,7 @@ def _stream(batches: Iterable[Written], out: Path, found: Found) -> None:
 
 def _fill(
     journal: Journal,
-    items: Iterator[Input],
+    items: Iterator[Any],
     write: BatchWriter,
     found: Found,
     observer: Observer,
@@ -181,22 +190,28 @@ def _write_table(
     table: Path | None,
     read: ReadOptions,
     selection: Selection,
+    variants: int,
     observer: Observer,
 ) -> None:
     """The journal's texts beside the rows of `table`, or else in a table of their own."""
-    rows = ((output.id, output_cells(output)) for output in journal.outputs)
+    rows = ((output.id, output_cells(output, variants)) for output in journal.outputs)
+    names = (*ADDED_COLUMNS, *(f"{ADDED_COLUMNS[0]}_{number}" for number in range(2, variants + 1)))
     read = msgspec.structs.replace(read, streaming=True)
     with journal.draft().open("wb") as stream:
         if not table:
-            write_new_table(out, stream, ADDED_COLUMNS, rows)
-        elif kept := write_back(table, read, out, stream, ADDED_COLUMNS, rows, selection):
+            write_new_table(out, stream, names, rows)
+        elif kept := write_back(table, read, out, stream, names, rows, selection):
             observer.note(f"{kept:,} rows keep their generated_text. Clear it to get a new one.")
 
 
-def _digest(model: Path, generator: Generator, checks: Sequence[object], options: dict[str, Any]) -> str:
+def _digest(
+    wording: Sequence[Path], checks: tuple[Any, Any, str, Hardware | None], options: dict[str, Any]
+) -> str:
     """Of all that decides the texts, so that only the same job is continued."""
-    choices = (*checks, options | {"batch_size": None}, generator.runtime.bf16, FORMAT_VERSION)
-    return digest_of(choices, sorted(model.glob("[!.]*")))
+    *choices, hardware = checks
+    files = (file for path in wording for file in (sorted(path.glob("[!.]*")) if path.is_dir() else [path]))
+    precision = (hardware or Hardware()).precision
+    return digest_of((*choices, options | {"batch_size": None}, precision, FORMAT_VERSION), files)
 
 
 def _check_content(content: Content, is_checked: bool, only_empty: bool, options: dict[str, Any]) -> None:
@@ -207,18 +222,16 @@ def _check_content(content: Content, is_checked: bool, only_empty: bool, options
         refuse_idle("on running text", {"only_empty": only_empty or None})
 
 
-def _check_output_file(
-    out: Path, source: Path | None, model: Path, overwrite: bool, options: dict[str, Any]
-) -> None:
+def _check_output_file(out: Path, inputs: Sequence[Path], overwrite: bool, options: dict[str, Any]) -> None:
     if suffix_of(out) in TABLE_SUFFIXES and (options.get("trace") or int(options.get("n_best") or 1) > 1):
         raise UserError("a table has no room for --trace or --n-best. Choose an --out that ends in .jsonl.")
     if out != STANDARD_STREAM:
-        check_output_file(out, filter(None, (source, model)), overwrite)
+        check_output_file(out, inputs, overwrite)
 
 
 def _table_to_fill(source: Path | None, out: Path, read: ReadOptions, generator: Generator) -> Path | None:
     """The input, if it and the output are both tables."""
-    if not source or is_folder_of_ours(source) or generator.manifest.content != "records":
+    if not source or is_folder_of_ours(source) or generator.content != "records":
         return None
     return (
         source if suffix_of(out) in TABLE_SUFFIXES and format_of(source, read) in ("table", "e2e") else None

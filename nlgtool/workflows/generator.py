@@ -1,7 +1,7 @@
-"""A loaded model, for the Python API."""
+"""A loaded model or phrasebook, for the Python API. Nothing here imports torch until a network is needed."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -9,56 +9,35 @@ import msgspec
 
 from nlgtool.config import DEFAULT_MODEL, SECTION_OF, Hardware, SearchSettings, Settings
 from nlgtool.data.outputs import Output, TokenTrace
-from nlgtool.data.readers import ReadOptions
-from nlgtool.data.record import MAX_TEXT_CHARACTERS, Record, field_name
-from nlgtool.decoding.continuation import Continuer, Prompt
-from nlgtool.decoding.item import Item
-from nlgtool.decoding.searcher import Memo
-from nlgtool.decoding.trace import trace_given
-from nlgtool.decoding.writer import Writer
+from nlgtool.data.readers import ReadOptions, columns_of
+from nlgtool.data.record import Record, field_name
+from nlgtool.effects import refuse_idle
+from nlgtool.encoding.manifest import ModelManifest
 from nlgtool.errors import UserError, unknown
 from nlgtool.files import STANDARD_STREAM, PathLike, input_is_waiting
-from nlgtool.models.folder import StoredModel
-from nlgtool.models.language_model import LanguageModel
+from nlgtool.folders import Content, read_manifest
 from nlgtool.observer import Observer
-from nlgtool.parallel import chunked, in_forks
+from nlgtool.parallel import in_forks, usable_cores
 from nlgtool.presets import resolve
-from nlgtool.runtime.allocator import no_cycle_collection
-from nlgtool.runtime.device import Runtime
-from nlgtool.runtime.products import Packs, packing
-from nlgtool.workflows.inputs import Lines, Records, lines_from, path_of, records_from
+from nlgtool.workflows.inputs import Lines, Records, path_of, records_from
+from nlgtool.workflows.wording import Wording
 
-# Each step has a fixed cost, so batches are as large as memory comfortably allows.
-_SCORES_PER_STEP, _MAX_HYPOTHESES, _MAX_TRANSFORMER_HYPOTHESES = 7_500_000, 1280, 320
-_READ_AHEAD = 256  # Records are searched with others of like length among so many.
-_WORTH_COMPILING = 500  # In records. Fewer are done before Numba has loaded.
 _SAMPLING = ("temperature", "top_p", "sample_seed")
-_TEXTS_PER_BATCH = 64
+_FOR_ANY_WRITER = ("writer", "variants", "max_characters")
 _NAMED_FIELDS = 100
-Input = Record | Prompt
+_COMPOSED_TOGETHER = 2000
 Written = tuple[list[Any], list[Output]]  # A batch of inputs, with their outputs.
-BatchWriter = Callable[[Iterable[Input]], Iterator[Written]]
+BatchWriter = Callable[[Iterable[Any]], Iterator[Written]]
 
 
 class Generator:
-    """It writes texts for records or, if it is a language model, continues prompts."""
+    """It composes texts from a phrasebook. A model with a network has a subclass."""
 
-    def __init__(self, model: StoredModel, runtime: Runtime):
-        self.manifest, self.codec, self.runtime = model.manifest, model.codec, runtime
-        network, self._packs = model.network.to(runtime.device), Packs()
-        self._unused = [] if isinstance(network, LanguageModel) else model.lexicon.unused or []
-        self.writer = (
-            Continuer(network, model.codec, runtime)
-            if isinstance(network, LanguageModel)
-            else Writer(
-                network,
-                model.codec,
-                model.lexicon,
-                self.manifest.longest_text,
-                self.manifest.rare_tokens,
-                runtime,
-            )
-        )
+    def __init__(self, manifest: ModelManifest | None, wording: Wording, hardware: Hardware):
+        self.wording, self._hardware = wording, hardware
+        self.settings = manifest.settings if manifest else Settings()
+        self.columns = manifest.columns if manifest else ReadOptions()
+        self.content: Content = manifest.content if manifest else "records"
 
     def generate(self, records: Records | Lines, **options: Any) -> list[Output]:
         """One output for each record, in order. The options are those of `stream`."""
@@ -77,122 +56,114 @@ class Generator:
         for _, outputs in write(self.items(records, read, observer)):
             yield from outputs
 
-    def items(self, source: Any, read: ReadOptions | None, observer: Observer | None) -> Iterator[Input]:
-        read = msgspec.structs.replace(read or ReadOptions(), streaming=True)
-        if isinstance(self.writer, Continuer):
-            lines = lines_from(source, read, self.manifest.settings.text)
-            return (_prompt(number, line.text) for number, line in enumerate(lines, 1))
-        return self._noting_unknown_fields(
-            records_from(source, read.after(self.manifest.columns)), observer or Observer()
+    def items(self, source: Any, read: ReadOptions | None, observer: Observer | None) -> Iterator[Any]:
+        read = msgspec.structs.replace(read or ReadOptions(), streaming=True).after(self.columns)
+        records, observer = records_from(source, read), observer or Observer()
+        if self.wording.file:
+            records = self._fitted(records, path_of(source), read)
+        elif self.wording.learned is None:
+            observer.note(
+                "This model has no phrasebook, so its wording is not verified. Train it again for one."
+            )
+        return self._noting_unknown_fields(records, observer)
+
+    def batch_writer(self, is_piped: bool, *, batch_size: int | None = None, **options: Any) -> BatchWriter:
+        """A pipe that runs dry ends a batch."""
+        check_batch_size(batch_size)
+        search = self.settings_for({key: value for key, value in options.items() if key != "trace"}).search
+        if search.writer == "network":
+            raise UserError(
+                "there is no network to write with. `nlgtool train-nlg` trains one from enough examples."
+            )
+        idle = {name: value or None for name, value in options.items() if name not in _FOR_ANY_WRITER}
+        refuse_idle("when the phrasebook writes", idle)
+
+        def write(batch: list[Record]) -> list[Output]:
+            composer = self.wording.composer
+            return [composer.write(record, search.variants, search.max_characters) for record in batch]
+
+        workers = 1 if is_piped or batch_size else usable_cores(self._hardware.threads)
+        return lambda items: in_forks(
+            write, batches(items, batch_size or _COMPOSED_TOGETHER, is_piped), workers
         )
 
-    def batch_writer(
-        self,
-        is_piped: bool,
-        *,
-        grounding: bool | None = None,
-        trace: bool = False,
-        batch_size: int | None = None,
-        **search: Any,
-    ) -> BatchWriter:
-        """A pipe that runs dry ends a batch."""
-        if batch_size is not None and batch_size < 1:
-            raise UserError("the batch size must be at least 1.")
-        settings = self._settings(search, grounding)
-        writer, grounded, memo = self.writer, settings.grounding.constrain, Memo()
-        size = batch_size or self._batch_size(settings)
-
-        def write(batch: list[Any]) -> list[Output]:
-            with self.runtime.active(), packing(self._packs), no_cycle_collection():
-                if isinstance(writer, Continuer):
-                    return writer.write(batch, settings.search, trace)
-                return writer.write(batch, settings.search, grounded, trace, size, memo)
-
-        def batches(items: Iterable[Input]) -> Iterator[list[Any]]:
-            read_ahead = size if batch_size or isinstance(writer, Continuer) else max(size, _READ_AHEAD)
-            count = 0
-            for batch in _batches(items, read_ahead, is_piped):
-                if len(batch) > 1 and (count := count + len(batch)) >= _WORTH_COMPILING:
-                    self._compile(settings)  # Here, so that the workers inherit it.
-                yield batch
-
-        # A pretrained model's time goes to large products, which threads share out well enough.
-        workers = 1 if is_piped or batch_size or self.codec.checkpoint else self.runtime.cores
-        return lambda items: in_forks(write, batches(items), workers)
-
     def compile(self) -> None:
-        """Load the compiled search now, so that single records use it too. A large job does this itself."""
-        self._compile(self.manifest.settings)
-
-    def _compile(self, settings: Settings) -> None:
-        if isinstance(self.writer, Writer):
-            with self.runtime.active(), packing(self._packs):
-                self.writer.compile(settings.search, settings.grounding.constrain)
-
-    def _batch_size(self, settings: Settings) -> int:
-        words = len(self.codec.vocabulary)
-        if isinstance(self.writer, Writer) and self.writer.searcher.can_fuse(settings.search):
-            words = self.writer.searcher.scored_words(settings.grounding.constrain)
-        most = _MAX_TRANSFORMER_HYPOTHESES if self.codec.checkpoint else _MAX_HYPOTHESES
-        hypotheses = min(most, _SCORES_PER_STEP // words)
-        return hypotheses // max(settings.search.beam, settings.search.n_best, 4) or 1
+        """Only a network's search has compiled code to load."""
 
     def trace(self, records: Records, texts: Sequence[str]) -> list[list[TokenTrace]]:
-        """What the model makes of each token of given texts, with the chance that training would keep it."""
-        if isinstance(self.writer, Continuer):
-            raise UserError("a language model scores running text, with --input.")
-        pairs = zip(records_from(records, ReadOptions().after(self.manifest.columns)), texts, strict=True)
-        writer, traces = self.writer, []
-        with self.runtime.active():
-            for batch in chunked(pairs, _TEXTS_PER_BATCH):
-                items = [Item.of(record, writer.auditor, self.codec) for record, _ in batch]
-                given = [text for _, text in batch]
-                traces += trace_given(writer.network, items, given, self.manifest.settings.training)
-        return traces
+        """Only a network has tokens to tell of."""
+        return [[] for _ in texts]
 
-    def _settings(self, search: dict[str, Any], grounding: bool | None) -> Settings:
-        for name in search:
+    def settings_for(self, options: dict[str, Any]) -> Settings:
+        for name in options.keys() - {"grounding"}:
             if SECTION_OF.get(name) != "search":
                 raise unknown("search setting", name, SearchSettings.__struct_fields__)
-        settings = resolve(self.manifest.settings, None, None, search | {"grounding": grounding})
-        if not settings.search.sample and any(search.get(name) is not None for name in _SAMPLING):
+        settings = resolve(self.settings, None, None, options)
+        if not settings.search.sample and any(options.get(name) is not None for name in _SAMPLING):
             raise UserError("--temperature, --top-p and --seed need --sample.")
         if settings.search.min_length > (settings.search.max_length or 10_000):
             raise UserError("the minimum length is above the maximum.")
         return settings
 
+    def _fitted(self, records: Iterator[Record], path: Path | None, read: ReadOptions) -> Iterator[Record]:
+        """The user's phrasebook is checked against a table's header, or else against the first record."""
+        first = list(islice(records, 1))
+        header = columns_of(path, read) if path else None
+        keys = (*(header or ()), *(fact.key for one in first for fact in one.facts))
+        self.wording.fit(list(dict.fromkeys(map(field_name, keys))), is_complete=header is not None)
+        return chain(first, records)
+
     def _noting_unknown_fields(self, records: Iterable[Record], observer: Observer) -> Iterator[Record]:
-        known = {*self.codec.fields, *self._unused}
-        most = len(known) + _NAMED_FIELDS
+        known = self._known_fields()
+        most, source = (
+            len(known) + _NAMED_FIELDS,
+            "phrasebook has no sentence for" if self.wording.file else "model never saw",
+        )
         for record in records:
             for fact in record.facts:
                 if (name := field_name(fact.key)) not in known and len(known) < most:
                     known.add(name)
-                    observer.note(f"The model never saw the field '{fact.key}', so no text states it.")
+                    observer.note(f"The {source} the field '{fact.key}', so no text states it.")
             yield record
+
+    def _known_fields(self) -> set[str]:
+        return self.wording.fields
 
 
 def load(
-    model: PathLike = DEFAULT_MODEL,
+    model: PathLike | None = None,
     *,
+    phrasebook: PathLike | None = None,
     require: Sequence[str] = (),
     optional: Sequence[str] = (),
     hardware: Hardware | None = None,
+    writer: str | None = None,
 ) -> Generator:
-    """Open a model folder. `require` and `optional` override which fields every text must state."""
-    runtime = Runtime.choose(hardware or Hardware())
-    with runtime.own_random_state():
-        stored = StoredModel.load(Path(model))
-    return Generator(replace(stored, lexicon=stored.lexicon.with_required(require, optional)), runtime)
+    """Open a model folder, a phrasebook's file, or a model with that file in place of its own phrasebook.
+
+    `require` and `optional` override which fields every text must state. With `writer="phrasebook"`, no
+    network is loaded.
+    """
+    folder = Path(model) if model else None if phrasebook else DEFAULT_MODEL
+    manifest = read_manifest(folder, "model", ModelManifest) if folder else None
+    if manifest and manifest.content == "text":
+        refuse_idle("on running text", {"phrasebook": phrasebook})
+    wording = Wording(folder, Path(phrasebook) if phrasebook else None, require, optional)
+    if not (folder and manifest and manifest.has_network) or (
+        writer == "phrasebook" and manifest.content == "records"
+    ):
+        return Generator(manifest, wording, hardware or Hardware())
+    from nlgtool.workflows.network_generator import NetworkGenerator
+
+    return NetworkGenerator(folder, wording, hardware or Hardware())
 
 
-def _prompt(number: int, text: str) -> Prompt:
-    if len(text) > MAX_TEXT_CHARACTERS:
-        raise UserError(f"prompt {number} is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters")
-    return Prompt(number, text)
+def check_batch_size(size: int | None) -> None:
+    if size is not None and size < 1:
+        raise UserError("the batch size must be at least 1.")
 
 
-def _batches(items: Iterable[Input], size: int, is_piped: bool) -> Iterator[list[Any]]:
+def batches(items: Iterable[Any], size: int, is_piped: bool) -> Iterator[list[Any]]:
     batch = []
     for item in items:
         batch.append(item)

@@ -1,6 +1,7 @@
 """What `preprocess` does with records."""
 
 import random
+import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
@@ -25,7 +26,7 @@ from nlgtool.grounding.lexicon import LEXICON_FILE
 from nlgtool.grounding.redaction import Redactor
 from nlgtool.grounding.repair import REPAIRS_FILE
 from nlgtool.grounding.survey import Survey, survey
-from nlgtool.observer import Observer
+from nlgtool.observer import Observer, counted
 from nlgtool.text.taggers import Tagger
 from nlgtool.text.tagsets import BOUNDARY_NAME, Numbering
 from nlgtool.text.tokens import Tokenizer
@@ -33,6 +34,7 @@ from nlgtool.text.vocabulary import UNKNOWN
 from nlgtool.workflows.inputs import Records, name_of, records_from
 
 _HELD_OUT_SHARE = 0.1
+_FEWEST_TO_SPARE_ONE = 10
 _MAX_HELD_OUT = 500
 _LEAST_USABLE = 0.1
 _SUMMARISED_ROWS = 5_000_000
@@ -99,11 +101,6 @@ def prepare_records(
             "give --set repair=false here, and --no-grounding when you train."
         )
     del sample
-    if lexicon.prose:
-        sentences = ", ".join(f"'{one}'" for one in (*lexicon.prose.supplied, *lexicon.prose.sentences))
-        observer.note(
-            f"The texts say far more than the columns, so only these sentences are kept: {sentences}."
-        )
     if lexicon.unused:
         observer.note(f"No text will state these columns: {', '.join(lexicon.unused)}.")
     write_json(folder / LEXICON_FILE, lexicon)
@@ -141,7 +138,8 @@ def _store(
             write_json_lines(path, (redactor.redacted(record).to_json() for record in Split(path).records()))
     if sources["valid"] is None:
         held = _hold_out(folder / "train.jsonl", folder / "valid.jsonl")
-        observer.note(f"No validation set was given, so {held:,} records are held out for it.")
+        if held:
+            observer.note(f"No validation set was given, so {counted(held, 'record')} will serve as one.")
 
 
 def _with_texts(records: Iterable[Record], name: str, observer: Observer) -> Iterator[Record]:
@@ -162,10 +160,14 @@ def _with_texts(records: Iterable[Record], name: str, observer: Observer) -> Ite
 
 
 def _hold_out(train: Path, valid: Path) -> int:
-    """Equal inputs stay on one side, or validation would reward memorising."""
+    """Equal inputs stay on one side, or validation would reward memorising.
+
+    A few records cannot spare any.
+    """
     inputs = [hash((record.act, frozenset(record.facts))) for record in Split(train).records()]
-    if len(distinct := list(dict.fromkeys(inputs))) < 2:
-        raise UserError("at least two different records are needed, since one is held out for validation.")
+    if len(distinct := list(dict.fromkeys(inputs))) < _FEWEST_TO_SPARE_ONE:
+        shutil.copyfile(train, valid)
+        return 0
     count = max(1, min(_MAX_HELD_OUT, round(_HELD_OUT_SHARE * len(distinct))))
     held = set(random.Random(0).sample(distinct, count))
     for path, wanted in ((valid, True), (train, False)):

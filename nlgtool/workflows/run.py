@@ -13,10 +13,10 @@ from msgspec.structs import replace
 from nlgtool.config import Hardware, Settings, TrainingSettings, changed
 from nlgtool.effects import check_training_flags
 from nlgtool.encoding.codec import Codec
-from nlgtool.encoding.manifest import DataManifest, digest_of, seen_from
+from nlgtool.encoding.manifest import DataManifest, ModelManifest, digest_of, seen_from
 from nlgtool.encoding.migration import read_lexicon
 from nlgtool.errors import UserError
-from nlgtool.files import PathLike, check_output, partial_path, read_json_lines, write_json_lines
+from nlgtool.files import PathLike, check_output, json_line, partial_path, read_json_lines, write_json_lines
 from nlgtool.folders import (
     CHECKPOINT_FILE,
     HISTORY_FILE,
@@ -28,8 +28,9 @@ from nlgtool.folders import (
 )
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.models.building import Network
-from nlgtool.models.folder import ModelManifest, StoredModel
+from nlgtool.models.folder import StoredModel
 from nlgtool.observer import Observer
+from nlgtool.phrasebook.book import PHRASEBOOK_FILE, Phrasebook
 from nlgtool.presets import resolve
 from nlgtool.runtime.device import Runtime
 from nlgtool.runtime.processes import Processes, connect_processes
@@ -71,6 +72,7 @@ class ModelToTrain(NamedTuple):
     size: str  # Of the training set, in words.
     verdict: Callable[[], str] | None = None  # On the trained network.
     rare_tokens: tuple[int, ...] = ()
+    phrasebook: Phrasebook | None = None
 
 
 def train_and_save(
@@ -109,6 +111,8 @@ def train_and_save(
         lexicon = read_lexicon(run.out) if earlier and _is_finished(run) else model.lexicon
         if processes.is_leader:
             StoredModel(manifest, model.codec, lexicon, model.network).save(work)
+            if model.phrasebook:
+                (work / PHRASEBOOK_FILE).write_bytes(json_line(model.phrasebook))
             write_json_lines(work / HISTORY_FILE, (replace(line, samples=[]) for line in state.history))
     if processes.is_leader and run.observer and model.verdict:
         with runtime.active():

@@ -11,6 +11,7 @@ import torch
 
 from nlgtool.config import DEFAULT_DATA, DEFAULT_MODEL, Hardware, Settings, override
 from nlgtool.data.record import Record
+from nlgtool.decoding.searcher import Plan
 from nlgtool.decoding.writer import Writer
 from nlgtool.encoding.arrays import TAG, TOKEN
 from nlgtool.encoding.codec import CODEC_FILE, Codec
@@ -27,6 +28,10 @@ from nlgtool.models.folder import StoredModel
 from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.models.recurrent import RecurrentGenerator
 from nlgtool.observer import Observer
+from nlgtool.phrasebook.book import Phrasebook
+from nlgtool.phrasebook.composer import Composer
+from nlgtool.phrasebook.learn import learn_phrasebook
+from nlgtool.phrasebook.vouching import vouching_by
 from nlgtool.presets import sized_for
 from nlgtool.text.vocabulary import UNKNOWN
 from nlgtool.training.batches import Batches
@@ -44,6 +49,8 @@ from nlgtool.workflows.run import (
     training_settings,
 )
 from nlgtool.workflows.start import SPELLING, Start, started_network
+from nlgtool.workflows.without_network import is_too_small, save_without_network
+from nlgtool.workflows.wording import better, composer_steps_in, read_phrasebook
 
 _SAMPLES, _JUDGED, _SAMPLED_FROM = 3, 100, 1000
 _VALIDATION_PAIRS = 5000
@@ -63,8 +70,17 @@ def train_nlg(
     observer: Observer | None = None,
     **settings: Any,
 ) -> list[Validation]:
-    """Train a generator, and return its history. `settings` takes `decoder`, `grounding` and any setting."""
+    """Train a generator, and return its history. `settings` takes `decoder`, `grounding` and any setting.
+
+    From a few examples, and with no setting given, it trains no network and has no history.
+    """
     folder = DataFolder(Path(data))
+    asks_for_a_network = any(
+        (init, pretrained, preset, config, *(one is not None for one in settings.values()))
+    )
+    if not asks_for_a_network and is_too_small(folder):
+        save_without_network(folder, Path(out), overwrite or resume, observer or Observer())
+        return []
     start = Start(Path(init), StoredModel.load(Path(init))) if init else None
     if start and pretrained:
         raise UserError("give --init or --pretrained, not both.")
@@ -116,8 +132,9 @@ def fit_generator(
         )
         valid = list(islice(folder.split("valid").records(), _SAMPLED_FROM))
         task, size = _task(corpus, valid, settings, writer, context), f"{len(corpus.train):,} pairs"
-        verdict = partial(_verdict, valid, settings, writer)
-        return ModelToTrain(network, corpus.codec, lexicon, task, longest, size, verdict, rare)
+        book = _phrasebook(folder, lexicon, settings, start)
+        verdict = partial(_verdict, valid, settings, writer, book)
+        return ModelToTrain(network, corpus.codec, lexicon, task, longest, size, verdict, rare, book)
 
     return train_and_save(run, folder.path, settings, digest, set_up)
 
@@ -155,10 +172,19 @@ def _never_shortened(lexicon: Lexicon) -> Lexicon:
     return msgspec.structs.replace(lexicon, fields=fields)
 
 
-def _verdict(valid: list[Record], settings: Settings, writer: Writer) -> str:
+def _phrasebook(folder: DataFolder, lexicon: Lexicon, settings: Settings, start: Start | None) -> Phrasebook:
+    train = folder.split("train").part(settings.training.fraction, settings.training.max_records)
+    book, old = learn_phrasebook(train.sample(), lexicon), start and read_phrasebook(start.folder)
+    return old.extended(book) if old else book
+
+
+def _verdict(valid: list[Record], settings: Settings, writer: Writer, book: Phrasebook) -> str:
     judged = valid[:: math.ceil(len(valid) / _JUDGED)]
     writer.network.eval()
-    outputs = writer.write(judged, settings.search, settings.grounding.constrain, traced=False, together=32)
+    outputs = writer.write(judged, Plan(settings.search, settings.grounding.constrain, 32), vouching_by(book))
+    if composer_steps_in(settings):
+        composer = Composer(book.sentences, writer.auditor.lexicon, is_users=False)
+        outputs = [better(output, composer, record) for record, output in zip(judged, outputs, strict=True)]
     return closing_verdict(judged, outputs)
 
 
@@ -168,7 +194,9 @@ def _task(
     shown = valid[:: math.ceil(len(valid) / _SAMPLES)]
 
     def samples() -> list[Sample]:
-        outputs = writer.write(shown, settings.search, grounded=False, traced=False, together=_SAMPLES)
+        outputs = writer.write(
+            shown, Plan(settings.search, grounded=False, together=_SAMPLES), vouching_by(None)
+        )
         return [Sample(record.describe(), output.text) for record, output in zip(shown, outputs, strict=True)]
 
     training, pairs, device = settings.training, len(corpus.train), context.runtime.device

@@ -1,16 +1,17 @@
 """One reader for each format. A new format is one function and one entry in `READERS`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from nlgtool.data.readers.grid import ROW_NUMBERS, read_grid
 from nlgtool.data.readers.jsonl import read_json_array, read_jsonl, read_parquet, record_from
 from nlgtool.data.readers.options import TEXT_FORMATS, ReadOptions, located
 from nlgtool.data.readers.rnnlg import read_rnnlg
-from nlgtool.data.readers.table import read_table
+from nlgtool.data.readers.table import ADDED_COLUMNS, AUDIT_COLUMNS, added_columns, read_table
 from nlgtool.data.readers.unique import repeat_finder
 from nlgtool.data.readers.webnlg import read_webnlg
 from nlgtool.data.readers.wikibio import read_wikibio
@@ -24,6 +25,7 @@ __all__ = [
     "RECORD_SUFFIXES",
     "ReadOptions",
     "as_records",
+    "columns_of",
     "format_of",
     "read_records",
     "without_columns",
@@ -39,6 +41,7 @@ READERS: dict[str, Callable[[Path, ReadOptions], Iterator[Record]]] = {
     "wikibio": read_wikibio,
     "webnlg": read_webnlg,
 }
+_ROWS_FOR_A_LAYOUT = 100
 _FORMATS = (*READERS, *TEXT_FORMATS)
 RECORD_SUFFIXES = {
     ".jsonl": "jsonl",
@@ -67,6 +70,21 @@ def read_records(path: PathLike, options: ReadOptions | None = None) -> Iterator
     if reader in (read_rnnlg, read_wikibio, read_webnlg):
         options.refuse(path, "text_column")
     return _finished(reader(path, options), path, options, is_checked=reader is read_table)
+
+
+def columns_of(path: Path, options: ReadOptions) -> list[str] | None:
+    """The fields that a table's header promises.
+
+    Other files, and shops' exports, show theirs only row by row.
+    """
+    if not path.is_file() or format_of(path, options) != "table":
+        return None
+    unread = (options.text_column or "text", *options.id_names[:1], *options.drop_columns)
+    header, skipped = read_grid(path, options).header, {*map(field_name, unread), "", field_name(ROW_NUMBERS)}
+    ours = {at for added in (ADDED_COLUMNS, AUDIT_COLUMNS) for at in added_columns(header, added).values()}
+    keys = [key for at, key in enumerate(header) if at not in ours and field_name(key) not in skipped]
+    first = islice(read_records(path, options), _ROWS_FOR_A_LAYOUT)
+    return keys if set(keys).issuperset(fact.key for record in first for fact in record.facts) else None
 
 
 def as_records(items: Iterable[Record | Mapping[str, Any]], options: ReadOptions) -> Iterator[Record]:

@@ -23,6 +23,7 @@ ADDED_COLUMNS = ("generated_text", "confidence", "missing", "unsupported", "find
 OURS = "nlgtool_"  # Before an added column's name, if the user has a column of that name.
 AUDIT_COLUMNS = ("audit_risk", "audit_findings", "audit_checks")
 
+_VARIANT = regex.compile(rf"{ADDED_COLUMNS[0]}_\d+")
 _ACT = regex.compile(r"([^\[\]()]+)\((.*)\)", regex.DOTALL)
 _SLOT = regex.compile(r"\s*([^\[\],]+)\[(.*?)\]\s*(?:[,;](?=[^\[\],]+\[)|[,;]?\s*$)", regex.DOTALL)
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -65,7 +66,8 @@ def _columns(grid: Grid, options: ReadOptions) -> RecordsWithLines:
     text, id = grid.find(options.text_column or "text"), grid.find(*options.id_names)
     listed = grid.find("references") if text is None and not options.text_column else None
     ours = (added_columns(grid.header, added).values() for added in (ADDED_COLUMNS, AUDIT_COLUMNS))
-    others = {text, listed, id, grid.find(ROW_NUMBERS)}.union(*ours)
+    variants = (at for at, name in enumerate(grid.header) if _VARIANT.fullmatch(name))
+    others = {text, listed, id, grid.find(ROW_NUMBERS)}.union(*ours, variants)
     fields = [(index, key) for index, key in enumerate(grid.header) if key and index not in others]
     dropped = {index for index, key in fields if field_name(key) in map(field_name, options.drop_columns)}
     products = (

@@ -1,0 +1,1 @@
+"""Sentences with slots: learning them, vouching for texts, composing texts, and the user's own file."""

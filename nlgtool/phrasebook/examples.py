@@ -1,0 +1,28 @@
+"""The records that a phrasebook is learned from, and which of them meet each condition."""
+
+from collections.abc import Iterable, Sequence
+
+from nlgtool.grounding.conditions import Condition
+from nlgtool.grounding.reading import Reading
+
+Rows = int  # A bit for each record.
+
+
+class Examples:
+    def __init__(self, readings: Sequence[Reading]):
+        self.readings, self.readers = (
+            readings,
+            list({id(one.reader): one.reader for one in readings}.values()),
+        )
+        numbers = {id(reader): number for number, reader in enumerate(self.readers)}
+        self.rows: list[Rows] = [1 << numbers[id(one.reader)] for one in readings]  # Of each reading.
+        self._meeting: dict[Condition, Rows] = {}
+
+    def meeting(self, conditions: Iterable[Condition]) -> Rows:
+        rows = (1 << len(self.readers)) - 1
+        for condition in conditions:
+            if condition not in self._meeting:
+                answers = (condition.answer(reader.cells) for reader in reversed(self.readers))
+                self._meeting[condition] = int("".join("01"[bool(answer)] for answer in answers), 2)
+            rows &= self._meeting[condition]
+        return rows
