@@ -25,7 +25,7 @@ from nlgtool.runtime.device import Runtime
 from nlgtool.runtime.products import remembered
 
 # What each field that is still unsaid costs, if several whole texts are wanted. One alone reads worse.
-_URGE = 2.0
+_URGE = 0.5
 _PADDED_TOKENS = 25_000
 _REMEMBERED = 10_000
 
