@@ -1,24 +1,22 @@
 import json
 import os
-import random
 import string
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from tagged_text import grammar
+from tiny_models import FP32, train
 from tqdm import tqdm
 
 import nlgtool
 from nlgtool.data.synthetic import lodgings
+from nlgtool.files import write_json_lines
+from nlgtool.grounding.learn import learn_lexicon
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 tqdm.monitor_interval = 0  # Its thread would outlive a bar, and keep later tests from forking.
-
-needs_mecab = pytest.mark.skipif(not find_spec("fugashi"), reason="fugashi is not installed")
-TINY = {"width": 48, "base_width": 16, "learning_rate": 0.01, "dropout": 0.1}
-FP32 = nlgtool.Hardware(device="cpu", precision="fp32", threads=1)
 
 
 @pytest.fixture(scope="session")
@@ -33,10 +31,6 @@ def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lodgings") / "data"
     nlgtool.preprocess(lodgings(800, seed=1, noise=0.2), lodgings(40, seed=2), lodgings(30, seed=3), folder)
     return folder
-
-
-def train(data, out, **options):
-    return nlgtool.train_nlg(data, out, **{"hardware": FP32, **TINY, **options})
 
 
 @pytest.fixture(scope="session")
@@ -112,27 +106,14 @@ def checkpoints(tmp_path_factory):
     return folders
 
 
-def grammar(count, seed):
-    """Tagged sentences in which "fish" and "duck" are nouns or verbs, by their place."""
-    rng = random.Random(seed)
-    words = {
-        "DT": ("the", "a"),
-        "JJ": ("old", "red"),
-        "NN": ("cat", "inn", "fish", "duck"),
-        "VB": ("sees", "fish", "duck"),
-        ".": (".",),
-    }
-    patterns = ("DT NN VB .", "DT JJ NN VB DT NN .", "DT NN VB DT JJ NN .")
-    return [[(rng.choice(words[tag]), tag) for tag in rng.choice(patterns).split()] for _ in range(count)]
-
-
-def write_conllu(path, sentences):
-    rows = (
-        "".join(
-            f"{n}\t{word}\t_\t{'NOUN' if tag == 'NN' else 'X'}\t{tag}\t_\t{int(n > 1)}\tdep\t_\t_\n"
-            for n, (word, tag) in enumerate(sentence, 1)
-        )
-        for sentence in sentences
+@pytest.fixture
+def pairs(tmp_path):
+    write_json_lines(
+        tmp_path / "pairs.jsonl", (record.to_json() for record in lodgings(40, seed=1, noise=0.2))
     )
-    path.write_text("\n".join(rows) + "\n", "utf-8")
-    return path
+    return tmp_path / "pairs.jsonl"
+
+
+@pytest.fixture(scope="session")
+def lexicon():
+    return learn_lexicon(lodgings(800, seed=1, noise=0.2))

@@ -1,0 +1,16 @@
+"""What the audit and the repair make of a lodging and its text."""
+
+from nlgtool import Fact, Record
+from nlgtool.data.outputs import Verdict
+from nlgtool.grounding.findings import findings_in
+
+OPENING = "Alda House is an inn in Corlun."
+
+
+def verdict(auditor, record, text):
+    return Verdict.of(text, findings_in(auditor.reader(record).read(text)))
+
+
+def lodging_record(*texts, **fields):
+    fields = {"name": "Alda House", "kind": "inn", "town": "Corlun", **fields}
+    return Record(1, tuple(Fact(*item) for item in fields.items()), references=texts)
