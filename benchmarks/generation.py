@@ -55,7 +55,7 @@ def vocabulary_size(generator: Generator) -> int:
 def _unlike(generator: Generator, records: Sequence[Record]) -> list[Record]:
     """Those that the model can tell apart, so that each needs a search of its own."""
     assert isinstance(generator, NetworkGenerator) and isinstance(generator.writer, Writer)
-    items = (Item.of(record, generator.writer.auditor, generator.codec) for record in records)
+    items = (Item.of(record, generator.writer.compiled, generator.codec) for record in records)
     return list({tuple(item.encoded.rows): r for item, r in zip(items, records, strict=True)}.values())
 
 

@@ -2,13 +2,15 @@
 
 from nlgtool import Fact, Record
 from nlgtool.data.outputs import Verdict
+from nlgtool.grounding.alignment import align
 from nlgtool.grounding.findings import findings_in
+from nlgtool.grounding.indexed import index_record
 
 OPENING = "Alda House is an inn in Corlun."
 
 
-def verdict(auditor, record, text):
-    return Verdict.of(text, findings_in(auditor.reader(record).read(text)))
+def verdict(compiled, record, text):
+    return Verdict.of(text, findings_in(align(index_record(record, compiled), text)))
 
 
 def lodging_record(*texts, **fields):

@@ -15,9 +15,11 @@ from nlgtool.auditing.table import Table
 from nlgtool.data.outputs import Audited, Finding, Verdict
 from nlgtool.data.record import MAX_TEXT_CHARACTERS, Pair, Record, field_name
 from nlgtool.errors import UserError
+from nlgtool.grounding.alignment import align
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.findings import factual_findings
+from nlgtool.grounding.indexed import index_record
 from nlgtool.grounding.lexicon import Field, Lexicon
-from nlgtool.grounding.reader import Auditor
 from nlgtool.text.languages import has_locale
 from nlgtool.text.mecab import language_of
 from nlgtool.text.words import BREAK
@@ -32,9 +34,9 @@ class Checker:
         self, lexicon: Lexicon | None, required: Iterable[str], judge: Answering | None, language: str | None
     ):
         fields = {field_name(key): Field(required=True) for key in required}
-        self._bare = Auditor(Lexicon(fields=fields))
+        self._bare = CompiledLexicon(Lexicon(fields=fields))
         self._bare.unseen_field = Field(required="*" in fields)
-        self._learned = Auditor(lexicon.with_every_field()) if lexicon else None
+        self._learned = CompiledLexicon(lexicon.with_every_field()) if lexicon else None
         self._judge, self._language = judge, language and language_of(language)
         if self._language and not has_locale(self._language):
             raise UserError(f"--lang takes a language's code, such as en or de, not '{language}'.")
@@ -53,19 +55,19 @@ class Checker:
         return [_audited(*pair, hearing) for pair, hearing in zip(pairs, hearings, strict=True)]
 
     def _before_the_judge(self, record: Record, written: str, table: Table) -> Hearing:
-        auditor = self._learned if self._learned and self.knows(record) else self._bare
+        compiled = self._learned if self._learned and self.knows(record) else self._bare
         written = written[:MAX_TEXT_CHARACTERS]
         unknown = (key for key, value, _ in record.facts if marks_no_value(value))
         record = replace(record, absent=(*record.absent, *unknown))
         layout = layout_of(written, [fact.value for fact in record.facts])
         language = self._language or table.language_of(record, layout.plain)
-        text = ParsedText(auditor.reader(record).read(layout.plain), layout, language)
+        text = ParsedText(align(index_record(record, compiled), layout.plain), layout, language)
         # The values.
         ruling = by_rules(text, table)
         text.reading.stated = ruling.stated
         # The lexicon. Without one, this finds only the required fields that are left out.
         findings = [*factual_findings(text.reading), *ruling.findings]
-        if auditor is self._learned:
+        if compiled is self._learned:
             ruling.checks.append("lexicon")
         return Hearing(text, ruling, findings)
 

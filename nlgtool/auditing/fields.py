@@ -8,7 +8,7 @@ from itertools import accumulate
 from nlgtool.auditing.english import SPELLED_OUT
 from nlgtool.auditing.parsed import ParsedText
 from nlgtool.data.record import Fact
-from nlgtool.grounding.reader import key_words
+from nlgtool.grounding.compiled import key_words
 from nlgtool.text.words import BREAK, Words, words_of
 from nlgtool.thresholds import RECURS
 from nlgtool.values.days import calendar_names
@@ -60,7 +60,7 @@ def forms_of_key_word(word: str, language: str) -> set[str]:
 
 class FieldNames:
     def __init__(self, text: ParsedText):
-        self._text, record = text, text.reading.reader.record
+        self._text, record = text, text.reading.indexed.record
         self.headings = _headings(record.facts)
         self.labels = list(_labels(record.facts, self.headings))
         self._own = {plain_words(key.rpartition(".")[2]) for key in (*self.labels, *record.absent)}
@@ -123,7 +123,7 @@ class FieldNames:
 
     @cached_property
     def _values(self) -> dict[str, tuple[Words, dict[str, list[range]]]]:
-        worded = {slot.value: words_of(slot.value) for slot in self._text.reading.reader.slots}
+        worded = {slot.value: words_of(slot.value) for slot in self._text.reading.indexed.slots}
         return {value: (words, self._runs(words)) for value, words in worded.items()}
 
     def _runs(self, words: Words) -> dict[str, list[range]]:

@@ -51,7 +51,7 @@ class ParsedText:
 
     @cached_property
     def record_stems(self) -> set[str]:
-        return set(self.stemmed(self.reading.reader.words))
+        return set(self.stemmed(self.reading.indexed.words))
 
     def places(self, span: Span) -> range:
         """The words that the span touches."""
@@ -107,7 +107,7 @@ class ParsedText:
     @cached_property
     def quoted(self) -> set[int]:
         """The words of a name, a date or a phrase that the text has as the record or the lexicon does."""
-        slots = self.reading.reader.slots
+        slots = self.reading.indexed.slots
         worded = (
             m for m in self.reading.matches if not m.own or kind_of(slots[m.own[0]].value) not in NUMERIC
         )
@@ -166,7 +166,7 @@ class ParsedText:
         return not self.telling(self.at(self.sentence(place))).isdisjoint(self.stemmed(REPORTING))
 
     def contradiction(self, span: Span, slot: int, reason: str) -> Finding:
-        key, value, _ = self.reading.reader.fact_of(slot)
+        key, value, _ = self.reading.indexed.fact_of(slot)
         return Finding("contradicted", *span, key, f"{self.quote(span)} {reason}: {key} is {value}")
 
     def invention(self, span: Span, reason: str = "is not in the record") -> Finding:

@@ -15,7 +15,7 @@ from nlgtool.decoding.item import Item
 from nlgtool.decoding.search import Beams, Floats
 from nlgtool.encoding.arrays import Ids
 from nlgtool.encoding.codec import COPY_ID
-from nlgtool.grounding.reader import Auditor
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.text.tokens import is_symbol
 from nlgtool.text.vocabulary import END, Vocabulary
 from nlgtool.text.words import BREAK, words_of
@@ -85,35 +85,35 @@ def _bits(records: Sequence[Tokens], width: int) -> tuple[Ids, Ids]:
 class SlotTokens:
     """The tokens that could be part of stating each slot."""
 
-    def __init__(self, vocabulary: Vocabulary, auditor: Auditor):
+    def __init__(self, vocabulary: Vocabulary, compiled: CompiledLexicon):
         self._size = len(vocabulary)
         self._ids_of: dict[str, list[int]] = {}
         for token, (piece, surface) in enumerate(zip(vocabulary.pieces, vocabulary.surfaces, strict=True)):
             if not is_symbol(piece):
                 for word in words_of(surface.text):
                     self._ids_of.setdefault(word, []).append(token)
-        self._vague = auditor.common_words | {BREAK}
+        self._vague = compiled.common_words | {BREAK}
         self._telling = lru_cache(1 << 12)(lambda phrase: self._ids(set(phrase) - self._vague))
         self._paraphrases = {
             category: self._ids({w for p in phrases for w in (set(p) - self._vague or p[-1:])})
-            for category, phrases in auditor.matcher.phrases_for.items()
+            for category, phrases in compiled.matcher.phrases_for.items()
         }
 
     def duties(self, item: Item) -> Duties:
         return Duties(tuple(map(tuple, self._tokens_by_slot(item))), tuple(map(tuple, _single_symbols(item))))
 
     def _tokens_by_slot(self, item: Item) -> Iterator[list[int]]:
-        reader, source = item.reader, item.encoded.source
+        indexed, source = item.indexed, item.encoded.source
         copied: dict[int, list[int]] = {}
         for slot, piece, row in zip(source.slot_of, source.pieces, item.encoded.rows, strict=True):
             if row[COPY_ID] >= self._size and not is_symbol(piece):
                 copied.setdefault(slot, []).append(row[COPY_ID])
-        for slot in (slot for slot in reader.required if slot in source.entries):
-            forms = zip(source.entries[slot].forms, reader.forms[slot], strict=False)
+        for slot in (slot for slot in indexed.required if slot in source.entries):
+            forms = zip(source.entries[slot].forms, indexed.forms[slot], strict=False)
             symbols = [item.encoded.ids[piece] for piece, form in forms if form.states]
-            category = reader.slots[slot].field, reader.fields[slot].key_for(reader.slots[slot].value)
+            category = indexed.slots[slot].field, indexed.fields[slot].key_for(indexed.slots[slot].value)
             is_spelled = not source.entries[slot].replaces
-            words = copied.get(slot, []) + self._telling(reader.phrases[slot]) if is_spelled else []
+            words = copied.get(slot, []) + self._telling(indexed.phrases[slot]) if is_spelled else []
             yield symbols + words + self._paraphrases.get(category, [])
 
     def _ids(self, words: set[str]) -> list[int]:
@@ -127,5 +127,5 @@ def _single_symbols(item: Item) -> Iterator[list[int]]:
     for slot, entry in entries.items():
         by_key.setdefault(entry.symbols[0], []).append(slot)
     for slot, *others in by_key.values():
-        if not others and item.reader.fields[slot].most_mentions == 1:
+        if not others and item.indexed.fields[slot].most_mentions == 1:
             yield [item.encoded.ids[piece] for piece in entries[slot].forms]

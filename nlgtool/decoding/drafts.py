@@ -8,6 +8,7 @@ from nlgtool.data.outputs import Finding, truncation
 from nlgtool.decoding.consensus import by_consensus
 from nlgtool.decoding.item import Item
 from nlgtool.decoding.search import Hypothesis
+from nlgtool.grounding.alignment import align
 from nlgtool.grounding.findings import findings_in, over_length, severity
 from nlgtool.grounding.reading import Reading
 from nlgtool.phrasebook.vouching import Vouch
@@ -37,7 +38,9 @@ class Checks(NamedTuple):
 
     def draft(self, item: Item, hypothesis: Hypothesis, text: str | None = None) -> Draft:
         text, settings = item.text(hypothesis.tokens) if text is None else text, self.settings
-        findings = findings_in(reading := item.reader.read(text)) + over_length(text, settings.max_characters)
+        findings = findings_in(reading := align(item.indexed, text)) + over_length(
+            text, settings.max_characters
+        )
         if len(hypothesis.tokens) == settings.max_length:
             findings.append(truncation(text))
         if hypothesis.regret > FORCED and not settings.sample:
@@ -54,7 +57,7 @@ def chosen_drafts(
 ) -> list[list[Draft]]:
     """For each record, its `n_best` texts. Without grounding, their faults play no part."""
     settings = checks.settings
-    picks_fields = grounded and not items[0].reader.auditor.lexicon.complete
+    picks_fields = grounded and not items[0].indexed.compiled.lexicon.complete
     if settings.consensus and settings.beam > 2 and not (settings.sample or settings.rerank or picks_fields):
         found = by_consensus(found, settings.beam, [item.word_counts() if grounded else {} for item in items])
     return [
@@ -68,11 +71,11 @@ def _preferred(item: Item, found: list[Hypothesis], checks: Checks, picks_fields
 
     def slot_cost(one: Draft) -> float:
         left_or_doubled = len(one.reading.unsaid) + len(one.reading.repeated)
-        errors = max(item.miscounted(one.hypothesis.tokens), left_or_doubled) + len(one.reading.claims)
+        errors = max(item.miscounted(one.hypothesis.tokens), left_or_doubled) + len(one.reading.unsupported)
         return _SLOT_ERROR * errors - one.hypothesis.rank
 
     def thinness(one: Draft) -> float:
-        unsaid = (field for slot, field in enumerate(item.reader.fields) if slot not in one.reading.stated)
+        unsaid = (field for slot, field in enumerate(item.indexed.fields) if slot not in one.reading.stated)
         return _OPTIONAL * sum(field.stated for field in unsaid if not field.required) - one.hypothesis.rank
 
     if (settings := checks.settings).sample:

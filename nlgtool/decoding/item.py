@@ -7,26 +7,27 @@ from dataclasses import dataclass
 from nlgtool.data.record import Record
 from nlgtool.encoding.codec import Codec, Encoded
 from nlgtool.grounding.articles import with_fitting_articles
-from nlgtool.grounding.reader import Auditor, Reader
+from nlgtool.grounding.compiled import CompiledLexicon
+from nlgtool.grounding.indexed import IndexedRecord, index_record
 from nlgtool.text.tokens import Surface, join, join_with_spans
 from nlgtool.text.words import Span
 
 
 @dataclass(frozen=True)
 class Item:
-    reader: Reader
+    indexed: IndexedRecord
     codec: Codec
     encoded: Encoded
     own: dict[int, Surface]  # The ids that only this record can write out.
 
     @classmethod
-    def of(cls, record: Record, auditor: Auditor, codec: Codec) -> Item:
-        encoded = codec.encode(codec.lineariser.source(reader := auditor.reader(record)))
-        return cls(reader, codec, encoded, codec.own_surfaces(encoded))
+    def of(cls, record: Record, compiled: CompiledLexicon, codec: Codec) -> Item:
+        encoded = codec.encode(codec.lineariser.source(indexed := index_record(record, compiled)))
+        return cls(indexed, codec, encoded, codec.own_surfaces(encoded))
 
     @property
     def is_readable(self) -> bool:
-        return bool(self.encoded.source.entries or self.reader.record.act)
+        return bool(self.encoded.source.entries or self.indexed.record.act)
 
     def text(self, ids: Sequence[int]) -> str:
         return join(self._surfaces(ids))
@@ -36,7 +37,7 @@ class Item:
 
     def _surfaces(self, ids: Sequence[int]) -> list[Surface]:
         surfaces = self.codec.surfaces(self.own, ids)
-        if not (self.reader.auditor.lexicon.english_articles and self.codec.placeholders.enabled):
+        if not (self.indexed.compiled.lexicon.english_articles and self.codec.placeholders.enabled):
             return surfaces
         return with_fitting_articles(surfaces, [at for at, token in enumerate(ids) if token in self.own])
 

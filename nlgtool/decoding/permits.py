@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlgtool.decoding.item import Item
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.lexicon import Category
-from nlgtool.grounding.reader import Auditor
 from nlgtool.text.tokens import is_symbol
 from nlgtool.text.vocabulary import END, Vocabulary
 from nlgtool.text.words import BREAK, is_number, words_of
@@ -33,9 +33,9 @@ class Permits:
     def shortlist_V(self) -> NDArray[np.bool_]:
         return self._for_all | self._are_common
 
-    def ground(self, auditor: Auditor, whole_words: bool, rare_tokens: Collection[int]) -> None:
-        vocabulary, free, rare = self._vocabulary, auditor.lexicon.free_words(), set(rare_tokens)
-        checks_words = whole_words and auditor.lexicon.wording is not None
+    def ground(self, compiled: CompiledLexicon, whole_words: bool, rare_tokens: Collection[int]) -> None:
+        vocabulary, free, rare = self._vocabulary, compiled.lexicon.free_words(), set(rare_tokens)
+        checks_words = whole_words and compiled.lexicon.wording is not None
         for token, (piece, surface) in enumerate(zip(vocabulary.pieces, vocabulary.surfaces, strict=True)):
             word, *others = words_of(surface.text) or ("",)
             if not word or others or is_symbol(piece):
@@ -46,14 +46,14 @@ class Permits:
                 self._are_common[token] &= not is_rare
                 self._ids_of.setdefault(word, []).append(token)
         # A paraphrase may bring its own words, but never a number.
-        for category, phrases in auditor.matcher.phrases_for.items():
+        for category, phrases in compiled.matcher.phrases_for.items():
             words = (word for phrase in phrases for word in phrase if not is_number(word))
             self._paraphrases[category] = {t for word in words for t in self._ids_of.get(word, ())} - rare
 
     def own(self, item: Item) -> frozenset[int]:
         """The tokens that this record may have, beyond those that all may."""
-        spelled = map(self._ids_of.__getitem__, self._ids_of.keys() & item.reader.words)
-        reworded = (self._paraphrases.get(category, ()) for category in item.reader.categories)
+        spelled = map(self._ids_of.__getitem__, self._ids_of.keys() & item.indexed.words)
+        reworded = (self._paraphrases.get(category, ()) for category in item.indexed.categories)
         return frozenset(item.own).union(*spelled, *reworded)
 
     def allowed(self, own: Sequence[frozenset[int]], width: int) -> NDArray[np.bool_]:

@@ -18,7 +18,7 @@ from nlgtool.decoding.sampling import sampler
 from nlgtool.decoding.search import NOTHING, Hypothesis, Proposer, Search
 from nlgtool.decoding.trace import source_tensor
 from nlgtool.encoding.codec import COPY_ID, Codec
-from nlgtool.grounding.reader import Auditor
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.models.recurrent import RecurrentGenerator
 from nlgtool.runtime.device import Runtime
@@ -53,14 +53,14 @@ class Searcher:
         self,
         network: GeneratorNetwork[Any],
         codec: Codec,
-        auditor: Auditor,
+        compiled: CompiledLexicon,
         rare: Sequence[int],
         runtime: Runtime,
     ):
         self._network, self._runtime = network, runtime
-        self._slot_tokens = SlotTokens(codec.vocabulary, auditor)
+        self._slot_tokens = SlotTokens(codec.vocabulary, compiled)
         self._permits = {False: Permits(codec.vocabulary), True: Permits(codec.vocabulary)}
-        self._permits[True].ground(auditor, codec.has_whole_words, rare)
+        self._permits[True].ground(compiled, codec.has_whole_words, rare)
         self.uses_compiled_code = False
 
     def can_fuse(self, settings: SearchSettings) -> bool:
@@ -87,7 +87,7 @@ class Searcher:
         is_sampled = plan.settings.sample
         duties = self._slot_tokens.duties(item) if plan.grounded and not is_sampled else Duties()
         own = self._permits[plan.grounded].own(item)
-        return Brief(tuple(item.encoded.rows), own, duties, item.reader.record.id if is_sampled else 0)
+        return Brief(tuple(item.encoded.rows), own, duties, item.indexed.record.id if is_sampled else 0)
 
     def _search(self, briefs: Sequence[Brief], plan: Plan) -> list[list[Hypothesis]]:
         settings, source = plan.settings, source_tensor([one.rows for one in briefs], self._runtime.device)

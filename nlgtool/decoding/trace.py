@@ -12,6 +12,7 @@ from nlgtool.config import TrainingSettings
 from nlgtool.data.outputs import Finding, TokenTrace
 from nlgtool.decoding.item import Item
 from nlgtool.encoding.arrays import Ragged
+from nlgtool.grounding.alignment import align
 from nlgtool.grounding.findings import findings_in, support
 from nlgtool.models.confidence import keep_logit
 from nlgtool.models.interface import GeneratorNetwork
@@ -41,7 +42,7 @@ def source_tensor(records: Sequence[Sequence[Sequence[int]]], device: torch.devi
 def trace_given(
     model: GeneratorNetwork[Any], items: Sequence[Item], texts: Sequence[str], training: TrainingSettings
 ) -> list[list[TokenTrace]]:
-    readings = [item.reader.read(text) for item, text in zip(items, texts, strict=True)]
+    readings = [align(item.indexed, text) for item, text in zip(items, texts, strict=True)]
     tokens = [i.codec.lineariser.target(i.encoded.source, r) for i, r in zip(items, readings, strict=True)]
     ids = [
         i.codec.target_ids(i.encoded, [t.piece for t in own]) for i, own in zip(items, tokens, strict=True)
@@ -61,7 +62,7 @@ def trace(
     item: Item, text: str, spans: Mapping[int, Span], scores: TextScores, findings: Sequence[Finding]
 ) -> list[TokenTrace]:
     """One entry for each token that has a place in the text."""
-    reader, source, tags = item.reader, item.encoded.source, item.codec.tags
+    indexed, source, tags = item.indexed, item.encoded.source, item.codec.tags
 
     def probability(name: str, position: int) -> float | None:
         return math.exp(scores[name][position]) if name in scores else None
@@ -77,7 +78,7 @@ def trace(
             attention_score=scores["attention_score"][position] if "attention_score" in scores else None,
             base_probability=probability("base_log_prob", position),
             copy_share=scores["copy_share"][position] if "copy_share" in scores else None,
-            source_field=reader.record.facts[reader.slots[slot].fact].key if slot >= 0 else None,
+            source_field=indexed.record.facts[indexed.slots[slot].fact].key if slot >= 0 else None,
             keep_probability=probability("log_keep", position),
             tag=tags[int(scores["tag"][position])] if "tag" in scores else None,
             support=support(findings, (start, end)),

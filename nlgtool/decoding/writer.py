@@ -16,9 +16,9 @@ from nlgtool.decoding.search import NOTHING
 from nlgtool.decoding.searcher import Memo, Plan, Searcher, like_lengths
 from nlgtool.decoding.trace import TextScores, force, source_tensor, trace
 from nlgtool.encoding.codec import Codec
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.findings import confidence
 from nlgtool.grounding.lexicon import Lexicon
-from nlgtool.grounding.reader import Auditor
 from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.phrasebook.vouching import Vouch
 from nlgtool.runtime.device import Runtime
@@ -35,8 +35,13 @@ class Writer:
         rare_tokens: Sequence[int],
         runtime: Runtime,
     ):
-        self.network, self.auditor, self._codec, self._runtime = network, Auditor(lexicon), codec, runtime
-        self.searcher = Searcher(network, codec, self.auditor, rare_tokens, runtime)
+        self.network, self.compiled, self._codec, self._runtime = (
+            network,
+            CompiledLexicon(lexicon),
+            codec,
+            runtime,
+        )
+        self.searcher = Searcher(network, codec, self.compiled, rare_tokens, runtime)
         self._usual_max_length = longest_text * 3 // 2 + 10
 
     @torch.inference_mode()
@@ -44,7 +49,7 @@ class Writer:
         """Search with compiled code from now on, where it serves. A short search loads it."""
         if not self.searcher.uses_compiled_code and self.searcher.can_fuse(settings):
             self.searcher.uses_compiled_code = True
-            blank = Item.of(Record(0, ()), self.auditor, self._codec)
+            blank = Item.of(Record(0, ()), self.compiled, self._codec)
             self.searcher.hypotheses([blank], Plan(replace(settings, max_length=1), grounded, 1), {})
 
     @torch.inference_mode()
@@ -66,7 +71,7 @@ class Writer:
             max_length=asked.max_length or max(self._usual_max_length, asked.min_length),
         )
         items, checks = (
-            [Item.of(record, self.auditor, self._codec) for record in records],
+            [Item.of(record, self.compiled, self._codec) for record in records],
             Checks(settings, vouch),
         )
         readable = [item for item in items if item.is_readable]
@@ -120,7 +125,7 @@ def _output(
         for one in listed
     ]
     output = Output.of(
-        item.reader.record.id,
+        item.indexed.record.id,
         best.reading.text,
         confidence(best.findings, best.examples),
         best.findings,

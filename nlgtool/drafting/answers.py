@@ -10,10 +10,12 @@ from msgspec.structs import replace
 
 from nlgtool.data.record import Record
 from nlgtool.drafting.table import Table
+from nlgtool.grounding.alignment import align_all
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.conditions import NO, YES, one_of
 from nlgtool.grounding.learn import aligned, sample_pairs
 from nlgtool.grounding.lexicon import Lexicon
-from nlgtool.grounding.reader import Auditor
+from nlgtool.grounding.sketching import sketches_of
 from nlgtool.grounding.terms import cell, value_key
 from nlgtool.phrasebook.book import Sentence
 from nlgtool.phrasebook.templates import Template, template_of
@@ -54,8 +56,8 @@ def _guesses(table: Table, lexicon: Lexicon, answered: set[str]) -> Iterator[Sen
     """Each has no value, and names a column that holds one yes, no, 0 or 1 in all its examples."""
     uses: dict[str, list[Record]] = defaultdict(list)
     pairs = aligned(sample_pairs(table.examples), lexicon)
-    for (record, text), reading in zip(pairs, Auditor(lexicon).read_all(pairs), strict=True):
-        for sketch in (one for one in reading.sketches if answered.issuperset(one.fields)):
+    for (record, text), reading in zip(pairs, align_all(pairs, CompiledLexicon(lexicon)), strict=True):
+        for sketch in (one for one in sketches_of(reading) if answered.issuperset(one.fields)):
             plain = sketch._replace(tokens=[one._replace(rendering=None) for one in sketch.tokens])
             uses[template_of(plain, text, table.headings)].append(record)
     for text, records in uses.items():

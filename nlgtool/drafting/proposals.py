@@ -15,13 +15,16 @@ from msgspec.structs import replace
 
 from nlgtool.data.record import Fact, Record, field_name
 from nlgtool.drafting.chat import Chat, Messages
+from nlgtool.grounding.alignment import align
 from nlgtool.grounding.articles import is_english
 from nlgtool.grounding.columns import typed_fields
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.conditions import NO, YES, one_of
 from nlgtool.grounding.facts import cells_of
+from nlgtool.grounding.indexed import index_record
 from nlgtool.grounding.lexicon import Field, Lexicon
-from nlgtool.grounding.reader import Auditor
 from nlgtool.grounding.reading import Reading
+from nlgtool.grounding.sketching import sketches_of
 from nlgtool.grounding.terms import cell, value_key
 from nlgtool.observer import Observer
 from nlgtool.phrasebook.book import Sentence
@@ -120,12 +123,12 @@ class Proposer:
                 " ".join(chat(self._messages(question)).rpartition("</think>")[2].split()).strip('"')
             )
         observer.advanced("questions", len(answers), len(answers))
-        auditor = Auditor(
+        compiled = CompiledLexicon(
             self._lexicon([(one.record, text) for one, text in zip(self.questions, answers, strict=True)])
         )
         found: dict[object, Counter[Sentence]] = {}
         for question, answer in zip(self.questions, answers, strict=True):
-            if sentence := self._sentence(question, auditor.reader(question.record).read(answer)):
+            if sentence := self._sentence(question, align(index_record(question.record, compiled), answer)):
                 found.setdefault((question.fields, sentence.when), Counter())[sentence] += 1
         return [min(own, key=lambda one: (-own[one], len(one.text))) for own in found.values()]
 
@@ -160,11 +163,11 @@ class Proposer:
         """Unless it lacks a value, or has a name, a number or a word that belongs to this row."""
         flags = [name for name in question.fields if name in self._flags]
         wanted = {field_name(fact.key) for fact in question.record.facts} - set(flags)
-        if len(reading.sketches) != 1 or reading.claims or not has_a_stop(reading.text):
+        if len(sketches_of(reading)) != 1 or reading.unsupported or not has_a_stop(reading.text):
             return None
         sketch, loose = (
-            reading.sketches[0],
-            {reading.words[place] for place in reading.loose} - reading.reader.headings,
+            sketches_of(reading)[0],
+            {reading.words[place] for place in reading.loose} - reading.indexed.headings,
         )
         slots = [token.field for token in sketch.tokens if token.rendering is not None]
         is_raw = any(
@@ -177,7 +180,7 @@ class Proposer:
         ):
             return None
         when = tuple(
-            one_of(cell(name), ["yes" if value_key(reading.reader.cells.values[name]) in YES else "no"])
+            one_of(cell(name), ["yes" if value_key(reading.indexed.cells.values[name]) in YES else "no"])
             for name in flags
         )
         headings = {field_name(fact.key): fact.key for fact in question.record.facts}

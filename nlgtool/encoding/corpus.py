@@ -32,9 +32,11 @@ from nlgtool.encoding.splits import Chunk, Split
 from nlgtool.encoding.text_tags import TextTags
 from nlgtool.errors import UserError
 from nlgtool.files import json_line, read_json, write_json
+from nlgtool.grounding.alignment import align
+from nlgtool.grounding.compiled import key_words
 from nlgtool.grounding.facts import interpreted
+from nlgtool.grounding.indexed import index_record
 from nlgtool.grounding.lexicon import Lexicon
-from nlgtool.grounding.reader import key_words
 from nlgtool.grounding.recombine import recombined
 from nlgtool.grounding.repair import REPAIRS_FILE, Repairer, TrainingPair
 from nlgtool.observer import Observer
@@ -88,7 +90,7 @@ def build_corpus(
     sample = train.sample()
     codec = _partial_codec([interpreted(record, recipe.lexicon) for record in sample], recipe)
     repairer = Repairer([*sample, *valid.sample()], recipe.lexicon)
-    invented = list(recombined(sample, repairer.auditor, recipe.text.recombine))
+    invented = list(recombined(sample, repairer.compiled, recipe.text.recombine))
     del sample
     maker = _ExampleMaker(codec, repairer, renumbering(recipe.tag_names, codec.tags), recipe)
     census, fields, sizes = Census(), set[str](), []
@@ -164,8 +166,8 @@ class _ExampleMaker(NamedTuple):
                     repairs.append(json_line(pair.repair))
                 if not pair.reading.text:
                     continue
-                if source is None or pair.reading.reader is not last:
-                    source = lineariser.source(last := pair.reading.reader)
+                if source is None or pair.reading.indexed is not last:
+                    source = lineariser.source(last := pair.reading.indexed)
                     fields.update(source.fields)
                 parts = (pair, lineariser, source, self._tags_of(tags, number))
                 own.append(disguised_example(*parts, rng) or example_of(*parts))
@@ -179,8 +181,8 @@ class _ExampleMaker(NamedTuple):
 
     def _training_pairs(self, record: Record, rng: random.Random) -> Iterator[tuple[int, TrainingPair]]:
         """Each with the number of the text that it came from."""
-        repairer, reader = self.repairer, self.repairer.auditor.reader(record)
-        for number, reading in enumerate(map(reader.read, record.references)):
+        repairer, indexed = self.repairer, index_record(record, self.repairer.compiled)
+        for number, reading in enumerate(align(indexed, text) for text in record.references):
             pair = repairer.repaired(reading) if self.recipe.repair else repairer.untouched(reading)
             yield number, pair
             if self.recipe.repair:
@@ -190,10 +192,12 @@ class _ExampleMaker(NamedTuple):
         """A text of which repair would leave nothing stays whole, so that there is always a loss."""
         lineariser, repairer, examples = self.codec.lineariser, self.repairer, []
         for record, tags in chunk.records():
-            for number, reading in enumerate(map(repairer.auditor.reader(record).read, record.references)):
+            for number, reading in enumerate(
+                align(index_record(record, repairer.compiled), text) for text in record.references
+            ):
                 pair = repairer.repaired(reading) if self.recipe.repair else None
                 pair = pair if pair and pair.reading.text else repairer.untouched(reading)
-                source = lineariser.source(pair.reading.reader)
+                source = lineariser.source(pair.reading.indexed)
                 examples.append(example_of(pair, lineariser, source, self._tags_of(tags, number)))
         return encode_examples(examples, self.codec)
 

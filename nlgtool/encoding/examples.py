@@ -35,7 +35,7 @@ def example_of(
     pair: TrainingPair, lineariser: Lineariser, source: Linearised, tags_of: TagsOf | None = None
 ) -> Example:
     tokens = lineariser.target(source, pair.reading)
-    stretches = _stretches(tokens, pair.reading, pair.removable) if pair.reading.claims else ()
+    stretches = _stretches(tokens, pair.reading, pair.removable) if pair.reading.unsupported else ()
     pieces = [token.piece for token in tokens]
     return Example(source, pieces, stretches, tags_of(pair.reading.text, tokens) if tags_of else ())
 
@@ -48,12 +48,12 @@ def disguised_example(
         return None
     if not source.entries[slot := rng.choice(list(source.entries))].usual:
         return None
-    example = example_of(pair, lineariser, lineariser.source(pair.reading.reader, disguised=slot), tags_of)
+    example = example_of(pair, lineariser, lineariser.source(pair.reading.indexed, disguised=slot), tags_of)
     return None if example.source.entries[slot].forms.keys().isdisjoint(example.pieces) else example
 
 
 def _stretches(tokens: Sequence[Token], reading: Reading, removable: Sequence[Span]) -> list[tuple[int, int]]:
-    claims = [reading.span(start, end) for start, end, _ in merged_claims(reading.claims)]
+    claims = [reading.span(start, end) for start, end, _ in merged_claims(reading.unsupported)]
 
     def number_of(token: Token, spans: Sequence[Span]) -> int:
         return next(

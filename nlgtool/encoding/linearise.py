@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nlgtool.data.record import field_name
 from nlgtool.encoding.placeholders import Entry, Placeholders, place_symbols
-from nlgtool.grounding.reader import Reader
+from nlgtool.grounding.indexed import IndexedRecord
 from nlgtool.grounding.reading import Reading
 from nlgtool.text.tokens import Token, Tokenizer, symbol
 
@@ -33,23 +33,23 @@ class Lineariser:
         """`fields` are those that the model knows. Until there are any, it takes all."""
         self.tokenizer, self.placeholders, self._fields = tokenizer, placeholders, fields
 
-    def source(self, reader: Reader, disguised: int | None = None) -> Linearised:
-        record, placeholders = reader.record, self.placeholders
+    def source(self, indexed: IndexedRecord, disguised: int | None = None) -> Linearised:
+        record, placeholders = indexed.record, self.placeholders
         # A subject carries its predicate's field, which is what ties the two together.
-        fields = [field_name(record.facts[slot.fact].key) for slot in reader.slots]
+        fields = [field_name(record.facts[slot.fact].key) for slot in indexed.slots]
         # The papers' systems get the record as it is, and a field that a model never saw it would misstate.
         left_out = (
-            {} if placeholders.enabled and not placeholders.hides_values else reader.auditor.lexicon.derived
+            {} if placeholders.enabled and not placeholders.hides_values else indexed.compiled.lexicon.derived
         )
         read = (at for at, name in enumerate(fields) if name not in left_out)
         read = (at for at in read if not self._fields or fields[at] in self._fields)
-        entries = placeholders.entries(reader, read, disguised)
+        entries = placeholders.entries(indexed, read, disguised)
         source = Linearised(
             entries, [symbol(f"{field_name(record.act)}()")], [ACT_FIELD], [(0, 0, 0, 0)], [-1]
         )
         seen: dict[tuple[str, str], int] = {}
         for index, entry in entries.items():
-            slot, field = reader.slots[index], fields[index]
+            slot, field = indexed.slots[index], fields[index]
             pieces = [*entry.symbols, *self.tokenizer.pieces(entry.shown)] if entry.shown else entry.symbols
             seen[slot.field, field] = before = seen.get((slot.field, field), -1) + 1
             occurrence = min(before, _LAST // 2) * 2 + (slot.field != field)

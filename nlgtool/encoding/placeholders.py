@@ -14,8 +14,8 @@ import regex
 from nlgtool.config import TextSettings
 from nlgtool.data.record import Record, Slot
 from nlgtool.grounding.conditions import NO, YES
+from nlgtool.grounding.indexed import IndexedRecord
 from nlgtool.grounding.lexicon import Field, Lexicon
-from nlgtool.grounding.reader import Reader
 from nlgtool.grounding.reading import Reading
 from nlgtool.grounding.terms import value_key
 from nlgtool.text.tokens import Token, symbol
@@ -48,27 +48,29 @@ class Placeholders(msgspec.Struct, frozen=True):
     spells_usual: bool = False
     shows_units: bool = False  # Of a hidden quantity, since a thing holds 300 ml but measures 30 cm.
 
-    def entries(self, reader: Reader, slots: Iterable[int], disguised: int | None = None) -> dict[int, Entry]:
+    def entries(
+        self, indexed: IndexedRecord, slots: Iterable[int], disguised: int | None = None
+    ) -> dict[int, Entry]:
         """The slot numbered `disguised` is treated as unusual, to show a model how to handle new values."""
         entries, counts, keys = dict[int, Entry](), Counter[str](), dict[str, str]()
         for index in slots:
-            field, value, _ = reader.slots[index]
+            field, value, _ = indexed.slots[index]
             usual = None if index == disguised else self.spellings.get(field, {}).get(value_key(value))
-            is_literal = self._is_literal(reader.slots[index])
+            is_literal = self._is_literal(indexed.slots[index])
             if not self.enabled:
                 entries[index] = Entry([symbol(field)], Typed().write(value))
             elif self.hides_values and not is_literal and (usual or not value):
                 entries[index] = Entry([symbol(f"{field} = {value_key(usual or '')}")], "")
             else:
                 usual = None if self.hides_values else usual
-                replaces = is_literal and not (usual and self._is_spelled_out(reader, index))
+                replaces = is_literal and not (usual and self._is_spelled_out(indexed, index))
                 # Among triples and acts, equal values are one thing. In a row they are a coincidence.
-                if not (name := keys.get(value) if replaces and not reader.is_row else None):
+                if not (name := keys.get(value) if replaces and not indexed.is_row else None):
                     counts[field] += 1
                     name = field if counts[field] == 1 else f"{field} #{counts[field]}"
                     if replaces:
                         keys[value] = name
-                entries[index] = self._entry(reader, index, name, usual, replaces)
+                entries[index] = self._entry(indexed, index, name, usual, replaces)
         return entries
 
     def _is_literal(self, slot: Slot) -> bool:
@@ -76,22 +78,24 @@ class Placeholders(msgspec.Struct, frozen=True):
         is_reworded = slot.field in self.flags or value_key(slot.value) in self.reworded.get(slot.field, ())
         return bool(slot.value) and not is_reworded
 
-    def _is_spelled_out(self, reader: Reader, slot: int) -> bool:
+    def _is_spelled_out(self, indexed: IndexedRecord, slot: int) -> bool:
         """Of a usual value. One common word is better learned as a word, with its case and its article."""
-        field = reader.fields[slot]
-        is_typed = reader.is_row and (field.is_numeric or field.renderings)
-        return not is_typed and (self.spells_usual or len(reader.phrases[slot]) < 2)
+        field = indexed.fields[slot]
+        is_typed = indexed.is_row and (field.is_numeric or field.renderings)
+        return not is_typed and (self.spells_usual or len(indexed.phrases[slot]) < 2)
 
-    def _entry(self, reader: Reader, slot: int, name: str, usual: str | None, replaces: bool) -> Entry:
-        (field, value, _), (first, *others) = reader.slots[slot], reader.forms[slot]
+    def _entry(
+        self, indexed: IndexedRecord, slot: int, name: str, usual: str | None, replaces: bool
+    ) -> Entry:
+        (field, value, _), (first, *others) = indexed.slots[slot], indexed.forms[slot]
         forms, hints = {symbol(name): first.text}, []
         if replaces and not self.hides_values:
             forms |= {symbol(f"{name} ~{form.rendering}"): form.text for form in others}
-            words = ((one.offset, one.chooser.choose(value)) for one in reader.fields[slot].hints)
+            words = ((one.offset, one.chooser.choose(value)) for one in indexed.fields[slot].hints)
             hints = [symbol(f"{offset:+} {word}") for offset, word in words if word]
         is_hidden = replaces and usual is None and (field in self.opaque or self.hides_values)
         shown = self._unit_of(value) if is_hidden else Typed().write(usual or value)
-        written = forms if self._is_literal(reader.slots[slot]) else {}
+        written = forms if self._is_literal(indexed.slots[slot]) else {}
         return Entry([*forms, *hints], shown, written, replaces, usual is not None)
 
     def _unit_of(self, value: str) -> str:
@@ -160,7 +164,7 @@ def place_symbols(reading: Reading, entries: dict[int, Entry]) -> list[Token]:
             exact = [
                 token for token in found if reading.text[token.start : token.end] == entry.forms[token.piece]
             ]
-            is_spelled = entry.usual and not reading.reader.fields[slot].is_numeric
+            is_spelled = entry.usual and not reading.indexed.fields[slot].is_numeric
             best = max(exact if exact or is_spelled else found, key=lambda t: t.end - t.start, default=None)
             if best and (not placed or placed[-1].end <= best.start):
                 placed.append(best)
@@ -169,7 +173,7 @@ def place_symbols(reading: Reading, entries: dict[int, Entry]) -> list[Token]:
 
 def _forms_in(reading: Reading, places: range, entry: Entry) -> Iterator[Token]:
     for piece, form in entry.forms.items():
-        phrase = phrase_of(plain := reading.reader.plain(form))
+        phrase = phrase_of(plain := reading.indexed.plain(form))
         for first in occurrences(phrase, reading.words[places.start : places.stop]):
             span = reading.span(places[first], places[first] + len(phrase))
             yield Token(piece, *_with_edges(reading.text, span, form, plain))

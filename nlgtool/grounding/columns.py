@@ -24,6 +24,7 @@ from nlgtool.values.rendering import ITEM_MARK, Typed
 
 _SIGHTINGS = 300  # Enough to learn a column's renderings from.
 _MOST_WORDS = 0.7
+_FLAG_VALUES, _FLAG_WRITTEN = 4, 0.2  # A flag has at most so many values, and so few texts write them.
 _RENDERED_COLUMNS = 100  # The commonest. Infoboxes have thousands, and each takes a moment.
 
 
@@ -110,16 +111,16 @@ def habits_of(readings: Sequence[Reading]) -> dict[str, dict[str, float]]:
     """From the mentions that only one slot could fill."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     totals: Counter[str] = Counter()
-    for reading in (reading for reading in readings if reading.reader.is_row):
-        reader = reading.reader
-        own = [f" {word}" for word in reader.value_words - {BREAK}]
+    for reading in (reading for reading in readings if reading.indexed.is_row):
+        indexed = reading.indexed
+        own = [f" {word}" for word in indexed.value_words - {BREAK}]
         for start, end, slot, verbatim in reading.mentions:
-            if verbatim and len(reader.own_phrases[reading.words[start:end]]) == 1:
+            if verbatim and len(indexed.own_phrases[reading.words[start:end]]) == 1:
                 around = surroundings(reading, start, end)
-                counts[reader.slots[slot].field].update(
+                counts[indexed.slots[slot].field].update(
                     t for t in around if t[0] not in "+-" or t[2:] not in own
                 )
-                totals[reader.slots[slot].field] += 1
+                totals[indexed.slots[slot].field] += 1
     habits = {}
     for name, total in totals.items():
         usual = (entry for entry in sorted(counts[name].items()) if entry[1] >= max(USUAL, SLIPS * total))
@@ -133,17 +134,17 @@ def profiled_fields(readings: Sequence[Reading], lexicon: Lexicon) -> dict[str, 
     verbatim: dict[str, Counter[str]] = defaultdict(Counter)
     holders: Counter[str] = Counter()
     for reading in readings:
-        holders.update({slot.field for slot in reading.reader.slots})
-        for index, (name, value, _) in enumerate(reading.reader.slots):
+        holders.update({slot.field for slot in reading.indexed.slots})
+        for index, (name, value, _) in enumerate(reading.indexed.slots):
             counts[name][value_key(value)] += 1
             verbatim[name][value_key(value)] += index in reading.stated
     personal, fields = personal_values(readings), dict(lexicon.fields)
     for name in counts:
         fields[name] = replace(fields[name], held=round(holders[name] / len(readings), 3))
-        if len(counts[name]) == 2 and readings[0].reader.is_row:
+        if len(counts[name]) == 2 and readings[0].indexed.is_row:
             verbatim[name] -= Counter(dict.fromkeys(_everyday_words(name, readings), len(readings)))
         usual = [key for key, n in counts[name].most_common() if n >= USUAL and (name, key) not in personal]
-        _profile(fields[name], usual, counts[name], verbatim[name], readings[0].reader.is_row)
+        _profile(fields[name], usual, counts[name], verbatim[name], readings[0].indexed.is_row)
     return fields
 
 
@@ -153,9 +154,9 @@ def steering_fields(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[s
         texts: dict[str, list[set[str]]] = {value: [] for value in lexicon.fields[name].phrases}
         written = 0
         for reading in readings:
-            for slot, (field, value, _) in enumerate(reading.reader.slots):
+            for slot, (field, value, _) in enumerate(reading.indexed.slots):
                 if field == name and value_key(value) in texts:
-                    texts[value_key(value)].append(set(reading.words) - reading.reader.value_words - {BREAK})
+                    texts[value_key(value)].append(set(reading.words) - reading.indexed.value_words - {BREAK})
                     written += 1 if slot in reading.stated else -1
         if written < 0 and min(_dependent_shares(list(texts.values()))) >= _MOST_WORDS:
             yield name
@@ -175,7 +176,7 @@ def _everyday_words(name: str, readings: Sequence[Reading]) -> Iterator[str]:
     """Those of its two values that the other's texts use as much: 是 is both "yes" and "is"."""
     texts: dict[str, list[Words]] = defaultdict(list)
     for reading in readings:
-        for slot in (slot for slot in reading.reader.slots if slot.field == name):
+        for slot in (slot for slot in reading.indexed.slots if slot.field == name):
             texts[value_key(slot.value)].append(reading.words)
     for value, other in permutations(texts):
         if len(phrase := phrase_of(value)) == 1:
@@ -196,7 +197,7 @@ def _profile(
     field.closed = (
         sum(counts[value] for value in usual[:FEW_VALUES]) >= NEARLY_ALL * total and not field.names
     )
-    field.flag = field.closed and len(usual) < USUAL and verbatim.total() < 4 * SLIPS * total
+    field.flag = field.closed and len(usual) <= _FLAG_VALUES and verbatim.total() < _FLAG_WRITTEN * total
     if field.names and is_column:  # There a rare value that texts do not write is only another name.
         reworded = {value for value in reworded if counts[value] >= SLIPS * total}
     field.phrases = {value: [] for value in usual if value in reworded or not field.names}

@@ -9,16 +9,17 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, islice, pairwise, product
 from typing import NamedTuple
 
-from nlgtool.grounding.reader import Reader
-from nlgtool.grounding.reading import Claim, Reading
+from nlgtool.grounding.indexed import IndexedRecord
+from nlgtool.grounding.matching import NEGATION_REACH
+from nlgtool.grounding.reading import Reading, UnsupportedClaim
 from nlgtool.text.tokens import Token, Tokenizer, symbol
 from nlgtool.text.words import BREAK, Span
-from nlgtool.thresholds import HALF, REACH, SLIPS
+from nlgtool.thresholds import HALF
 from nlgtool.values.markup import TAG, references_in, unbalanced, without_empty_elements, without_references
 
-_FURTHEST = 2 * REACH + 1  # Tokens that a cut may take on each side of what has to go.
+_FURTHEST = 7  # Tokens that a cut may take on each side of what has to go.
 _CLOSING_MARKS = "\"'”’»*_"
-_LEAST_LIKELY_JUNCTION = 0.4 * SLIPS
+_LEAST_LIKELY_JUNCTION = 0.02
 _COST_OF_A_TOKEN = 0.8  # What a junction is worth for each sound token that it loses.
 _TOKENIZER = Tokenizer()
 _EDGE = symbol("edge")
@@ -40,8 +41,8 @@ class Cutter:
         self._counts: Counter[tuple[str, ...]] = Counter()
         held, claimed = Counter[str](), Counter[str]()
         for reading in readings:
-            held.update(fields := {slot.field for slot in reading.reader.slots})
-            claimed.update({claim.meaning[0][0] for claim in reading.claims if claim.meaning} - fields)
+            held.update(fields := {slot.field for slot in reading.indexed.slots})
+            claimed.update({claim.meaning[0][0] for claim in reading.unsupported if claim.meaning} - fields)
             for sentence in reading.sentences:
                 pieces = [token.piece for token in _tokens(reading, sentence, ()).tokens]
                 self._counts.update(pairwise(pieces))
@@ -56,34 +57,34 @@ class Cutter:
 
     def supported(self, reading: Reading) -> Cut:
         """A sentence goes whole if it has no fact, or, unless it has them all, more strays than facts."""
-        reader, spans = reading.reader, list[Span]()
-        dropped = {reader.slots[slot].field for slot in reading.unsaid}
-        unwanted = [claim for claim in reading.claims if self._is_cut(claim, reading, dropped)]
+        indexed, spans = reading.indexed, list[Span]()
+        dropped = {indexed.slots[slot].field for slot in reading.unsaid}
+        unwanted = [claim for claim in reading.unsupported if self._is_cut(claim, reading, dropped)]
         allowed = (match.start for match in reading.matches if not match.own and not match.meaning)
-        wanted = {claim.start for claim in reading.claims if claim not in unwanted}
+        wanted = {claim.start for claim in reading.unsupported if claim not in unwanted}
         wanted.update(allowed, (mention.start for mention in reading.mentions))
         for sentence in reading.sentences:
             facts, own = len(wanted.intersection(sentence)), [c for c in unwanted if c.start in sentence]
             cuts = list(self._cuts(reading, sentence, own)) if own and facts else []
             strays = sum(not _is_within(reading.spans[c.start], cuts) for c in own if not c.meaning)
             has_words = any(reading.words[place] != BREAK for place in sentence)
-            is_hopeless = has_words and not reader.record.act and (not facts or strays > facts < len(wanted))
+            is_hopeless = has_words and not indexed.record.act and (not facts or strays > facts < len(wanted))
             spans += [_whole(reading, sentence)] if is_hopeless else cuts
         text, removed = _without(reading, spans)
-        return Cut(self._with_own_references(text, reader) if reader.auditor.escapes else text, removed)
+        return Cut(self._with_own_references(text, indexed) if indexed.compiled.escapes else text, removed)
 
-    def _with_own_references(self, text: str, reader: Reader) -> str:
+    def _with_own_references(self, text: str, indexed: IndexedRecord) -> str:
         """A link or picture is as much a claim as a word, unless it is a value or most texts have it."""
-        own = {form.text for forms in reader.forms for form in forms}
+        own = {form.text for forms in indexed.forms for form in forms}
         foreign = references_in(text) - own - self._usual_references
         return without_references(text, foreign) if foreign else text
 
     def without(self, reading: Reading, field: str) -> str | None:
         """The text without a field, if it can lose that and nothing else."""
-        own = [one for one in reading.mentions if reading.reader.slots[one.slot].field == field]
+        own = [one for one in reading.mentions if reading.indexed.slots[one.slot].field == field]
         spans = []
         for sentence in reading.sentences:
-            inside = [Claim(one.start, one.end) for one in own if one.start in sentence]
+            inside = [UnsupportedClaim(one.start, one.end) for one in own if one.start in sentence]
             # Its other values must have been stated before.
             earlier = {
                 one.slot for one in (*own, *reading.mentions) if one in own or one.start < sentence.start
@@ -96,14 +97,19 @@ class Cutter:
         is_gone = all(_is_within(reading.spans[one.start], spans) for one in own)
         return _without(reading, spans).text if own and is_gone else None
 
-    def _is_cut(self, claim: Claim, reading: Reading, dropped: set[str]) -> bool:
-        if reading.reader.record.act:  # An act may be put in any words.
+    def _is_cut(self, claim: UnsupportedClaim, reading: Reading, dropped: set[str]) -> bool:
+        if reading.indexed.record.act:  # An act may be put in any words.
             return False
-        if not claim.meaning or not reading.reader.auditor.lexicon.fields[name := claim.meaning[0][0]].closed:
+        if (
+            not claim.meaning
+            or not reading.indexed.compiled.lexicon.fields[name := claim.meaning[0][0]].closed
+        ):
             return True
         return name in self._everywhere and name not in dropped
 
-    def _cuts(self, reading: Reading, sentence: range, unwanted: Collection[Claim]) -> Iterator[Span]:
+    def _cuts(
+        self, reading: Reading, sentence: range, unwanted: Collection[UnsupportedClaim]
+    ) -> Iterator[Span]:
         """At most one between each two facts."""
         tokens, kept = _tokens(reading, sentence, unwanted)
         spans = [reading.span(claim.start, claim.end) for claim in unwanted]
@@ -122,7 +128,7 @@ class Cutter:
         pieces, scores = [token.piece for token in tokens], {}
         for start, end in product(starts, ends):
             probability = self._junction_probability(*pieces[start - 2 : start], *pieces[end : end + 2])
-            if probability >= _LEAST_LIKELY_JUNCTION:
+            if probability > _LEAST_LIKELY_JUNCTION:
                 scores[start, end] = probability * _COST_OF_A_TOKEN ** (end - start)
         return sorted(scores, key=scores.__getitem__, reverse=True)
 
@@ -150,12 +156,12 @@ def _clause(tokens: Sequence[Token], gap: list[int], inside: list[int]) -> list[
     return [(start, end + (follows_a_name or tokens[end].piece == ")"))]
 
 
-def _last_link(reading: Reading, sentence: range, unwanted: Sequence[Claim]) -> list[Span]:
+def _last_link(reading: Reading, sentence: range, unwanted: Sequence[UnsupportedClaim]) -> list[Span]:
     """A value that ends a sentence, with the one word that ties it on: "Ann is a nurse [from Leeds]"."""
     *others, last = [one for one in reading.mentions if one.start in sentence]
     if len(others) < 2 or [one.start for one in unwanted] != [last.start] or last.start - others[-1].end != 1:
         return []
-    is_range = all(reading.reader.fields[one.slot].is_numeric for one in (others[-1], last))
+    is_range = all(reading.indexed.fields[one.slot].is_numeric for one in (others[-1], last))
     span = reading.span(last.start - 1, last.end)
     is_final = set(reading.words[last.end : sentence.stop]) <= {BREAK}
     return [span] if is_final and not is_range and _is_closed(reading.text, span) else []
@@ -181,17 +187,17 @@ def _whole(reading: Reading, sentence: range) -> Span:
     return start - len(opening.lstrip()), end
 
 
-def _tokens(reading: Reading, sentence: range, unwanted: Collection[Claim]) -> _SentenceTokens:
-    reader, going = reading.reader, {claim.start for claim in unwanted}
+def _tokens(reading: Reading, sentence: range, unwanted: Collection[UnsupportedClaim]) -> _SentenceTokens:
+    indexed, going = reading.indexed, {claim.start for claim in unwanted}
     names: dict[int, str | None] = {}  # For each character that has to stay.
     for match in reading.matches:
         if match.start in sentence and match.start not in going:
             # The negator stands somewhere before its phrase.
-            first = max(sentence.start, match.start - (REACH + 1) * match.negated)
+            first = max(sentence.start, match.start - (NEGATION_REACH + 1) * match.negated)
             names.update(dict.fromkeys(range(*reading.span(first, match.end))))
     for start, end, slot, _ in reading.mentions:
         if start in sentence and start not in going:
-            name = None if reader.fields[slot].closed else symbol(reader.slots[slot].field)
+            name = None if indexed.fields[slot].closed else symbol(indexed.slots[slot].field)
             names.update(dict.fromkeys(range(*reading.span(start, end)), name))
     start, end = reading.span(sentence.start, sentence.stop)
     tokens, kept = [Token(_EDGE, start, start)] * 2, {0, 1}
@@ -211,7 +217,7 @@ def _is_within(span: Span, cuts: Sequence[Span]) -> bool:
 
 def _without(reading: Reading, spans: list[Span]) -> Cut:
     """Tags stay, and so does one of the gaps around each span. A sentence keeps its opening capital."""
-    text, is_html = reading.text, bool(reading.reader.auditor.escapes)
+    text, is_html = reading.text, bool(reading.indexed.compiled.escapes)
     openings = {reading.spans[sentence.start][0]: sentence for sentence in reading.sentences} if spans else {}
     values = {reading.spans[mention.start][0] for mention in reading.mentions} if spans else set()
     for start, end in sorted(spans, reverse=True):

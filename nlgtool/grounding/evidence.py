@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from nlgtool.data.record import Pair, Slot
+from nlgtool.grounding.alignment import align
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.dependence import Array
+from nlgtool.grounding.indexed import IndexedRecord, index_all
 from nlgtool.grounding.lexicon import Category, Lexicon
 from nlgtool.grounding.matching import NEGATION_REACH
-from nlgtool.grounding.reader import Auditor, Reader
 from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, Words, words_of
 from nlgtool.thresholds import RECURS
@@ -40,15 +42,17 @@ class Evidence:
         field_ids = {name: index for index, name in enumerate(lexicon.fields)}
         self.field_of = np.array([field_ids[name] for name, _ in self.categories], dtype=np.int64)
 
-        self.readers = Auditor(lexicon).readers(pairs)
-        texts = [words_of(reader.plain(text)) for reader, (_, text) in zip(self.readers, pairs, strict=True)]
+        self.indexes = index_all(pairs, CompiledLexicon(lexicon))
+        texts = [
+            words_of(indexed.plain(text)) for indexed, (_, text) in zip(self.indexes, pairs, strict=True)
+        ]
         self._words = [word for text in texts for word in (*text, BREAK)]
         self._offsets = np.cumsum([0, *(len(text) + 1 for text in texts)])
         self._index_ngrams()
-        held = [self._known(reader.categories) for reader in self.readers]
+        held = [self._known(indexed.categories) for indexed in self.indexes]
         self._held = _incidence(held, len(self.categories)).tocsc()
         self.held_counts: Array = self._held.sum(axis=0)
-        fields = [{field_ids[slot.field] for slot in reader.slots} for reader in self.readers]
+        fields = [{field_ids[slot.field] for slot in indexed.slots} for indexed in self.indexes]
         self._has_field = _incidence(fields, len(field_ids))
 
         self._field_ids = field_ids
@@ -101,9 +105,11 @@ class Evidence:
 
     def wrong_places(self, reading: Reading) -> set[int]:
         """Where the text claims a value that its record gives reason to doubt."""
-        unknown = self.overstated.difference(slot.field for slot in reading.reader.slots)
+        unknown = self.overstated.difference(slot.field for slot in reading.indexed.slots)
         return {
-            claim.start for claim in reading.claims if claim.meaning and claim.meaning[0][0] not in unknown
+            claim.start
+            for claim in reading.unsupported
+            if claim.meaning and claim.meaning[0][0] not in unknown
         }
 
     def held_share(self, ngram: Words, category: Category) -> float:
@@ -114,14 +120,14 @@ class Evidence:
 
     def reread(self, lexicon: Lexicon, pairs: Iterable[int]) -> None:
         """Read these pairs again, since the lexicon has changed."""
-        auditor = Auditor(lexicon)
+        compiled = CompiledLexicon(lexicon)
         for pair in pairs:
-            reader = self.readers[pair]
-            reader.auditor = auditor
-            self.readings[pair] = reader.read(self.pairs[pair][1])
-            self._mark(pair, reader, self.readings[pair])
+            indexed = self.indexes[pair]
+            indexed.compiled = compiled
+            self.readings[pair] = align(indexed, self.pairs[pair][1])
+            self._mark(pair, indexed, self.readings[pair])
 
-    def _mark(self, pair: int, reader: Reader, reading: Reading) -> None:
+    def _mark(self, pair: int, indexed: IndexedRecord, reading: Reading) -> None:
         offset, limit = self._offsets[pair : pair + 2].tolist()
         self._match_length[offset:limit] = self._needed[offset:limit] = self._after_flag[offset:limit] = 0
         for match in reading.matches:
@@ -130,11 +136,11 @@ class Evidence:
         slots = [mention.slot for mention in reading.mentions if mention.start in meanings]
         stated = set(reading.stated)
         for start, end, slot, verbatim in reading.mentions:
-            field = reader.fields[slot]
+            field = indexed.fields[slot]
             if (
                 field.closed
                 and slots.count(slot) == 1
-                and _other_field(meanings.get(start), reader.slots[slot])
+                and _other_field(meanings.get(start), indexed.slots[slot])
             ):
                 stated.discard(slot)  # A value that two fields share needs phrases that tell them apart.
             elif slots.count(slot) <= 1:
@@ -144,11 +150,11 @@ class Evidence:
             # Unless it is a name, it may yet prove to be a negator, so what follows is no evidence.
             if field.flag and not (end == start + 1 and reading.has_inner_capital(start)):
                 self._after_flag[offset + end : min(limit, offset + end + NEGATION_REACH + 1)] = True
-        negators = {word for field in reader.fields for word in field.negators}
+        negators = {word for field in indexed.fields for word in field.negators}
         for after, word in enumerate(reading.words, offset + 1):
             if word in negators:
                 self._after_flag[after : min(limit, after + NEGATION_REACH + 1)] = True
-        unsaid = (category for category, held in reader.categories.items() if stated.isdisjoint(held))
+        unsaid = (category for category, held in indexed.categories.items() if stated.isdisjoint(held))
         self._unexplained[pair] = self._known(unsaid)
 
     def counts(self, for_flags: bool) -> UseCounts:

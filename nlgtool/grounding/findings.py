@@ -9,10 +9,11 @@ from nlgtool.data.record import SUBJECT
 from nlgtool.grounding.articles import articles_in
 from nlgtool.grounding.condition_text import describe
 from nlgtool.grounding.conditions import Condition
+from nlgtool.grounding.indexed import IndexedRecord
 from nlgtool.grounding.lexicon import Rule
 from nlgtool.grounding.patterns import Sketch, Token
-from nlgtool.grounding.reader import Reader
 from nlgtool.grounding.reading import Reading, mention_counts, merged_claims
+from nlgtool.grounding.sketching import sketches_of
 from nlgtool.grounding.terms import Cells
 from nlgtool.text.words import BREAK, Span, is_number, phrase_of
 from nlgtool.thresholds import HALF, RECURS
@@ -58,18 +59,18 @@ def confidence(findings: Sequence[Finding], examples: float) -> float:
     return round(HALF * vouched / (1 + severity(findings) / 10) if findings else HALF + HALF * vouched, 4)
 
 
-def _key(reader: Reader, slot: int) -> str:
+def _key(indexed: IndexedRecord, slot: int) -> str:
     """The field as the record spells it."""
-    return SUBJECT if reader.slots[slot].field == SUBJECT else reader.fact_of(slot).key
+    return SUBJECT if indexed.slots[slot].field == SUBJECT else indexed.fact_of(slot).key
 
 
 def _omissions(reading: Reading) -> Iterator[Finding]:
-    for key in (_key(reading.reader, slot) for slot in reading.unsaid):
+    for key in (_key(reading.indexed, slot) for slot in reading.unsaid):
         yield Finding("missing", 0, 0, key, f"the text does not state {key}")
 
 
 def _claims(reading: Reading) -> Iterator[Finding]:
-    for start, end, meaning in merged_claims(reading.claims):
+    for start, end, meaning in merged_claims(reading.unsupported):
         first, last = reading.span(start, end)
         words = reading.text[first:last]
         is_named = any(
@@ -88,11 +89,11 @@ def _claims(reading: Reading) -> Iterator[Finding]:
 
 def broken_rules(reading: Reading) -> Iterator[Finding]:
     """For each field, the first wording that the examples use only for other rows than this."""
-    rules, blamed = reading.reader.auditor.rules, set[str | None]()
-    for sketch in reading.sketches if rules else ():
+    rules, blamed = reading.indexed.compiled.rules, set[str | None]()
+    for sketch in sketches_of(reading) if rules else ():
         for rule, token in rules_of(sketch, rules):
             start, end = (token.start, token.end) if token.end > token.start else _span(sketch)
-            found = unmet(rule, reading.reader.cells, reading.text, (start, end))
+            found = unmet(rule, reading.indexed.cells, reading.text, (start, end))
             if found and found.field not in blamed:
                 blamed.add(found.field)
                 yield found
@@ -150,10 +151,10 @@ def _span(sketch: Sketch) -> Span:
 
 def _articles(reading: Reading) -> Iterator[Finding]:
     for slot, place, expected in (
-        articles_in(reading) if reading.reader.auditor.lexicon.english_articles else ()
+        articles_in(reading) if reading.indexed.compiled.lexicon.english_articles else ()
     ):
         if expected != (word := reading.written[place]).casefold():
-            key = _key(reading.reader, slot)
+            key = _key(reading.indexed, slot)
             yield Finding(
                 "disagrees", *reading.spans[place], key, f"this {key} takes '{expected}', not '{word}'"
             )
@@ -162,15 +163,15 @@ def _articles(reading: Reading) -> Iterator[Finding]:
 def _repeats(reading: Reading) -> Iterator[Finding]:
     counts = mention_counts(reading) if reading.repeated else Counter()
     for slot, mention in {mention.slot: mention for mention in reading.repeated}.items():
-        if counts[slot] > reading.reader.fields[slot].most_mentions:
-            key = _key(reading.reader, slot)
+        if counts[slot] > reading.indexed.fields[slot].most_mentions:
+            key = _key(reading.indexed, slot)
             reason = f"{key} is stated {counts[slot]} times"
             yield Finding("repeated", *reading.span(mention.start, mention.end), key, reason)
 
 
 def _breaks(reading: Reading) -> Iterator[Finding]:
     """Each of these is a fault only where the training texts are free of it."""
-    lexicon, text, end = reading.reader.auditor.lexicon, reading.text, len(reading.text)
+    lexicon, text, end = reading.indexed.compiled.lexicon, reading.text, len(reading.text)
     if not text:
         yield Finding("garbled", 0, 0, None, "the text is empty")
     elif lexicon.full_stops and not ends_in_a_stop(reading):
@@ -192,7 +193,7 @@ def unpartnered(reading: Reading) -> Span | None:
     """A value's own marks, as in 12" or 1), need no partner."""
     if not unbalanced(text := reading.text):
         return None
-    for form in (form.text for forms in reading.reader.forms for form in forms if unbalanced(form.text)):
+    for form in (form.text for forms in reading.indexed.forms for form in forms if unbalanced(form.text)):
         text = text.replace(form, " " * len(form))
     return unbalanced(text)
 
@@ -208,7 +209,7 @@ def doubled_words(reading: Reading) -> Iterator[int]:
 def _loops(reading: Reading) -> bool:
     """Whether it has a run of words more often than its record has facts."""
     words = [reading.words[place] for place in reading.loose]
-    turns = max(RECURS, len(reading.reader.record.facts) + 1)
+    turns = max(RECURS, len(reading.indexed.record.facts) + 1)
     if len(words) - len(set(words)) < turns:  # Then there is no need to count.
         return False
     runs = Counter(zip(*(words[start:] for start in range(_LOOP_LENGTH)), strict=False))
@@ -217,14 +218,14 @@ def _loops(reading: Reading) -> bool:
 
 def _odd_values(reading: Reading) -> Iterator[Finding]:
     """Only in a table. Triples and infoboxes have values of every kind under one name."""
-    reader = reading.reader
-    if not reader.is_row or not reader.auditor.lexicon.complete:
+    indexed = reading.indexed
+    if not indexed.is_row or not indexed.compiled.lexicon.complete:
         return
     for start, end, slot, verbatim in reading.mentions:
-        field, value = reader.fields[slot], reader.slots[slot].value
+        field, value = indexed.fields[slot], indexed.slots[slot].value
         if not verbatim or field.key_for(value) in field.phrases:
             continue
-        guesses = (phrase_of(reader.plain(form.text)) for form in reader.forms[slot] if not form.is_sure)
+        guesses = (phrase_of(indexed.plain(form.text)) for form in indexed.forms[slot] if not form.is_sure)
         # Where some categories have words of their own, a new one may need its own too.
         is_odd = kind_of(value) not in field.kinds if field.is_typed else field.closed and field.reworded
         if (
@@ -232,12 +233,12 @@ def _odd_values(reading: Reading) -> Iterator[Finding]:
             or any(hint.chooser.choose(value) is None for hint in field.hints)
             or reading.words[start:end] in guesses
         ):
-            reason = f"no training pair shows how to write this {(key := _key(reader, slot))}"
+            reason = f"no training pair shows how to write this {(key := _key(indexed, slot))}"
             yield Finding("unsure", *reading.span(start, end), key, reason)
 
 
 def _lacking(reading: Reading) -> Iterator[Finding]:
-    auditor, held = reading.reader.auditor, {slot.field for slot in reading.reader.slots}
-    for name in auditor.essential:
-        if name not in held and not auditor.lexicon.fields[name].omissible:
+    compiled, held = reading.indexed.compiled, {slot.field for slot in reading.indexed.slots}
+    for name in compiled.essential:
+        if name not in held and not compiled.lexicon.fields[name].omissible:
             yield Finding("lacking", 0, 0, name, f"the record lacks {name}, which every training text states")

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from nlgtool.data.record import Pair, Record, field_name
+from nlgtool.grounding.alignment import align, align_all
 from nlgtool.grounding.articles import ARTICLES, have_english_articles
 from nlgtool.grounding.columns import (
     habits_of,
@@ -19,24 +20,26 @@ from nlgtool.grounding.columns import (
     steering_fields,
     typed_fields,
 )
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.facts import interpreted
 from nlgtool.grounding.findings import doubled_words, ends_in_a_stop, unpartnered
+from nlgtool.grounding.indexed import index_all
 from nlgtool.grounding.lexicon import Field, Lexicon
 from nlgtool.grounding.listing import with_whole_lists
 from nlgtool.grounding.questions import written_differences
-from nlgtool.grounding.reader import Auditor
 from nlgtool.grounding.reading import Reading, mention_counts
 from nlgtool.grounding.rules import learn_rules
 from nlgtool.grounding.wording import with_wording
 from nlgtool.text.words import BREAK
-from nlgtool.thresholds import HALF, NEARLY_ALL, RECURS, SLIPS, USUAL
+from nlgtool.thresholds import HALF, NEARLY_ALL, RECURS, SLIPS
 from nlgtool.values.markup import escapes_in
 
 MAX_CHARACTERS = 5_000_000  # Of text. A larger corpus is sampled, so that learning takes bounded time.
 _SOME_PAIRS = 3000  # Enough for what is learned about whole fields or the whole corpus.
 _PAIRS_FOR_RULES = 6000
-_PAIRS_TO_CUT = 1000
+_PAIRS_TO_CUT, _PAIRS_TO_SHORTEN = 1000, 50
+_STATEMENTS_TO_LEARN = 10  # Of a field, in the texts once cut.
 _COMPLETE = 0.6  # Texts that state this share of all values mean to state every one.
 _NAMED = 0.25  # A text is of little use unless it says what it is about, so so few make the name required.
 _DISTINCT = 0.8  # A column with so many values for each row tells the rows apart.
@@ -45,16 +48,16 @@ _DISTINCT = 0.8  # A column with so many values for each row tells the rows apar
 def learn_lexicon(records: Sequence[Record], allowed: Sequence[str] = ()) -> Lexicon:
     lexicon = _columns(pairs := sample_pairs(records))
     pairs = aligned(pairs, lexicon)
-    lexicon = _with_habits(Auditor(lexicon).read_all(some_of(pairs), in_part=False), lexicon)
+    lexicon = _with_habits(align_all(some_of(pairs), CompiledLexicon(lexicon), in_part=False), lexicon)
     lexicon = _with_values(pairs, lexicon)
     for entry in allowed:
         lexicon.allow(entry)
-    readings = Auditor(lexicon).read_all(pairs)
+    readings = align_all(pairs, CompiledLexicon(lexicon))
     lexicon = _with_articles(readings, with_wording(readings, _with_duties(readings, lexicon)))
     lexicon = _with_rules(
-        Auditor(lexicon).read_all(some_of(pairs, _PAIRS_FOR_RULES)), _without_names(lexicon)
+        align_all(some_of(pairs, _PAIRS_FOR_RULES), CompiledLexicon(lexicon)), _without_names(lexicon)
     )
-    return _with_cuts(Auditor(lexicon).read_all(some_of(pairs)), lexicon)
+    return _with_cuts(align_all(some_of(pairs), CompiledLexicon(lexicon)), lexicon)
 
 
 def sample_pairs(records: Sequence[Record], characters: int = MAX_CHARACTERS) -> list[Pair]:
@@ -73,8 +76,8 @@ def aligned(pairs: Sequence[Pair], lexicon: Lexicon) -> list[Pair]:
     """With each list as its record has it."""
     if not any(field.is_list for field in lexicon.fields.values()):
         return list(pairs)
-    readers = zip(Auditor(lexicon).readers(pairs), pairs, strict=True)
-    return [(record, with_whole_lists(reader, text)) for reader, (record, text) in readers]
+    indexes = zip(index_all(pairs, CompiledLexicon(lexicon)), pairs, strict=True)
+    return [(record, with_whole_lists(indexed, text)) for indexed, (record, text) in indexes]
 
 
 def _columns(pairs: Sequence[Pair]) -> Lexicon:
@@ -86,7 +89,10 @@ def _columns(pairs: Sequence[Pair]) -> Lexicon:
     lexicon = Lexicon(fields=used, escapes=escapes, unused=sorted(unused))
     if sum(field.is_numeric for field in used.values()) < 2:
         return lexicon
-    derived = {one.name: one for one in written_differences(Auditor(lexicon).read_all(some, False), lexicon)}
+    derived = {
+        one.name: one
+        for one in written_differences(align_all(some, CompiledLexicon(lexicon), False), lexicon)
+    }
     return replace(
         lexicon, derived={**derived}, fields=used | {name: Field(kinds=["number"]) for name in derived}
     )
@@ -105,7 +111,7 @@ def _with_values(pairs: Sequence[Pair], lexicon: Lexicon) -> Lexicon:
     """Each field's usual values, and the phrases that state them."""
     from nlgtool.grounding.phrases import with_phrases  # SciPy is slow to import.
 
-    readings = Auditor(lexicon).read_all(pairs, in_part=False)
+    readings = align_all(pairs, CompiledLexicon(lexicon), in_part=False)
     lexicon = replace(
         lexicon, fields=profiled_fields(readings, lexicon), common_words=_common_words(readings)
     )
@@ -116,7 +122,9 @@ def _with_values(pairs: Sequence[Pair], lexicon: Lexicon) -> Lexicon:
     lexicon = replace(
         lexicon, fields=lexicon.fields | {name: Field(closed=True, flag=True) for name in steering}
     )
-    lexicon = replace(lexicon, complete=_stated_share(Auditor(lexicon).read_all(some_of(pairs))) >= HALF)
+    lexicon = replace(
+        lexicon, complete=_stated_share(align_all(some_of(pairs), CompiledLexicon(lexicon))) >= HALF
+    )
     lexicon = with_phrases(pairs, lexicon)
     return replace(
         lexicon, fields=lexicon.fields | {name: replace(one, stated=1.0) for name, one in steering.items()}
@@ -125,12 +133,12 @@ def _with_values(pairs: Sequence[Pair], lexicon: Lexicon) -> Lexicon:
 
 def _common_words(readings: Sequence[Reading]) -> list[str]:
     """Words that many texts use although their records do not."""
-    counts = Counter(word for one in readings for word in set(one.words) - one.reader.value_words - {BREAK})
+    counts = Counter(word for one in readings for word in set(one.words) - one.indexed.value_words - {BREAK})
     return sorted(word for word, count in counts.items() if count >= max(RECURS, SLIPS * len(readings)))
 
 
 def _stated_share(readings: Sequence[Reading]) -> float:
-    return sum(len(one.stated) for one in readings) / max(1, sum(len(one.reader.slots) for one in readings))
+    return sum(len(one.stated) for one in readings) / max(1, sum(len(one.indexed.slots) for one in readings))
 
 
 def _with_duties(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
@@ -138,17 +146,17 @@ def _with_duties(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
 
     Where texts state most of a record, an omission is a slip. Where they pick, it is a choice.
     """
-    held = Counter(slot.field for one in readings for slot in one.reader.slots)
+    held = Counter(slot.field for one in readings for slot in one.indexed.slots)
     mentions: dict[str, list[int]] = defaultdict(list)
     for reading, counts in zip(readings, map(mention_counts, readings), strict=True):
         for slot in reading.stated:
-            mentions[reading.reader.slots[slot].field].append(counts[slot] or 1)
+            mentions[reading.indexed.slots[slot].field].append(counts[slot] or 1)
     overall, subject, changes = (
         _stated_share(readings),
         _subject(readings, lexicon),
         dict[str, dict[str, object]](),
     )
-    for name in lexicon.fields.keys() - Auditor(lexicon).steering:
+    for name in lexicon.fields.keys() - CompiledLexicon(lexicon).steering:
         own = mentions[name]
         # A rare field leans towards the corpus as a whole.
         estimate = (len(own) + RECURS * overall) / (held[name] + RECURS)
@@ -177,11 +185,11 @@ def _with_customs(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
 def _subject(readings: Sequence[Reading], lexicon: Lexicon) -> str:
     """A column of text that tells the rows apart or, failing that, of names that nearly all rows have."""
     values: dict[str, set[str]] = defaultdict(set)
-    rows = {id(one.reader): one.reader for one in readings if one.reader.is_row}.values()
-    for name, value, _ in (slot for reader in rows for slot in reader.slots):
+    rows = {id(one.indexed): one.indexed for one in readings if one.indexed.is_row}.values()
+    for name, value, _ in (slot for indexed in rows for slot in indexed.slots):
         values[name].add(value)
     fields = {name: lexicon.fields[name] for name in values if lexicon.fields[name].kinds in ([], ["text"])}
-    written = Counter(name for one in readings for name, value, _ in one.reader.slots if value in one.text)
+    written = Counter(name for one in readings for name, value, _ in one.indexed.slots if value in one.text)
     distinct = [name for name in fields if len(values[name]) >= _DISTINCT * len(rows)]
     general = [
         name for name, one in fields.items() if one.held >= NEARLY_ALL and not (one.closed or one.flag)
@@ -222,7 +230,7 @@ def _with_rules(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
 
 
 def _derived_fields(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[tuple[str, Field]]:
-    values = {fact[:2] for one in readings for fact in interpreted(one.reader.record, lexicon).facts}
+    values = {fact[:2] for one in readings for fact in interpreted(one.indexed.record, lexicon).facts}
     for name in lexicon.derived:
         own = sorted(value for key, value in values if field_name(key) == name)
         yield name, Field(closed=True, flag=True, phrases={value: [] for value in own})
@@ -231,15 +239,15 @@ def _derived_fields(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[t
 def _with_cuts(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
     """A field can be required only if texts still state it once cut, and left out only if it can be cut."""
     cutter, few = Cutter(readings), some_of(readings, _PAIRS_TO_CUT)
-    left = [one.reader.read(cutter.supported(one).text) for one in few]
-    before, after = (Counter(r.reader.slots[s].field for r in own for s in r.stated) for own in (few, left))
+    left = [align(one.indexed, cutter.supported(one).text) for one in few]
+    before, after = (Counter(r.indexed.slots[s].field for r in own for s in r.stated) for own in (few, left))
     tried, essential, changes = (
-        some_of(left, 10 * USUAL),
-        Auditor(lexicon).essential,
+        some_of(left, _PAIRS_TO_SHORTEN),
+        CompiledLexicon(lexicon).essential,
         dict[str, dict[str, object]](),
     )
     for name, field in lexicon.fields.items():
         cuttable = sum(bool(cutter.without(one, name)) for one in tried) if name in essential else 0
-        is_left = after[name] >= min(2 * USUAL, HALF * before[name])
+        is_left = after[name] >= min(_STATEMENTS_TO_LEARN, HALF * before[name])
         changes[name] = {"required": field.required and is_left, "omissible": cuttable > HALF * len(tried)}
     return _with_fields(lexicon, changes)

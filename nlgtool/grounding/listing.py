@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import regex
 from rapidfuzz.distance import Indel
 
-from nlgtool.grounding.reader import Reader
+from nlgtool.grounding.indexed import IndexedRecord
 from nlgtool.text.words import Span
 from nlgtool.values.learn import spans_of
 from nlgtool.values.lists import Listing, item_spans, items_of
@@ -18,22 +18,22 @@ _NAME = (
 )
 
 
-def with_whole_lists(reader: Reader, text: str) -> str:
-    for slot, field in enumerate(reader.fields):
+def with_whole_lists(indexed: IndexedRecord, text: str) -> str:
+    for slot, field in enumerate(indexed.fields):
         if styles := [one for one in field.renderings if isinstance(one, Listing)]:
-            text = _with_whole_list(reader, slot, styles, text)
+            text = _with_whole_list(indexed, slot, styles, text)
     return text
 
 
-def _with_whole_list(reader: Reader, slot: int, styles: list[Listing], text: str) -> str:
+def _with_whole_list(indexed: IndexedRecord, slot: int, styles: list[Listing], text: str) -> str:
     """A lone item stays, since it may have been picked for a reason: "The model wears size M"."""
-    items = items_of(reader.slots[slot].value, styles[0].cell_mark)
-    others = (form.text for at, forms in enumerate(reader.forms) if at != slot for form in forms)
+    items = items_of(indexed.slots[slot].value, styles[0].cell_mark)
+    others = (form.text for at, forms in enumerate(indexed.forms) if at != slot for form in forms)
     taken = [span for form in others if form and form not in items for span in spans_of(form, text)]
     own = [span for span in item_spans(items, text) if not any(a < span[1] and span[0] < b for a, b in taken)]
     runs = _runs(text, own, styles, are_names=all(" " in item and item[0].isupper() for item in items))
     count, start, end = max(runs, default=(0, 0, 0))
-    forms = [form.text for form in reader.forms[slot]]
+    forms = [form.text for form in indexed.forms[slot]]
     if count < 2 or any(text[start:end] in form for form in forms if form in text):
         return text
     # A list in a script without spaces must not get another language's "and".

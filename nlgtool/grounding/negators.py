@@ -29,7 +29,7 @@ def add_negators(evidence: Evidence, lexicon: Lexicon, meanings: Meanings) -> li
     for pair, reading in evidence.readings.items():
         for match in reading.matches:
             if match.meaning and not match.negated and (name := match.meaning[0][0]) in flags:
-                held = [value for field, value in evidence.readers[pair].categories if field == name]
+                held = [value for field, value in evidence.indexes[pair].categories if field == name]
                 before, field = words_before(reading.words, match.start, 0), lexicon.fields[name]
                 if (
                     len(held) == 1

@@ -15,12 +15,12 @@ from msgspec.structs import replace
 
 from nlgtool.data.record import Pair, field_name
 from nlgtool.grounding.candidates import best_cues
+from nlgtool.grounding.compiled import key_words
 from nlgtool.grounding.conditions import YES
 from nlgtool.grounding.dependence import CAUTION, dependence
 from nlgtool.grounding.evidence import Evidence, Meanings
 from nlgtool.grounding.lexicon import Category, Lexicon, as_phrases
 from nlgtool.grounding.negators import add_negators
-from nlgtool.grounding.reader import key_words
 from nlgtool.grounding.terms import value_key
 from nlgtool.text.words import BREAK, Words, contains, is_number, phrase_of, words_of
 from nlgtool.thresholds import HALF, RECURS, SLIPS, USUAL
@@ -67,13 +67,13 @@ def _inflected_values(evidence: Evidence, meanings: Meanings) -> Iterator[tuple[
     """A usual form of a value, as "warmly" is of "warm". It states its value already, so no round finds it,
     but it would be taught as wording where texts state the field although records lack it."""
     uses: Counter[tuple[str, Category]] = Counter()
-    for reading in (reading for reading in evidence.readings.values() if reading.reader.is_row):
-        reader = reading.reader
+    for reading in (reading for reading in evidence.readings.values() if reading.indexed.is_row):
+        indexed = reading.indexed
         for start, _, slot, _ in reading.mentions:
-            field, word = reader.fields[slot], reading.words[start]
-            is_inflected = start in reading.loose and word not in reader.value_words
-            if is_inflected and reader.slots[slot].field in evidence.overstated:
-                uses[word, (reader.slots[slot].field, field.key_for(reader.slots[slot].value))] += 1
+            field, word = indexed.fields[slot], reading.words[start]
+            is_inflected = start in reading.loose and word not in indexed.value_words
+            if is_inflected and indexed.slots[slot].field in evidence.overstated:
+                uses[word, (indexed.slots[slot].field, field.key_for(indexed.slots[slot].value))] += 1
     for (word, category), count in uses.items():
         is_new = (word,) not in meanings and category in evidence.category_ids
         if is_new and count >= max(USUAL, _LEAST_RECALL * len(evidence.holders(category))):
@@ -87,9 +87,9 @@ def _inflected_values(evidence: Evidence, meanings: Meanings) -> Iterator[tuple[
 def _companions(evidence: Evidence, meanings: Meanings) -> Iterator[tuple[Words, tuple[Category, ...]]]:
     """A usual word of one value's texts alone, as "her" is. Most have "she" too, so no round finds it."""
     needed: Counter[tuple[str, Category]] = Counter()
-    for reading in (reading for reading in evidence.readings.values() if reading.reader.is_row):
-        for category, (slot, *_) in reading.reader.categories.items():
-            if reading.reader.fields[slot].flag and slot not in reading.stated:
+    for reading in (reading for reading in evidence.readings.values() if reading.indexed.is_row):
+        for category, (slot, *_) in reading.indexed.categories.items():
+            if reading.indexed.fields[slot].flag and slot not in reading.stated:
                 needed.update({(reading.words[place], category) for place in reading.loose})
     stated = {category for meaning in meanings.values() for category in meaning}
     for (word, category), count in needed.items():
@@ -126,7 +126,7 @@ def _overstated(evidence: Evidence, lexicon: Lexicon, flag_names: Meanings) -> I
                     continue
                 for pair in evidence.pairs_with(phrase).tolist():
                     # It may be there as a part of a name.
-                    used[pair] |= held[pair] or not evidence.readers[pair].value_words.issuperset(phrase)
+                    used[pair] |= held[pair] or not evidence.indexes[pair].value_words.issuperset(phrase)
             if not held.all() and used[~held].mean() > (1 - _LEAST_RECALL) * used[held].mean() > 0:
                 yield name
 
@@ -260,7 +260,7 @@ def _of_elusive_values(evidence: Evidence, lexicon: Lexicon, meanings: Meanings)
     for category in {category for meaning in meanings.values() for category in meaning}:
         readings = [evidence.readings[pair] for pair in evidence.holders(category).tolist()]
         found = sum(any(category in match.meaning for match in reading.matches) for reading in readings)
-        is_open = not lexicon.fields[category[0]].closed and all(one.reader.is_row for one in readings)
+        is_open = not lexicon.fields[category[0]].closed and all(one.indexed.is_row for one in readings)
         needed = 1 - _LEAST_RECALL if not category[1] else HALF if is_open else _LEAST_RECALL
         if found < needed * len(readings):
             elusive.add(category)

@@ -13,12 +13,13 @@ from nlgtool.text.words import BREAK, is_number, normalise
 from nlgtool.thresholds import FEW_VALUES, HALF, RECURS, SLIPS, USUAL
 from nlgtool.values.edges import PLURAL_SYSTEMS
 
+_ABOVE_CHANCE = 3
 _MOST_FIELDS = 60  # The commonest. Infoboxes have thousands.
 
 
 def category_terms(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[Term]:
     """The plainest first, since among equals the first is taken."""
-    rows = list({id(one.reader): one.reader.cells for one in readings}.values())
+    rows = list({id(one.indexed): one.indexed.cells for one in readings}.values())
     names = _commonest(lexicon, lambda _: True, _MOST_FIELDS)
     values = {name: len({row.values[name] for row in rows if name in row.values}) for name in names}
     yield cell(ACT)
@@ -56,14 +57,16 @@ def amount_terms(rows: Sequence[Cells], lexicon: Lexicon) -> Iterator[Term]:
 
 def written_differences(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[Term]:
     """Those that explain most of the numbers which the texts have and their records lack."""
-    readings = [one for one in readings if one.reader.is_row]
-    rows = [one.reader.cells for one in readings]
-    strays = [{one.words[c.start] for c in one.claims if is_number(one.words[c.start])} for one in readings]
+    readings = [one for one in readings if one.indexed.is_row]
+    rows = [one.indexed.cells for one in readings]
+    strays = [
+        {one.words[c.start] for c in one.unsupported if is_number(one.words[c.start])} for one in readings
+    ]
     for term in (Term("difference", pair) for pair in _like_pairs(rows, lexicon)):
         values = [normalise(row.text(term) or BREAK) for row in rows]
         hits = sum(value in own for value, own in zip(values, strays, strict=True))
         by_chance = sum(value in own for value, own in zip(values[1:], strays, strict=False))
-        if hits >= max(USUAL, SLIPS * len(rows), RECURS * by_chance):
+        if hits >= max(USUAL, SLIPS * len(rows), _ABOVE_CHANCE * by_chance):
             yield term
 
 
@@ -76,8 +79,8 @@ def _comparisons(rows: Sequence[Cells], lexicon: Lexicon) -> Iterator[Term]:
 def _equalities(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[Term]:
     """Only where texts name the value once. If they name it twice, nothing shows which is which."""
     for pair in combinations(_commonest(lexicon, lambda field: not (field.is_typed or field.flag)), 2):
-        equal = [one for one in readings if one.reader.cells.text(Term("order", pair)) == "equal"]
-        mentions = (sum(one.reader.slots[m.slot].field in pair for m in one.mentions) for one in equal)
+        equal = [one for one in readings if one.indexed.cells.text(Term("order", pair)) == "equal"]
+        mentions = (sum(one.indexed.slots[m.slot].field in pair for m in one.mentions) for one in equal)
         if sum(count == 1 for count in mentions) >= max(RECURS, HALF * len(equal)):
             yield Term("order", pair)
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from nlgtool.grounding.indexed import IndexedRecord
 from nlgtool.grounding.lexicon import Category
 from nlgtool.grounding.matching import Match
-from nlgtool.grounding.patterns import Sketch, sketches_of
+from nlgtool.grounding.patterns import Sketch
 from nlgtool.text.sentences import sentence_ends
 from nlgtool.text.words import (
     Span,
@@ -18,9 +19,6 @@ from nlgtool.text.words import (
     word_spans,
     written_words,
 )
-
-if TYPE_CHECKING:
-    from nlgtool.grounding.reader import Reader
 
 _SENTENCE_ENDS = frozenset(".!?。！？।॥؟۔።\n")
 
@@ -34,7 +32,7 @@ class Mention(NamedTuple):
     verbatim: bool
 
 
-class Claim(NamedTuple):
+class UnsupportedClaim(NamedTuple):
     """Words that the record does not support: a known value that it lacks, or else a stray word."""
 
     start: int
@@ -46,16 +44,17 @@ class Claim(NamedTuple):
 class Reading:
     """Places count words, unless they are called spans."""
 
-    reader: Reader
+    indexed: IndexedRecord
     text: str
     plain: str  # With blanks for its markup.
     words: Words
     matches: list[Match]
     mentions: list[Mention]
-    claims: list[Claim]
+    unsupported: list[UnsupportedClaim]
     stated: set[int]
     repeated: list[Mention]  # Those after a slot's first.
     loose: list[int]  # The words that are in no match.
+    sketched: list[Sketch] | None = None  # Kept by `sketches_of`.
 
     @cached_property
     def written(self) -> list[str]:
@@ -67,11 +66,11 @@ class Reading:
 
     @property
     def unsaid(self) -> list[int]:
-        return [slot for slot in self.reader.required if slot not in self.stated]
+        return [slot for slot in self.indexed.required if slot not in self.stated]
 
     @property
     def unsaid_share(self) -> float:
-        return len(self.unsaid) / max(1, len(self.reader.required))
+        return len(self.unsaid) / max(1, len(self.indexed.required))
 
     def span(self, start: int, end: int) -> Span:
         return self.spans[start][0], self.spans[end - 1][1]
@@ -86,16 +85,12 @@ class Reading:
         ends = (bisect_left(starts, end) for end in sentence_ends(self._disguised()))
         return [range(*pair) for pair in pairwise(sorted({0, *ends, len(self.words)}))]
 
-    @cached_property
-    def sketches(self) -> list[Sketch]:
-        return sketches_of(self)
-
     def _disguised(self) -> str:
         """With plain letters for each value, so that "Fred F. Sears" or "Yahoo! is" ends no sentence."""
         text = self.plain
         for match in (match for match in self.matches if match.own):
             start, end = self.span(match.start, match.end)
-            mark = self.reader.slots[match.own[0]].value[-1:]
+            mark = self.indexed.slots[match.own[0]].value[-1:]
             if mark in _SENTENCE_ENDS and text.startswith(mark, end):
                 end += not text[end + 1 :].lstrip(" ")[:1].isupper() and text[end + 1 : end + 2] in (" ", ",")
             first = "x" if text[start].islower() else "X" if end - start > 1 else "0"
@@ -109,7 +104,7 @@ def surroundings(reading: Reading, start: int, end: int) -> list[str]:
     places = {"-2": start - 2, "-1": start - 1, "+1": end, "+2": end + 1}
     near = [f"{side} {reading.words[at]}" for side, at in places.items() if 0 <= at < len(reading.words)]
     before = max((mention for mention in reading.mentions if mention.end <= start), default=None)
-    return [*near, f"after {reading.reader.slots[before.slot].field}" if before else "first"]
+    return [*near, f"after {reading.indexed.slots[before.slot].field}" if before else "first"]
 
 
 def mention_counts(reading: Reading) -> Counter[int]:
@@ -118,12 +113,12 @@ def mention_counts(reading: Reading) -> Counter[int]:
     return counts + Counter(counts.keys())
 
 
-def merged_claims(claims: Sequence[Claim]) -> Iterator[Claim]:
+def merged_claims(claims: Sequence[UnsupportedClaim]) -> Iterator[UnsupportedClaim]:
     """With neighbours as one."""
     last = None
     for claim in claims:
         if last and claim.start <= last.end:
-            last = Claim(last.start, max(last.end, claim.end), last.meaning or claim.meaning)
+            last = UnsupportedClaim(last.start, max(last.end, claim.end), last.meaning or claim.meaning)
             continue
         if last:
             yield last

@@ -16,8 +16,10 @@ import msgspec
 import regex
 
 from nlgtool.data.record import Fact, Record, field_name
+from nlgtool.grounding.alignment import align
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.findings import findings_in
-from nlgtool.grounding.reader import Auditor, Reader
+from nlgtool.grounding.indexed import IndexedRecord, index_record
 from nlgtool.text.words import contains, phrase_of, words_of
 
 _SENTENCE_END = regex.compile(r"[.!?]\s+(?=\P{Ll})|[。！？]\s*")
@@ -50,14 +52,14 @@ class Sentence(NamedTuple):
         return {part.fact.key for part in self.parts}
 
 
-def recombined(records: Sequence[Record], auditor: Auditor, count: int) -> Iterator[Record]:
+def recombined(records: Sequence[Record], compiled: CompiledLexicon, count: int) -> Iterator[Record]:
     """Up to `count` new pairs."""
     groups: dict[tuple[str, tuple[Fact, ...]], list[Sentence]] = defaultdict(list)
     values: dict[str, list[str]] = defaultdict(list)
-    records = [auditor.reader(record).record for record in records] if count else []
+    records = [index_record(record, compiled).record for record in records] if count else []
     for record in records:
-        steering = tuple(fact for fact in record.facts if field_name(fact.key) in auditor.steering)
-        groups[record.act, steering] += _sentences(Reader(auditor, record))
+        steering = tuple(fact for fact in record.facts if field_name(fact.key) in compiled.steering)
+        groups[record.act, steering] += _sentences(IndexedRecord(compiled, record))
         for key, value, _ in record.facts:
             values[key] += [value for text in record.references if contains(words_of(text), phrase_of(value))]
     openings = [(key, sentence) for key, group in groups.items() for sentence in group if not sentence.place]
@@ -72,7 +74,7 @@ def recombined(records: Sequence[Record], auditor: Auditor, count: int) -> Itera
         stated = dict.fromkeys((*steering, *(part.fact for part in parts)))
         # In the text's own order, the facts would teach a model to follow the columns.
         record = Record(0, tuple(sorted(stated, key=lambda fact: places[fact.key])), act, (text,))
-        if not findings_in(auditor.reader(record).read(text)):
+        if not findings_in(align(index_record(record, compiled), text)):
             rivals[act, steering, frozenset(map(_kind, parts))][text] = record
     ranked = sorted(
         ((place + rng.random()) / len(alike), text, alike[text])
@@ -169,12 +171,12 @@ def _shape(part: Statement) -> tuple[bool, bool]:
     return any(map(str.isdecimal, part.words)), follows_article and part.words[0].lower() in "aeiou"
 
 
-def _sentences(reader: Reader) -> Iterator[Sentence]:
-    record = reader.record
+def _sentences(indexed: IndexedRecord) -> Iterator[Sentence]:
+    record = indexed.record
     if any(fact.subject for fact in record.facts):
         return
     for text in record.references:
-        reading = reader.read(text)
+        reading = align(indexed, text)
         if findings_in(reading) or text[-1] not in ".!?。！？":
             continue
         stated = [(*reading.span(m.start, m.end), record.facts[m.slot]) for m in reading.mentions]

@@ -7,8 +7,10 @@ from msgspec.structs import replace
 
 from nlgtool.data.readers import without_columns
 from nlgtool.data.record import Record, field_name
+from nlgtool.grounding.alignment import align
+from nlgtool.grounding.compiled import CompiledLexicon
+from nlgtool.grounding.indexed import index_record
 from nlgtool.grounding.learn import learn_lexicon
-from nlgtool.grounding.reader import Auditor
 from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, REDACTED, is_number, phrase_of
 
@@ -21,7 +23,7 @@ class Redactor:
     def __init__(self, sample: Sequence[Record], columns: Collection[str]):
         self._columns = columns
         records = list(map(self._without_prose, sample))
-        self._auditor = Auditor(learn_lexicon(records).with_every_field())
+        self._compiled = CompiledLexicon(learn_lexicon(records).with_every_field())
         facts = {fact for record in records for fact in set(record.facts) - set(self._kept(record).facts)}
         self._fields = {field_name(fact.key) for fact in facts}
         self._words = {word for fact in facts for word in phrase_of(fact.value) if not is_number(word)}
@@ -29,21 +31,21 @@ class Redactor:
     def redacted(self, record: Record) -> Record:
         """Without the dropped columns, and with a block wherever a text stated one."""
         kept = self._kept(record)
-        reader = self._auditor.reader(self._without_prose(record))
-        allowed = self._auditor.reader(kept).value_words | {BREAK}
+        indexed = index_record(self._without_prose(record), self._compiled)
+        allowed = index_record(kept, self._compiled).value_words | {BREAK}
         dropped = {field_name(fact.key) for fact in set(record.facts) - set(kept.facts)} | self._fields
-        readings = map(reader.read, record.references)
+        readings = (align(indexed, text) for text in record.references)
         texts = (_blacked_out(one, set(self._secrets(one, dropped, allowed))) for one in readings)
         return replace(kept, references=tuple(texts))
 
     def _secrets(self, reading: Reading, dropped: set[str], allowed: set[str]) -> Iterator[int]:
         """The places of the row's own dropped values, of parts of them, and of other rows'."""
-        reader = reading.reader
-        own = [at for at, slot in enumerate(reader.slots) if slot.field in dropped]
-        parts = {word for at in own for word in reader.phrases[at] if (word,) not in self._auditor.wording}
+        indexed = reading.indexed
+        own = [at for at, slot in enumerate(indexed.slots) if slot.field in dropped]
+        parts = {word for at in own for word in indexed.phrases[at] if (word,) not in self._compiled.wording}
         stretches = [mention[:2] for mention in reading.mentions if mention.slot in own]
         stretches += [(at, at + 1) for at in reading.loose if reading.words[at] in parts]
-        for start, end, meaning in reading.claims:
+        for start, end, meaning in reading.unsupported:
             if meaning[0][0] in dropped if meaning else reading.words[start] in self._words:
                 stretches.append((start, end))
         for start, end in stretches:

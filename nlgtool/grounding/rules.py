@@ -18,6 +18,7 @@ from nlgtool.grounding.lexicon import Derived, Lexicon, Rule
 from nlgtool.grounding.patterns import GAP, Pattern, Sketch, anchor_of
 from nlgtool.grounding.questions import amount_terms, category_terms
 from nlgtool.grounding.reading import Reading
+from nlgtool.grounding.sketching import sketches_of
 from nlgtool.grounding.subjects import personal_values
 from nlgtool.grounding.terms import Term, cell
 from nlgtool.text.words import BREAK, REDACTED, words_of
@@ -41,13 +42,13 @@ def learn_rules(readings: Sequence[Reading], lexicon: Lexicon) -> Learned:
     asides = list(learner.predicted_sentences())
     sentences = sorted({" ".join(uses.words_in(one.pattern)).strip(f" {BREAK}") for one in asides} - {""})
     # No name may be stored.
-    known = lexicon.known_words().union(*map(words_of, sentences), *(one.headings for one in uses.readers))
+    known = lexicon.known_words().union(*map(words_of, sentences), *(one.headings for one in uses.indexes))
     fitted = list(learner.cue_rules(known))
     rules = [rule for rule, _ in fitted]
     rules += [*_unexplained_pronouns(uses, rules), *asides]
     return Learned(
         rules,
-        _derived(fitted, lexicon, sum(one.is_row for one in uses.readers)),
+        _derived(fitted, lexicon, sum(one.is_row for one in uses.indexes)),
         sentences,
         dict(learner.required_when()),
     )
@@ -58,16 +59,16 @@ class _Uses:
 
     def __init__(self, readings: Sequence[Reading], subject: str):
         self.readings = readings
-        self.readers = list({id(one.reader): one.reader for one in readings}.values())
-        rows = {id(reader): row for row, reader in enumerate(self.readers)}
+        self.indexes = list({id(one.indexed): one.indexed for one in readings}.values())
+        rows = {id(indexed): row for row, indexed in enumerate(self.indexes)}
         self.cues: dict[Pattern, set[int]] = defaultdict(set)
         self.fields: dict[str, str] = {}  # Of each token that is an anchor.
         self.asides: dict[Pattern, list[int]] = defaultdict(list)  # A row for each text.
-        self.unexplained = {rows[id(one.reader)] for one in readings if one.claims}
-        self.texts_R = np.bincount([rows[id(one.reader)] for one in readings])
+        self.unexplained = {rows[id(one.indexed)] for one in readings if one.unsupported}
+        self.texts_R = np.bincount([rows[id(one.indexed)] for one in readings])
         for reading in readings:
-            for sketch in reading.sketches:
-                self._add(sketch, rows[id(reading.reader)], subject if reading.reader.is_row else None)
+            for sketch in sketches_of(reading):
+                self._add(sketch, rows[id(reading.indexed)], subject if reading.indexed.is_row else None)
 
     def _add(self, sketch: Sketch, row: int, subject: str | None) -> None:
         anchors = [sketch.tokens[at] for at in sketch.anchors[1:-1]]
@@ -90,15 +91,15 @@ class _Uses:
         return found
 
     def mask(self, rows: Collection[int]) -> Array:
-        return np.bincount(np.fromiter(rows, np.int64), minlength=len(self.readers)) > 0
+        return np.bincount(np.fromiter(rows, np.int64), minlength=len(self.indexes)) > 0
 
 
 class _Learner:
     def __init__(self, uses: _Uses, lexicon: Lexicon, personal: set[tuple[str, str]]):
         self._uses, self._lexicon, self._personal = uses, lexicon, personal
-        rows = [reader.cells for reader in uses.readers]
+        rows = [indexed.cells for indexed in uses.indexes]
         terms = list(category_terms(uses.readings, lexicon)), list(amount_terms(rows, lexicon))
-        self._fitter = Fitter(rows, *terms, expected=set(map(cell, uses.readers[0].auditor.steering)))
+        self._fitter = Fitter(rows, *terms, expected=set(map(cell, uses.indexes[0].compiled.steering)))
         self._all_R = np.ones(len(rows), bool)
         self._stating = {name: uses.mask(uses.cues[anchor_of(name),]) for name in set(uses.fields.values())}
 
@@ -167,7 +168,7 @@ class _Learner:
         """
         uses, groups = self._uses, defaultdict[object, list[tuple[Pattern, Fit]]](list)
         for pattern, users in uses.asides.items():
-            if len(set(users)) >= min(RECURS, len(uses.readers)) and REDACTED not in pattern:
+            if len(set(users)) >= min(RECURS, len(uses.indexes)) and REDACTED not in pattern:
                 fit = self._fitter.fit(np.unique(users), self._all_R)
                 groups[fit.when or pattern].append((pattern, fit))
         predicted = [entry for group in groups.values() if self._is_predicted(group) for entry in group]
@@ -198,7 +199,9 @@ class _Learner:
         """A text with unexplained words may state the field in a way not learned, so it omits nothing."""
         uses = self._uses
         for name in sorted(self._stating.keys() - self._lexicon.derived.keys()):
-            holders_R = np.array([reader.is_row and name in reader.cells.values for reader in uses.readers])
+            holders_R = np.array(
+                [indexed.is_row and name in indexed.cells.values for indexed in uses.indexes]
+            )
             fit = self._fitter.fit(np.flatnonzero(self._stating[name]), holders_R)
             exempt_R = holders_R & ~fit.meeting_R
             is_explained = (exempt_R & uses.mask(uses.unexplained)).sum() < HALF * exempt_R.sum()

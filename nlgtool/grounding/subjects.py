@@ -18,7 +18,7 @@ def personal_values(readings: Sequence[Reading], repeated: bool = False) -> set[
     if not (identifier := _identifying_field(readings)):
         return set()
     owners: dict[Category, list[str]] = defaultdict(list)
-    for slots in {id(one.reader): one.reader.slots for one in readings if one.reader.is_row}.values():
+    for slots in {id(one.indexed): one.indexed.slots for one in readings if one.indexed.is_row}.values():
         owner = next((slot.value for slot in slots if slot.field == identifier), str(id(slots)))
         for name, value, _ in slots:
             owners[name, value_key(value)].append(owner)
@@ -30,8 +30,8 @@ def _identifying_field(readings: Sequence[Reading]) -> str | None:
     """Of the columns that hold codes, or full names that the texts write, the one with most values."""
     values: dict[str, set[str]] = defaultdict(set)
     votes: Counter[str] = Counter()
-    for reading in (one for one in readings if one.reader.is_row):
-        for slot, (name, value, _) in enumerate(reading.reader.slots):
+    for reading in (one for one in readings if one.indexed.is_row):
+        for slot, (name, value, _) in enumerate(reading.indexed.slots):
             values[name].add(value)
             votes[name] += (
                 1 if is_link_or_code(value) or (slot in reading.stated and _is_a_name(value)) else -1

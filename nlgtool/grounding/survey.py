@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import msgspec
 
 from nlgtool.data.record import Record
+from nlgtool.grounding.alignment import align, align_all
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.learn import sample_pairs, some_of
 from nlgtool.grounding.lexicon import Lexicon
-from nlgtool.grounding.reader import Auditor
 from nlgtool.grounding.reading import Reading, merged_claims
 from nlgtool.text.words import BREAK
 
@@ -27,10 +28,10 @@ class Survey(msgspec.Struct, frozen=True):
 
 
 def survey(records: Sequence[Record], lexicon: Lexicon) -> Survey:
-    readings = Auditor(lexicon).read_all(some_of(sample_pairs(records)))
+    readings = align_all(some_of(sample_pairs(records)), CompiledLexicon(lexicon))
     cutter = Cutter(readings)
-    left = [one.reader.read(cutter.supported(one).text) for one in readings]
-    kept = sum(_length(one) - sum(not claim.meaning for claim in one.claims) for one in left)
+    left = [align(one.indexed, cutter.supported(one).text) for one in readings]
+    kept = sum(_length(one) - sum(not claim.meaning for claim in one.unsupported) for one in left)
     counts = Counter(stretch for one in readings for stretch in dict.fromkeys(_strays(one)))
     # Of two that are as common, the longer says more.
     commonest = sorted(counts, key=lambda stretch: -counts[stretch] * len(stretch.split()))[:_SHOWN]
@@ -46,5 +47,7 @@ def _length(reading: Reading) -> int:
 
 
 def _strays(reading: Reading) -> list[str]:
-    spans = (reading.span(start, end) for start, end, meaning in merged_claims(reading.claims) if not meaning)
+    spans = (
+        reading.span(start, end) for start, end, meaning in merged_claims(reading.unsupported) if not meaning
+    )
     return [" ".join(reading.plain[start:end].split()) for start, end in spans]

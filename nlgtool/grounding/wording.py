@@ -10,23 +10,27 @@ from itertools import groupby, islice
 
 from msgspec.structs import replace
 
+from nlgtool.grounding.indexed import IndexedRecord
 from nlgtool.grounding.lexicon import Field, Lexicon
-from nlgtool.grounding.reader import Reader
 from nlgtool.grounding.reading import Reading
 from nlgtool.text.words import BREAK, REDACTED, Words, is_number, phrase_of, words_of
 from nlgtool.thresholds import HALF, NEARLY_ALL, REACH, RECURS, SLIPS, USUAL
 
 _VALUE = "<value>"
 _COMPARED = 200  # Of a word's records, to see whether they are related.
-Users = dict[int, Reader]  # Records, by their identity.
+_MANY = 0.025  # Of the records.
+_ROWS_FOR_A_SIGHTING = 15  # For each so many rows, wording must be seen once more.
+_LEAST_OWN_USES = 0.1  # A phrase that fewer of its users hold is everyday wording, and no value.
+_PRIOR_USES = 10
+Users = dict[int, IndexedRecord]  # Records, by their identity.
 
 
 def with_wording(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
-    records, enough = len({id(one.reader) for one in readings}), _enough_records(readings)
+    records, enough = len({id(one.indexed) for one in readings}), _enough_records(readings)
     tally, values = _Tally(), _OpenValues(readings, lexicon.complete)
     for reading in readings:
         tally.add(reading, values.foreign_places(reading))
-    many = max(enough, SLIPS * HALF * records)
+    many = max(enough, _MANY * records)
     words, constants = tally.framing_words(enough, many), tally.constants(enough, many)
     # A plain word may be capitalised too, unless that mostly makes it part of a name.
     capitals = {word for word in words if tally.capitalised[word] > tally.in_foreign_names[word]}
@@ -41,7 +45,7 @@ def with_wording(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
 
 def _enough_records(readings: Sequence[Reading]) -> int:
     """To believe something. A handful of rows has to be taken at its word."""
-    return min(RECURS, 1 + len({id(one.reader) for one in readings}) // (RECURS * USUAL))
+    return min(RECURS, 1 + len({id(one.indexed) for one in readings}) // _ROWS_FOR_A_SIGHTING)
 
 
 class _OpenValues:
@@ -49,26 +53,26 @@ class _OpenValues:
 
     def __init__(self, readings: Sequence[Reading], is_complete: bool):
         held, whole, self._items = Counter[Words](), set[Words](), Counter[Words]()
-        for reader in (reading.reader for reading in readings):
-            for phrase, (slot, *_) in reader.own_phrases.items():
-                if not reader.fields[slot].closed:
+        for indexed in (reading.indexed for reading in readings):
+            for phrase, (slot, *_) in indexed.own_phrases.items():
+                if not indexed.fields[slot].closed:
                     held[phrase] += 1
-                    if (slot, phrase) not in reader.fragments:
+                    if (slot, phrase) not in indexed.fragments:
                         whole.add(phrase)
-            for (name, *_), field in zip(reader.slots, reader.fields, strict=True):
-                self._items.update(map(phrase_of, reader.cells.items(name)) if field.is_list else ())
+            for (name, *_), field in zip(indexed.slots, indexed.fields, strict=True):
+                self._items.update(map(phrase_of, indexed.cells.items(name)) if field.is_list else ())
         self._index(held)
         used, own = Counter[Words](), Counter[Words]()
         for reading in readings:
             found = {phrase for _, phrase in self._found(reading.words)}
             used.update(found)
-            own.update(found & reading.reader.own_phrases.keys())
+            own.update(found & reading.indexed.own_phrases.keys())
 
         def is_telling(phrase: Words) -> bool:
             above_chance = min(2 * held[phrase] / len(readings), NEARLY_ALL)
             # Texts that pick from a record also guess what it lacks, so there a rare value counts too.
             is_guessed = own[phrase] > 1 and not is_complete
-            least = HALF if phrase not in whole else 0 if is_guessed else 2 * SLIPS
+            least = HALF if phrase not in whole else 0 if is_guessed else _LEAST_OWN_USES
             return own[phrase] >= max(least, above_chance) * used[phrase]
 
         self._index([*filter(is_telling, own), *(item for item, n in self._items.items() if item and n > 1)])
@@ -85,7 +89,7 @@ class _OpenValues:
                     yield start, phrase
 
     def foreign_places(self, reading: Reading) -> set[int]:
-        found = ((at, p) for at, p in self._found(reading.words) if p not in reading.reader.own_phrases)
+        found = ((at, p) for at, p in self._found(reading.words) if p not in reading.indexed.own_phrases)
         places = {at + step for at, p in found if not is_number(p[0]) or p[1:] for step in range(len(p))}
         return places.union(at for at, word in enumerate(reading.words) if word == REDACTED)
 
@@ -104,14 +108,18 @@ class _Tally:
         self.frames: dict[tuple[str, str], Counter[Words]] = defaultdict(Counter)  # Names between two words.
 
     def add(self, reading: Reading, foreign: set[int]) -> None:
-        reader, words = reading.reader, reading.words
-        stating = [one[:2] for one in reading.mentions] + [one[:2] for one in reading.claims if one.meaning]
+        indexed, words = reading.indexed, reading.words
+        stating = [one[:2] for one in reading.mentions] + [
+            one[:2] for one in reading.unsupported if one.meaning
+        ]
         facts = {place for start, end in stating for place in range(start, end)}
         loose = set(reading.loose) - facts
         self.in_foreign_names.update(words[place] for place in foreign & loose)
-        free = {at for at in loose - foreign if words[at] not in reader.value_words and words[at] != BREAK}
-        own = (at for at in loose if words[at] in reader.value_words and not reading.written[at][0].isupper())
-        self.from_values.update({words[at] for at in own if words[at].isalpha()} if reader.is_row else ())
+        free = {at for at in loose - foreign if words[at] not in indexed.value_words and words[at] != BREAK}
+        own = (
+            at for at in loose if words[at] in indexed.value_words and not reading.written[at][0].isupper()
+        )
+        self.from_values.update({words[at] for at in own if words[at].isalpha()} if indexed.is_row else ())
         named = {place for place in free if is_number(words[place]) or reading.has_inner_capital(place)}
         self.capitalised.update(words[place] for place in named)
         for sentence in reading.sentences:
@@ -120,16 +128,16 @@ class _Tally:
             for place in (free - named).intersection(sentence):
                 self.uses[words[place]] += 1
                 self.lower_case[words[place]] += not reading.written[place][0].isupper()
-                if place in near or not reader.is_row:
+                if place in near or not indexed.is_row:
                     self.framing[words[place]] += 1
-                    self.users[words[place]][id(reader)] = reader
+                    self.users[words[place]][id(indexed)] = indexed
                 if not own_facts.isdisjoint((place - 1, place + 1)):
-                    self.neighbours[words[place]][id(reader)] = reader
-            if own_facts or not reader.is_row:
+                    self.neighbours[words[place]][id(indexed)] = indexed
+            if own_facts or not indexed.is_row:
                 self._add_frames(reading, sentence, facts | (foreign & loose), named)
                 for is_fact, run in groupby(sentence, key=facts.__contains__):
                     if not is_fact:
-                        self.gaps[tuple(words[at] for at in run if at in free)][id(reader)] = reader
+                        self.gaps[tuple(words[at] for at in run if at in free)][id(indexed)] = indexed
 
     def _add_frames(self, reading: Reading, sentence: range, values: set[int], named: set[int]) -> None:
         words = reading.words
@@ -142,11 +150,11 @@ class _Tally:
         for index, (sort, run) in enumerate(runs):
             if sort == _VALUE or isinstance(sort, bool):
                 self.frames[names[index], names[index + 2]][(_VALUE,) if sort == _VALUE else run] += 1
-                self.named[run][id(reading.reader)] = reading.reader
+                self.named[run][id(reading.indexed)] = reading.indexed
 
     def framing_words(self, enough: int, many: float) -> set[str]:
         # A rare word leans towards the corpus as a whole.
-        weight, overall = 2 * USUAL, self.framing.total() / max(1, self.uses.total())
+        weight, overall = _PRIOR_USES, self.framing.total() / max(1, self.uses.total())
         framing = {
             w for w, n in self.uses.items() if self.framing[w] + weight * overall >= HALF * (n + weight)
         }
@@ -187,15 +195,15 @@ def _are_unrelated(users: Users, enough: float) -> bool:
     """Whether these are enough records, if those that share one maker or product count once."""
     if len(users) < enough:
         return False
-    readers = list(islice(users.values(), _COMPARED))
+    indexes = list(islice(users.values(), _COMPARED))
     shared = Counter(
         category
-        for reader in readers
-        for category, (slot, *_) in reader.categories.items()
-        if reader.is_row and _relates(reader.fields[slot], category[1])
+        for indexed in indexes
+        for category, (slot, *_) in indexed.categories.items()
+        if indexed.is_row and _relates(indexed.fields[slot], category[1])
     )
     related = max(shared.values(), default=1) - 1
-    return related < NEARLY_ALL * len(readers) and len(users) * (1 - related / len(readers)) >= enough
+    return related < NEARLY_ALL * len(indexes) and len(users) * (1 - related / len(indexes)) >= enough
 
 
 def _relates(field: Field, value: str) -> bool:

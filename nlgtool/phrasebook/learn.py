@@ -6,13 +6,15 @@ from statistics import fmean
 from typing import NamedTuple
 
 from nlgtool.data.record import Record, field_name
+from nlgtool.grounding.alignment import align_all
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.conditions import Condition, When, combined, one_of
 from nlgtool.grounding.findings import rules_of
 from nlgtool.grounding.learn import aligned, sample_pairs
 from nlgtool.grounding.lexicon import Lexicon, Rule
 from nlgtool.grounding.patterns import Pattern, Sketch
-from nlgtool.grounding.reader import Auditor
 from nlgtool.grounding.reading import Reading
+from nlgtool.grounding.sketching import sketches_of
 from nlgtool.grounding.terms import Term, cell, value_key
 from nlgtool.phrasebook.book import Phrasebook, Sentence
 from nlgtool.phrasebook.examples import Examples
@@ -35,11 +37,11 @@ class _Use(NamedTuple):
 
 
 def learn_phrasebook(records: Sequence[Record], lexicon: Lexicon) -> Phrasebook:
-    auditor = Auditor(lexicon)
-    readings = auditor.read_all(aligned(sample_pairs(records), lexicon))
-    windows = learn_windows(examples := Examples(readings), auditor, scraps := _scraps(readings))
+    compiled = CompiledLexicon(lexicon)
+    readings = align_all(aligned(sample_pairs(records), lexicon), compiled)
+    windows = learn_windows(examples := Examples(readings), compiled, scraps := _scraps(readings))
     headings = {field_name(fact.key): fact.key for record in records for fact in record.facts}
-    maker = _SentenceMaker(examples, auditor, {window.pattern: window for window in windows}, headings)
+    maker = _SentenceMaker(examples, compiled, {window.pattern: window for window in windows}, headings)
     commonest = sorted(_whole_uses(readings).values(), key=len, reverse=True)
     made = [
         (sentence, uses)
@@ -53,7 +55,7 @@ def learn_phrasebook(records: Sequence[Record], lexicon: Lexicon) -> Phrasebook:
 
 def _scraps(readings: Sequence[Reading]) -> set[Pattern]:
     """The sentences without a stop, if most have one."""
-    sketches = [(sketch, reading.text) for reading in readings for sketch in reading.sketches]
+    sketches = [(sketch, reading.text) for reading in readings for sketch in sketches_of(reading)]
     bare = [one for one, text in sketches if not _is_finished(one, text)]
     return {one.pattern for one in bare} if len(bare) <= (1 - _STOPPED) * len(sketches) else set()
 
@@ -66,10 +68,10 @@ def _is_finished(sketch: Sketch, text: str) -> bool:
 def _whole_uses(readings: Sequence[Reading]) -> dict[object, list[_Use]]:
     """Of the sentences that could be written for another row."""
     uses: dict[object, list[_Use]] = defaultdict(list)
-    for reading in (one for one in readings if one.reader.is_row):
-        counts = Counter(slot.field for slot in reading.reader.slots)
-        first = next((sketch for sketch in reading.sketches if sketch.fields), None)
-        for place, sketch in enumerate(reading.sketches):
+    for reading in (one for one in readings if one.indexed.is_row):
+        counts = Counter(slot.field for slot in reading.indexed.slots)
+        first = next((sketch for sketch in sketches_of(reading) if sketch.fields), None)
+        for place, sketch in enumerate(sketches_of(reading)):
             if not any(token.is_stray or counts[token.field] > 1 for token in sketch.tokens):
                 reworded = (
                     reading.text[one.start : one.end]
@@ -77,18 +79,22 @@ def _whole_uses(readings: Sequence[Reading]) -> dict[object, list[_Use]]:
                     if one.field and not one.rendering
                 )
                 uses[sketch.pattern, *reworded].append(
-                    _Use(reading, sketch, place / len(reading.sketches), sketch is first)
+                    _Use(reading, sketch, place / len(sketches_of(reading)), sketch is first)
                 )
     return uses
 
 
 class _SentenceMaker:
     def __init__(
-        self, examples: Examples, auditor: Auditor, windows: dict[Pattern, Rule], headings: dict[str, str]
+        self,
+        examples: Examples,
+        compiled: CompiledLexicon,
+        windows: dict[Pattern, Rule],
+        headings: dict[str, str],
     ):
-        self._auditor, self._windows, self._headings = auditor, windows, headings
+        self._compiled, self._windows, self._headings = compiled, windows, headings
         self._examples = examples
-        self._predicted, self._served = whole_sentences(auditor), set[When]()
+        self._predicted, self._served = whole_sentences(compiled), set[When]()
 
     def sentence(self, uses: list[_Use]) -> Sentence | None:
         """They come commonest first, and of the alternatives that one condition predicts only one is kept."""
@@ -98,7 +104,7 @@ class _SentenceMaker:
         if not sketch.fields and not always:
             return None
         self._served.update([predicted.when] if predicted else [])
-        rules = [rule for rule, _ in rules_of(sketch, self._auditor.rules)]
+        rules = [rule for rule, _ in rules_of(sketch, self._compiled.rules)]
         when = self._conditions(uses, rules)
         if any(not condition.values for condition in when):
             return None
@@ -108,7 +114,7 @@ class _SentenceMaker:
             text,
             when,
             self._states(sketch, when),
-            examples=len({id(use.reading.reader) for use in uses}),
+            examples=len({id(use.reading.indexed) for use in uses}),
             vouched=combined(one for window in known for one in window.when) if known else None,
             support=min((window.support for window in known), default=0),
             opens=sum(use.opens for use in uses) >= HALF * len(uses),
@@ -134,12 +140,12 @@ class _SentenceMaker:
         sketch = uses[0].sketch
         reworded = {token.field for token in sketch.tokens if token.field and token.rendering is None}
         meant = (
-            one_of(cell(name), {value_key(use.reading.reader.cells.values[name]) for use in uses})
+            one_of(cell(name), {value_key(use.reading.indexed.cells.values[name]) for use in uses})
             for name in sorted(reworded)
         )
         when = combined([*meant, *(one for rule in rules for one in rule.when)])
         given = [one_of(Term("presence", (name,)), ["given"]) for name in sketch.fields]
-        kept, needed = list(when), {*reworded, *self._auditor.steering}
+        kept, needed = list(when), {*reworded, *self._compiled.steering}
         for condition in sorted(when, key=_likelihood_of_being_the_reason):
             others = [one for one in kept if one != condition]
             is_implied = self._examples.meeting((*given, *others)) == self._examples.meeting((*given, *kept))
@@ -162,7 +168,7 @@ def _likelihood_of_being_the_reason(condition: Condition) -> tuple[bool, bool, i
 
 def _lists_in(use: _Use) -> int:
     lists = (token.field for token in use.sketch.tokens if isinstance(token.rendering, Listing))
-    return sum(len(use.reading.reader.cells.items(name)) > 1 for name in lists)
+    return sum(len(use.reading.indexed.cells.items(name)) > 1 for name in lists)
 
 
 def _is_equality(condition: Condition) -> bool:

@@ -12,6 +12,7 @@ from nlgtool.grounding.conditions import Condition, one_of, outline_of
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.patterns import Token
 from nlgtool.grounding.reading import Reading
+from nlgtool.grounding.sketching import sketches_of
 from nlgtool.grounding.subjects import personal_values
 from nlgtool.grounding.terms import Term, cell, value_key
 from nlgtool.phrasebook.examples import Examples, Rows
@@ -28,13 +29,13 @@ class Likeness:
         self._holders: dict[str, dict[str, Rows]] = defaultdict(lambda: defaultdict(int))
         shapes: dict[str, Counter[str | None]] = defaultdict(Counter)
         for reading, row in zip(examples.readings, examples.rows, strict=True):
-            for sketch in reading.sketches if reading.reader.is_row else ():
+            for sketch in sketches_of(reading) if reading.indexed.is_row else ():
                 for at in (at for at in sketch.anchors if sketch.tokens[at].rendering is not None):
                     before, token, after = sketch.tokens[at - 1 : at + 2]
                     value = self._key(reading, token)
                     places[token.field][value][before.cue, after.cue] += 1
                     self._holders[token.field][value] |= row
-                    shapes[token.field][reading.reader.cells.text(Term("shape", (token.field,)))] += 1
+                    shapes[token.field][reading.indexed.cells.text(Term("shape", (token.field,)))] += 1
         closed = [name for name, own in shapes.items() if not self._is_open(name, own)]
         self._classes = {name: _classes(places[name]) for name in closed}
 
@@ -45,7 +46,7 @@ class Likeness:
 
     def _key(self, reading: Reading, token: Token) -> str:
         """A phrase's capital shows where in a sentence it may stand."""
-        value = reading.reader.slots[token.slot].value
+        value = reading.indexed.slots[token.slot].value
         return value_key(value) if self._fields[token.field].closed else value
 
     def rows_like(self, token: Token, held: set[str]) -> Rows:
@@ -60,7 +61,7 @@ class Likeness:
         """What is remembered of the value in a slot."""
         if token.field in self._classes:
             return self._key(reading, token)
-        return reading.reader.cells.text(Term("shape", (token.field,))) or ""
+        return reading.indexed.cells.text(Term("shape", (token.field,))) or ""
 
     def condition(self, token: Token, held: set[str], rows: Rows, may_count: bool) -> Condition:
         """A place may show that it takes any one value, by having held nearly all that such `rows` have."""

@@ -8,6 +8,7 @@ from nlgtool.data.outputs import Finding
 from nlgtool.grounding.lexicon import Rule
 from nlgtool.grounding.patterns import Token
 from nlgtool.grounding.reading import Reading
+from nlgtool.grounding.sketching import sketches_of
 from nlgtool.phrasebook.book import Phrasebook
 from nlgtool.thresholds import HALF
 
@@ -26,7 +27,7 @@ def vouching_by(book: Phrasebook | None) -> Vouch:
 
     def vouch(reading: Reading) -> Backing:
         findings, counts = list[Finding](), list[float]()
-        for tokens in (one for sketch in reading.sketches for one in sketch.windows()):
+        for tokens in (one for sketch in sketches_of(reading) for one in sketch.windows()):
             window = windows.get(tuple([token.text for token in tokens]))
             doubt = _doubt(reading, tokens, window)
             findings += [doubt] if doubt and not findings else []
@@ -42,8 +43,8 @@ def _doubt(reading: Reading, tokens: list[Token], window: Rule | None) -> Findin
         return Finding(
             "unverified", start, end, None, f"too few examples are worded like '{reading.text[start:end]}'"
         )
-    for condition in window.when if reading.reader.is_row else ():
-        if not condition.answer(reading.reader.cells):
+    for condition in window.when if reading.indexed.is_row else ():
+        if not condition.answer(reading.indexed.cells):
             field = condition.term.fields[0]
             return Finding(
                 "unverified",

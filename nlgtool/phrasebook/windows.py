@@ -11,12 +11,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.conditions import When, combined
 from nlgtool.grounding.findings import rules_of
 from nlgtool.grounding.lexicon import Rule
 from nlgtool.grounding.patterns import END, GAP, START, Pattern, Sketch, Token
-from nlgtool.grounding.reader import Auditor
 from nlgtool.grounding.reading import Reading
+from nlgtool.grounding.sketching import sketches_of
 from nlgtool.phrasebook.examples import Examples, Rows
 from nlgtool.phrasebook.likeness import Likeness
 from nlgtool.thresholds import HALF, NEARLY_ALL, RECURS
@@ -44,25 +45,25 @@ class _Stretch:
         return Sketch(self.tokens, anchors)
 
 
-def whole_sentences(auditor: Auditor) -> dict[Pattern, Rule]:
+def whole_sentences(compiled: CompiledLexicon) -> dict[Pattern, Rule]:
     """The rules for sentences that a row's columns predict, though they state none."""
-    whole = (one for one in auditor.lexicon.rules if (one.pattern[0], one.pattern[-1]) == (START, END))
+    whole = (one for one in compiled.lexicon.rules if (one.pattern[0], one.pattern[-1]) == (START, END))
     return {one.pattern: one for one in whole if GAP not in one.pattern}
 
 
-def learn_windows(examples: Examples, auditor: Auditor, scraps: set[Pattern]) -> list[Rule]:
+def learn_windows(examples: Examples, compiled: CompiledLexicon, scraps: set[Pattern]) -> list[Rule]:
     """`scraps` are sentences that vouch for no ending."""
-    return list(_Windows(examples, auditor, scraps).vouched())
+    return list(_Windows(examples, compiled, scraps).vouched())
 
 
 class _Windows:
-    def __init__(self, examples: Examples, auditor: Auditor, scraps: set[Pattern]):
-        self._auditor, self._examples, self._readers = auditor, examples, examples.readers
-        self._likeness, self._predicted = Likeness(examples, auditor.lexicon), whole_sentences(auditor)
-        self._has_acts = any(reader.record.act for reader in self._readers)
+    def __init__(self, examples: Examples, compiled: CompiledLexicon, scraps: set[Pattern]):
+        self._compiled, self._examples, self._indexes = compiled, examples, examples.indexes
+        self._likeness, self._predicted = Likeness(examples, compiled.lexicon), whole_sentences(compiled)
+        self._has_acts = any(indexed.record.act for indexed in self._indexes)
         self._windows, self._halves = dict[Pattern, _Stretch](), dict[Pattern, _Stretch]()
         for reading, row in zip(examples.readings, examples.rows, strict=True):
-            for place, sketch in enumerate(reading.sketches):
+            for place, sketch in enumerate(sketches_of(reading)):
                 windows = list(sketch.windows())[: -1 if sketch.pattern in scraps else None]
                 for stretches, parts in ((self._windows, windows), (self._halves, sketch.windows(2))):
                     for tokens in filter(_is_sound, parts):
@@ -71,7 +72,7 @@ class _Windows:
 
     def _add(self, reading: Reading, stretch: _Stretch, tokens: list[Token], row: Rows, opens: bool) -> None:
         stretch.rows, stretch.opens = stretch.rows | row, stretch.opens + opens
-        for at, token in enumerate(tokens) if reading.reader.is_row else ():
+        for at, token in enumerate(tokens) if reading.indexed.is_row else ():
             if token.rendering is not None:
                 stretch.held.setdefault(at, set()).add(self._likeness.held(reading, token))
 
@@ -84,7 +85,7 @@ class _Windows:
                 rows[word] |= half.rows
                 places[word].add((first.cue, last.cue))
         common = (
-            word for word, own in rows.items() if own.bit_count() >= _LINKING_SHARE * len(self._readers)
+            word for word, own in rows.items() if own.bit_count() >= _LINKING_SHARE * len(self._indexes)
         )
         return {word for word in common if len(places[word]) >= _LINKING_PLACES}
 
@@ -120,13 +121,13 @@ class _Windows:
         is_whole = window.tokens[0].text == START and window.tokens[-1].text == END
         if not is_whole or self._has_acts or window.pattern in self._predicted:
             return True
-        if any(token.field != self._auditor.lexicon.subject for token in anchors):
+        if any(token.field != self._compiled.lexicon.subject for token in anchors):
             return True
-        return bool(anchors) and window.opens >= max(RECURS, _USUAL_OPENING * len(self._readers))
+        return bool(anchors) and window.opens >= max(RECURS, _USUAL_OPENING * len(self._indexes))
 
     def _rows_for(self, stretch: _Stretch) -> Rows:
         """Those that meet the conditions of its cues."""
-        rules = rules_of(stretch.sketch, self._auditor.rules)
+        rules = rules_of(stretch.sketch, self._compiled.rules)
         return self._examples.meeting({condition for rule, _ in rules for condition in rule.when})
 
     def _values_held(self, window: _Stretch) -> When:

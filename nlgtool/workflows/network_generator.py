@@ -91,7 +91,7 @@ class NetworkGenerator(Generator):
     def _better(self, record: Record, searched: Output, search: SearchSettings, traced: bool) -> Output:
         best = better(searched, self.wording.composer, record, search.variants, search.max_characters)
         if traced and best.tokens is None and isinstance(self.writer, Writer) and best.text:
-            item = Item.of(record, self.writer.auditor, self.codec)
+            item = Item.of(record, self.writer.compiled, self.codec)
             (tokens,) = trace_given(self.writer.network, [item], [best.text], self.settings.training)
             return msgspec.structs.replace(best, tokens=tokens)
         return best
@@ -121,7 +121,7 @@ class NetworkGenerator(Generator):
         writer, traces = self.writer, []
         with self.runtime.active():
             for batch in chunked(pairs, _TEXTS_PER_BATCH):
-                items = [Item.of(record, writer.auditor, self.codec) for record, _ in batch]
+                items = [Item.of(record, writer.compiled, self.codec) for record, _ in batch]
                 given = [text for _, text in batch]
                 traces += trace_given(writer.network, items, given, self.manifest.settings.training)
         return traces

@@ -183,7 +183,7 @@ def _verdict(valid: list[Record], settings: Settings, writer: Writer, book: Phra
     writer.network.eval()
     outputs = writer.write(judged, Plan(settings.search, settings.grounding.constrain, 32), vouching_by(book))
     if composer_steps_in(settings):
-        composer = Composer(book.sentences, writer.auditor.lexicon, is_users=False)
+        composer = Composer(book.sentences, writer.compiled.lexicon, is_users=False)
         outputs = [better(output, composer, record) for record, output in zip(judged, outputs, strict=True)]
     return closing_verdict(judged, outputs)
 

@@ -10,10 +10,13 @@ from nlgtool.data.record import Record
 from nlgtool.encoding.migration import read_lexicon
 from nlgtool.errors import UserError
 from nlgtool.files import read_json
+from nlgtool.grounding.alignment import align
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.findings import findings_in, severity
+from nlgtool.grounding.indexed import index_record
 from nlgtool.grounding.lexicon import Lexicon
-from nlgtool.grounding.reader import Auditor
 from nlgtool.grounding.reading import Reading
+from nlgtool.grounding.sketching import sketches_of
 from nlgtool.phrasebook.book import PHRASEBOOK_FILE, Phrasebook
 from nlgtool.phrasebook.composer import Composer
 from nlgtool.phrasebook.file import PhrasebookFile
@@ -62,10 +65,10 @@ class Wording:
         """For the network's texts. The user's file vouches only for its own sentences."""
         if not self.file:
             return self._by_examples(reading)
-        record = reading.reader.record
+        record = reading.indexed.record
         own = {text.strip(): entry.sentence for entry, text in self.composer.sentences_for(record)}
         findings = []
-        for sketch in reading.sketches:
+        for sketch in sketches_of(reading):
             start, end = sketch.tokens[1].start, sketch.tokens[-1].end
             sentence = own.get(text := reading.text[start:end])
             if sentence and sentence.approved is False:
@@ -85,11 +88,11 @@ class Wording:
         return vouching_by(self.learned)
 
     @cached_property
-    def _auditor(self) -> Auditor:
-        return Auditor(self.lexicon)
+    def _compiled(self) -> CompiledLexicon:
+        return CompiledLexicon(self.lexicon)
 
     def _vouches(self, record: Record, sentence: str) -> float:
-        reading = self._auditor.reader(record).read(sentence)
+        reading = align(index_record(record, self._compiled), sentence)
         doubts, examples = self._by_examples(reading)
         faults = (one for one in findings_in(reading) if one.kind not in ("missing", "lacking", "garbled"))
         return 0 if doubts or any(faults) else examples

@@ -8,11 +8,13 @@ from made_up import word
 from sample_files import records
 from tiny_models import assert_exact, trained
 
+from nlgtool.grounding.alignment import align
 from nlgtool.grounding.articles import article_for
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.findings import findings_in
 from nlgtool.grounding.fitting import roundest
+from nlgtool.grounding.indexed import index_record
 from nlgtool.grounding.learn import learn_lexicon
-from nlgtool.grounding.reader import Auditor
 
 
 def rows_of(table, count=200, seed=0):
@@ -26,10 +28,10 @@ def checker(rows):
 
 def checker_of(lexicon):
     """A function from a row, and a text if not its own, to the kinds of finding."""
-    auditor = Auditor(lexicon)
+    compiled = CompiledLexicon(lexicon)
 
     def kinds(row, text=None):
-        reading = auditor.reader(records([row])[0]).read(text or row["text"])
+        reading = align(index_record(records([row])[0], compiled), text or row["text"])
         return [finding.kind for finding in findings_in(reading)]
 
     return kinds
@@ -228,5 +230,6 @@ def test_a_zero_in_the_texts_does_not_hide_a_number_format():
         written = f"{km:g}".replace(".", ",")
         return {"ruta": name, "km": f"{km:.1f}", "text": f"{name} sale a las 9:00 y tiene {written} km."}
 
-    reader = Auditor(learn_lexicon(records(rows_of(walk)))).reader
-    assert [reader(row).forms[0][0].text for row in records([{"km": "15.0"}, {"km": "7.5"}])] == ["15", "7,5"]
+    compiled = CompiledLexicon(learn_lexicon(records(rows_of(walk))))
+    rows = records([{"km": "15.0"}, {"km": "7.5"}])
+    assert [index_record(row, compiled).forms[0][0].text for row in rows] == ["15", "7,5"]

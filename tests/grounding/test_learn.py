@@ -10,9 +10,11 @@ from verdicts import OPENING, lodging_record, verdict
 
 import nlgtool
 from nlgtool import Fact, Record
+from nlgtool.grounding.alignment import align, align_all
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.findings import findings_in
+from nlgtool.grounding.indexed import index_record
 from nlgtool.grounding.learn import learn_lexicon
-from nlgtool.grounding.reader import Auditor
 
 
 def test_a_value_shared_by_two_fields_is_told_apart_by_its_phrases():
@@ -21,10 +23,10 @@ def test_a_value_shared_by_two_fields_is_told_apart_by_its_phrases():
         values = {key: rng.choice(["high", "low", "fair"]) for key in ("cost", "rank") if rng.random() < 0.8}
         text = "We have " + " and ".join(f"{value} {key}" for key, value in values.items())
         records.append(Record(number, tuple(Fact(*item) for item in values.items()), references=(text,)))
-    auditor = Auditor(learn_lexicon(records))
+    compiled = CompiledLexicon(learn_lexicon(records))
     both = Record(1, (Fact("cost", "high"), Fact("rank", "high")))
-    assert verdict(auditor, both, "We have high rank and high cost") == ([], [])
-    assert verdict(auditor, both, "We have high rank").missing == ["cost"]
+    assert verdict(compiled, both, "We have high rank and high cost") == ([], [])
+    assert verdict(compiled, both, "We have high rank").missing == ["cost"]
 
 
 def test_a_flags_name_and_its_negators_are_learned_past_words_that_merely_go_with_them():
@@ -33,7 +35,7 @@ def test_a_flags_name_and_its_negators_are_learned_past_words_that_merely_go_wit
         "no": ["It is not waterproof.", "Keep it dry, as it isn't waterproof."],
     }
     rows = [(value, text) for value, texts in wordings.items() for text in texts] * 30
-    auditor = Auditor(
+    compiled = CompiledLexicon(
         learn_lexicon(
             [
                 Record(id, (Fact("Waterproof", value),), references=(text,))
@@ -42,8 +44,8 @@ def test_a_flags_name_and_its_negators_are_learned_past_words_that_merely_go_wit
         )
     )
     no = Record(1, (Fact("Waterproof", "no"),))
-    assert verdict(auditor, no, "It isn't fully waterproof.") == ([], [])
-    assert verdict(auditor, no, "Waterproof, it will keep you dry.") == (["Waterproof"], ["Waterproof"])
+    assert verdict(compiled, no, "It isn't fully waterproof.") == ([], [])
+    assert verdict(compiled, no, "Waterproof, it will keep you dry.") == (["Waterproof"], ["Waterproof"])
 
 
 def test_where_texts_pick_from_wide_records_only_near_universal_fields_are_required():
@@ -81,28 +83,28 @@ def test_a_constant_field_and_a_slot_that_is_asked_for_in_many_ways_get_no_false
             ("ask", [("area", "")], f"{asked} would suit ?" if id % 2 else f"{asked} ?"),
         ]:
             records.append(nlgtool.Record(len(records), tuple(nlgtool.Fact(*f) for f in facts), act, (text,)))
-    auditor = Auditor(learn_lexicon(records))
-    readings = auditor.read_all([(record, record.references[0]) for record in records])
+    compiled = CompiledLexicon(learn_lexicon(records))
+    readings = align_all([(record, record.references[0]) for record in records], compiled)
     assert not any(finding.field for reading in readings for finding in findings_in(reading))
-    assert verdict(auditor, records[0], "we have hostels .").missing == ["town"]
+    assert verdict(compiled, records[0], "we have hostels .").missing == ["town"]
 
 
 def test_a_column_that_chooses_the_language_steers_and_is_never_missing():
     read = nlgtool.ReadOptions(text_column="Description", id_column="SKU", drop_columns=("Stock",))
     records = list(nlgtool.read_records(Path(__file__).parents[2] / "examples/catalogue.csv", read))
-    auditor = Auditor(learn_lexicon([record for record in records if record.references]))
-    assert auditor.steering == {"language"} and auditor.lexicon.fields["dishwasher"].required
-    assert not any("Language" in verdict(auditor, r, text).missing for r in records for text in r.references)
+    compiled = CompiledLexicon(learn_lexicon([record for record in records if record.references]))
+    assert compiled.steering == {"language"} and compiled.lexicon.fields["dishwasher"].required
+    assert not any("Language" in verdict(compiled, r, text).missing for r in records for text in r.references)
 
 
 @pytest.mark.parametrize("seed", range(3, 12))
 def test_the_forms_of_a_made_up_table_are_learned(seed):
     table = MadeUp(seed)
-    auditor = Auditor(learn_lexicon(records(table.rows(150))))
+    compiled = CompiledLexicon(learn_lexicon(records(table.rows(150))))
     for record in records(table.rows(30, longest_list=9)):
-        reader, (text,) = auditor.reader(record), record.references
-        assert [forms[0].text for forms in reader.forms[:6] if forms[0].text not in text] == []
-        assert findings_in(reader.read(text)) == []
+        indexed, (text,) = index_record(record, compiled), record.references
+        assert [forms[0].text for forms in indexed.forms[:6] if forms[0].text not in text] == []
+        assert findings_in(align(indexed, text)) == []
 
 
 def test_no_check_is_enforced_that_the_pairs_fail():
@@ -111,7 +113,7 @@ def test_no_check_is_enforced_that_the_pairs_fail():
         {"lieu": (place := word(rng, 3).title()), "text": f"1) Nous nous rendons à {place}"}
         for _ in range(60)
     ]
-    auditor = Auditor(learn_lexicon(records(rows)))
-    reader = auditor.reader(records([{"lieu": "Brest"}])[0])
-    assert findings_in(reader.read("1) Nous nous rendons à Brest")) == []
-    assert [one.kind for one in findings_in(reader.read("Nous rendons rendons à Brest"))] == ["garbled"]
+    compiled = CompiledLexicon(learn_lexicon(records(rows)))
+    indexed = index_record(records([{"lieu": "Brest"}])[0], compiled)
+    assert findings_in(align(indexed, "1) Nous nous rendons à Brest")) == []
+    assert [one.kind for one in findings_in(align(indexed, "Nous rendons rendons à Brest"))] == ["garbled"]

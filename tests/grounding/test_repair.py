@@ -8,6 +8,7 @@ from verdicts import OPENING, lodging_record
 import nlgtool
 from nlgtool import Fact, Record
 from nlgtool.data.synthetic import lodgings
+from nlgtool.grounding.alignment import align_all
 from nlgtool.grounding.learn import learn_lexicon
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.repair import Repairer
@@ -16,14 +17,15 @@ from nlgtool.grounding.repair import Repairer
 def training_pairs(records, lexicon):
     repairer = Repairer(records, lexicon)
     pairs = [(record, text) for record in records for text in record.references]
-    return list(map(repairer.repaired, repairer.auditor.read_all(pairs)))
+    return list(map(repairer.repaired, align_all(pairs, repairer.compiled)))
 
 
 def test_repair_makes_the_record_match_its_text(lexicon):
     noisy = lodging_record(f"{OPENING} It looks out on the harbour.", view="lake", pets="no")
     *_, pair = training_pairs([*lodgings(200, seed=1), noisy], lexicon)
     assert (
-        pair.reading.reader.record.facts == lodging_record(view="harbour").facts and not pair.reading.claims
+        pair.reading.indexed.record.facts == lodging_record(view="harbour").facts
+        and not pair.reading.unsupported
     )
     assert [(change.action, change.field, change.value) for change in pair.repair.changes] == [
         ("drop field", "view", "lake"),
@@ -36,7 +38,7 @@ def test_repair_cuts_a_whole_clause_where_no_text_does_without_the_field(lexicon
     corpus = [record for record in lodgings(600, seed=1) if any(fact.key == "view" for fact in record.facts)]
     noisy = lodging_record(f"{OPENING} It looks out on the lake and costs €9 a night.", price="€9")
     *_, pair = training_pairs([*corpus, noisy], lexicon)
-    assert (pair.reading.reader.record, pair.reading.text) == (noisy, f"{OPENING} It costs €9 a night.")
+    assert (pair.reading.indexed.record, pair.reading.text) == (noisy, f"{OPENING} It costs €9 a night.")
 
 
 def test_without_repair_pairs_are_untouched(tmp_path):

@@ -12,7 +12,8 @@ from nlgtool.data.synthetic import lodgings
 from nlgtool.decoding.proposals import Stepwise, most_likely
 from nlgtool.decoding.search import Search
 from nlgtool.encoding.examples import encode_examples, example_of
-from nlgtool.grounding.reader import Auditor
+from nlgtool.grounding.alignment import align_all
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.repair import TrainingPair
 from nlgtool.models.folder import StoredModel
 from nlgtool.presets import DECODERS, PRESETS
@@ -66,8 +67,10 @@ def batch_for(stored, rows=range(3)):
     records[1] = msgspec.structs.replace(records[1], facts=records[1].facts[:1], references=("Zqxwv is.",))
     records[2] = msgspec.structs.replace(records[2], facts=records[2].facts * 6)
     lineariser = stored.codec.lineariser
-    readings = Auditor(stored.lexicon).read_all([(record, record.references[0]) for record in records])
-    examples = [example_of(TrainingPair(r), lineariser, lineariser.source(r.reader)) for r in readings]
+    readings = align_all(
+        [(record, record.references[0]) for record in records], CompiledLexicon(stored.lexicon)
+    )
+    examples = [example_of(TrainingPair(r), lineariser, lineariser.source(r.indexed)) for r in readings]
     return batch_of(encode_examples(examples, stored.codec), np.array(rows), stored.network.bias.device)
 
 

@@ -9,6 +9,7 @@ from made_up import word
 
 from nlgtool import read_records
 from nlgtool.auditing.checker import Checker
+from nlgtool.grounding.alignment import align_all
 from nlgtool.grounding.learn import learn_lexicon
 from nlgtool.grounding.repair import Repairer
 from nlgtool.phrasebook.composer import Composer
@@ -44,8 +45,8 @@ def export(path, describe, count=150):
 
 def taught(records):
     repairer = Repairer(records, learn_lexicon(records))
-    readings = repairer.auditor.read_all([(record, record.references[0]) for record in records])
-    return repairer.auditor, [repairer.repaired(reading).reading.text for reading in readings]
+    readings = align_all([(record, record.references[0]) for record in records], repairer.compiled)
+    return repairer.compiled, [repairer.repaired(reading).reading.text for reading in readings]
 
 
 def values(record):

@@ -6,9 +6,11 @@ import pytest
 from made_up import word
 
 from nlgtool import ReadOptions
+from nlgtool.grounding.alignment import align
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.findings import findings_in
+from nlgtool.grounding.indexed import index_record
 from nlgtool.grounding.learn import learn_lexicon
-from nlgtool.grounding.reader import Auditor
 from nlgtool.phrasebook.composer import Composer
 from nlgtool.phrasebook.learn import learn_phrasebook
 from nlgtool.phrasebook.vouching import vouching_by
@@ -24,11 +26,11 @@ class Learned:
         records = list(records_from(rows, ReadOptions()))
         self.lexicon = learn_lexicon(records)
         self.book = learn_phrasebook(records, self.lexicon)
-        self._auditor, self._vouch = Auditor(self.lexicon), vouching_by(self.book)
+        self._compiled, self._vouch = CompiledLexicon(self.lexicon), vouching_by(self.book)
         self._composer = Composer(self.book.sentences, self.lexicon, is_users=False)
 
     def kinds(self, row, text):
-        reading = self._auditor.reader(record(row)).read(text)
+        reading = align(index_record(record(row), self._compiled), text)
         return [finding.kind for finding in (*findings_in(reading), *self._vouch(reading).findings)]
 
     def write(self, row):

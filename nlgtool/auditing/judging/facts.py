@@ -16,8 +16,8 @@ _ROOM = 600  # Characters of the text in a premise.
 
 def required_facts(hearing: Hearing) -> Asking:
     """A fact that the rules missed may be there in other words, and one that they found be untied."""
-    text, reader = hearing.text, hearing.text.reading.reader
-    facts = [_as_written(hearing, slot) for slot in reader.required if reader.slots[slot].field != SUBJECT]
+    text, indexed = hearing.text, hearing.text.reading.indexed
+    facts = [_as_written(hearing, slot) for slot in indexed.required if indexed.slots[slot].field != SUBJECT]
     passages, claims = text_passages(text) if facts else [], [statement(one, text.language) for one in facts]
     answers = yield [(premise(passages, text.telling(words_of(one)), _ROOM), one) for one in claims]
     hearing.doubts += [1 - answer.entailed for answer in answers]
@@ -32,7 +32,7 @@ def required_facts(hearing: Hearing) -> Asking:
 
 def _as_written(hearing: Hearing, slot: int) -> Fact:
     """With the text's own spelling of its number, since the judge takes 1,095 and 1095.0 to differ."""
-    fact, stated = hearing.text.reading.reader.fact_of(slot), hearing.ruling.numbers.stated
+    fact, stated = hearing.text.reading.indexed.fact_of(slot), hearing.ruling.numbers.stated
     spans = (one.span for one in stated if any(f.slot == slot and f.is_whole_cell for f in one.figures))
     span = next(spans, None) if kind_of(fact.value) in NUMERIC else None
     return fact._replace(value=hearing.said(span)) if span else fact
@@ -48,7 +48,7 @@ def _clear_omissions(hearing: Hearing, judged: list[tuple[Fact, Answer]]) -> Non
 
 def outcomes(hearing: Hearing) -> Asking:
     """Where a text first sets two owners' numbers against each other, it must not say that the lower won."""
-    text, numbers, slots = hearing.text, hearing.ruling.numbers, hearing.text.reading.reader.slots
+    text, numbers, slots = hearing.text, hearing.ruling.numbers, hearing.text.reading.indexed.slots
     # Numbers in an owner's brackets are both its own.
     pairs = (
         two
@@ -65,7 +65,7 @@ def outcomes(hearing: Hearing) -> Asking:
     )
     right, wrong = yield [(said, f"{slots[a].value} beat {slots[b].value}.") for a, b in orders]
     if right.contradicted > max(SURE, wrong.contradicted) or wrong.entailed > LIKELY > right.entailed:
-        key = text.reading.reader.fact_of(higher).key
+        key = text.reading.indexed.fact_of(higher).key
         reason = f"the higher number is that of {slots[higher].value}, but the text says otherwise"
         hearing.findings.append(Finding("contradicted", first.amount.start, second.amount.end, key, reason))
 

@@ -27,7 +27,7 @@ class Passage(NamedTuple):
 def record_passages(text: ParsedText, names: FieldNames) -> list[Passage]:
     """A statement for each fact, or each of its sentences if it is prose."""
     passages: dict[str, Passage] = {}
-    for place, fact in enumerate(text.reading.reader.record.facts):
+    for place, fact in enumerate(text.reading.indexed.record.facts):
         if place in names.headings:  # It is in the keys of the facts under it.
             continue
         fact = fact._replace(key=names.labels[place])

@@ -12,7 +12,7 @@ from nlgtool.auditing.judging.hearing import LIKELY, RULED_OUT, SURE, Answer, As
 from nlgtool.auditing.judging.passages import Passage, premise, record_passages, statement
 from nlgtool.auditing.table import is_a_label
 from nlgtool.data.outputs import Finding
-from nlgtool.grounding.reading import Claim, merged_claims
+from nlgtool.grounding.reading import UnsupportedClaim, merged_claims
 from nlgtool.text.words import Span, words_of
 
 _ROOM = 350  # Characters of the record in a premise. Time grows with its length.
@@ -66,16 +66,16 @@ class _Sentence:
     def _is_a_new_name(self, finding: Finding) -> bool:
         """Not a number, nor a name that looks like one of the record's, which the judge takes for it."""
         written = self._text.plain[finding.start : finding.end].casefold()
-        values = (slot.value.casefold() for slot in self._text.reading.reader.slots)
+        values = (slot.value.casefold() for slot in self._text.reading.indexed.slots)
         is_a_lookalike = any(value in written or written in value for value in values if value[3:])
         is_a_name = self._text.places((finding.start, finding.end)).start in self._hearing.ruling.unexplained
         return finding.kind == "unsupported" and is_a_name and not is_a_lookalike
 
     def _alias(self, name: Finding, sentence: Answer) -> Asking:
         """It may be another name for one of the record's values, as a country has several."""
-        hearing, reader, language = self._hearing, self._text.reading.reader, self._text.language
-        unstated = (at for at in range(len(reader.slots)) if at not in hearing.ruling.stated)
-        worded = (reader.fact_of(at) for at in unstated if is_a_label(reader.slots[at].value))
+        hearing, indexed, language = self._hearing, self._text.reading.indexed, self._text.language
+        unstated = (at for at in range(len(indexed.slots)) if at not in hearing.ruling.stated)
+        worded = (indexed.fact_of(at) for at in unstated if is_a_label(indexed.slots[at].value))
         facts, alias = (
             islice(worded, _TRIED * (sentence.entailed < SURE)),
             hearing.said((name.start, name.end)),
@@ -91,7 +91,7 @@ class _Sentence:
         rivals = sorted(filter(self._is_about, self._passages), key=lambda one: -len(one.stems & self._stems))
         answers = yield [(one.text, self._hearing.said(self._span)) for one in rivals[:_TRIED]]
         if answers and answers[0].contradicted >= SURE and all(one.entailed < LIKELY for one in answers):
-            key = self._text.reading.reader.record.facts[rivals[0].fact].key
+            key = self._text.reading.indexed.record.facts[rivals[0].fact].key
             reason = f"{self._text.quote(self._span)} goes against the record: {rivals[0].text}"
             self._hearing.findings.append(Finding("contradicted", *self._span, key, reason))
 
@@ -102,9 +102,9 @@ class _Sentence:
             return not is_opinion and len(passage.stems & self._stems) >= max(
                 2, _SAME_TOPIC * len(self._stems)
             )
-        text, reader, names = self._text, self._text.reading.reader, self._hearing.ruling.names
-        label, value = names.labels[passage.fact], reader.record.facts[passage.fact].value
-        if not reader.is_row or not is_a_label(value) or names.labels.count(label) > 1:
+        text, indexed, names = self._text, self._text.reading.indexed, self._hearing.ruling.names
+        label, value = names.labels[passage.fact], indexed.record.facts[passage.fact].value
+        if not indexed.is_row or not is_a_label(value) or names.labels.count(label) > 1:
             return False
         is_named = any(own.start in self._places for own in names.in_text(names.name(label)))
         return is_named and text.telling(words_of(value)).isdisjoint(text.stems)
@@ -129,7 +129,7 @@ class _Sentence:
         """Each run of unexplained words, with and without the small words that lead up to it."""
         reading, small = self._text.reading, self._text.grammar.function_words | self._text.grammar.verbs
         left = (at for at in self._hearing.ruling.unexplained if at in self._places)
-        runs = merged_claims([Claim(at, at + 1) for at in left if reading.words[at] not in small])
+        runs = merged_claims([UnsupportedClaim(at, at + 1) for at in left if reading.words[at] not in small])
         for start, end, _ in sorted(runs, key=lambda run: run.start - run.end)[:_TRIED]:
             if self._joins_two_names(start, end):
                 continue

@@ -42,7 +42,7 @@ def wrong_answers(text: ParsedText, names: FieldNames, table: Table) -> Iterator
 
 def wrong_absences(text: ParsedText, names: FieldNames) -> Iterator[Finding]:
     """A field that the text calls unknown, and the record gives."""
-    slots = text.reading.reader.slots
+    slots = text.reading.indexed.slots
     for slot in sorted(set(range(len(slots))) - text.reading.stated) if text.absences else ():
         name = names.name(names.labels[slots[slot].fact])
         without_unit = name[:-1] if any(map(str.isdecimal, slots[slot].value)) else ()
@@ -53,14 +53,14 @@ def wrong_absences(text: ParsedText, names: FieldNames) -> Iterator[Finding]:
 
 def denied_values(text: ParsedText) -> Iterator[Finding]:
     """A value after a negator."""
-    reader, reached = text.reading.reader, 0
+    indexed, reached = text.reading.indexed, 0
     # A nested list may hold names beside values, such as "camera" and "no", so its items prove nothing.
-    nested = Counter(slot.field for slot in reader.slots if "." in slot.field)
+    nested = Counter(slot.field for slot in indexed.slots if "." in slot.field)
     for start, end, slot, verbatim in text.reading.mentions:
-        key, value, _ = reader.fact_of(slot)
+        key, value, _ = indexed.fact_of(slot)
         says_no_itself = not text.grammar.negators.isdisjoint(words_of(f"{key} {value}"))
-        is_an_answer = says_no_itself or answer_in(value) is not None or reader.fields[slot].flag
-        is_plain = verbatim and not is_an_answer and nested[reader.slots[slot].field] <= 1
+        is_an_answer = says_no_itself or answer_in(value) is not None or indexed.fields[slot].flag
+        is_plain = verbatim and not is_an_answer and nested[indexed.slots[slot].field] <= 1
         is_claimed = (
             start not in text.asides and text.word(end) != "s" and not is_in_doubt(text, range(start, end))
         )
@@ -72,12 +72,12 @@ def denied_values(text: ParsedText) -> Iterator[Finding]:
 
 def _flags(text: ParsedText, names: FieldNames, table: Table) -> Iterator[Flag]:
     """Those that the lexicon does not answer for. Where other rows say no, "free" or "paid" is a yes."""
-    reader = text.reading.reader
-    for slot, field in zip(reader.slots, reader.fields, strict=True):
+    indexed = text.reading.indexed
+    for slot, field in zip(indexed.slots, indexed.fields, strict=True):
         key, answer = names.labels[slot.fact], table.answer(slot.field, slot.value)
         if not field.flag and (answer is not None or field_name(key) in table.flags):
             yield Flag(key, names.name(key), answer is not False, slot.value)
-    for key in reader.record.absent:
+    for key in indexed.record.absent:
         if table.is_a_flag(field_name(key)):
             yield Flag(key, names.name(key), None, "")
 

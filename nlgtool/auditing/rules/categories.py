@@ -12,12 +12,12 @@ from nlgtool.text.words import BREAK
 
 def other_rows_values(text: ParsedText, table: Table) -> Iterator[Finding]:
     """One that stands in the place of this row's value, or is listed beside it."""
-    reader = text.reading.reader
-    said = phrases_in(text.words) if table.categories and reader.is_row else {}
+    indexed = text.reading.indexed
+    said = phrases_in(text.words) if table.categories and indexed.is_row else {}
     for item in sorted(said.keys() & table.categories.keys()):
         for name in table.categories[item] if _is_claimed(text, said[item]) else ():
-            slots = [at for at, slot in enumerate(reader.slots) if slot.field == name]
-            own = [one for slot in slots for one in items_in(reader.slots[slot].value)]
+            slots = [at for at, slot in enumerate(indexed.slots) if slot.field == name]
+            own = [one for slot in slots for one in items_in(indexed.slots[slot].value)]
             if own and all(text.telling(one).isdisjoint(text.stems) for one in own):
                 yield text.contradiction(text.span(said[item]), slots[0], "is another row's value")
             elif any(_are_listed(text, said[item], said[one]) for one in own if one in said):
@@ -32,7 +32,7 @@ def _is_claimed(text: ParsedText, places: range) -> bool:
 
 def wrong_labels(text: ParsedText, names: FieldNames) -> Iterator[Finding]:
     """As in "Roof: slate", or a table's cell, with nothing of that field's value."""
-    slots = text.reading.reader.slots
+    slots = text.reading.indexed.slots
     for label, content in text.layout.labelled:
         places, name = text.places(content), text.telling(text.at(text.places(label)))
         named = [
@@ -43,21 +43,21 @@ def wrong_labels(text: ParsedText, names: FieldNames) -> Iterator[Finding]:
 
 
 def _is_wrong_for(text: ParsedText, places: range, slots: list[int]) -> bool:
-    reader, said = text.reading.reader, text.at(places)
-    values = [reader.slots[slot].value for slot in slots]
+    indexed, said = text.reading.indexed, text.at(places)
+    values = [indexed.slots[slot].value for slot in slots]
     if (answer := answer_in(values[0])) is not None:
         return answer_in(" ".join(said).strip(" .")) == (not answer)
-    own = text.telling(word for slot in slots for word in reader.phrases[slot])
+    own = text.telling(word for slot in slots for word in indexed.phrases[slot])
     is_unstated = text.reading.stated.isdisjoint(slots) and own.isdisjoint(text.stemmed(said))
     return all(map(is_a_label, values)) and bool(text.telling(said)) and is_unstated
 
 
 def unfinished_lists(text: ParsedText) -> Iterator[int]:
     """Most of a name's words state it, but a list needs a word of every item."""
-    reader = text.reading.reader
-    for slot in text.reading.stated if reader.is_row else ():
-        items = [set(item) - {BREAK} for item in items_in(reader.slots[slot].value)]
-        is_paraphrased = reader.fields[slot].phrases or reader.fields[slot].renderings
+    indexed = text.reading.indexed
+    for slot in text.reading.stated if indexed.is_row else ():
+        items = [set(item) - {BREAK} for item in items_in(indexed.slots[slot].value)]
+        is_paraphrased = indexed.fields[slot].phrases or indexed.fields[slot].renderings
         if len(items) > 1 and not is_paraphrased and any(item.isdisjoint(text.words) for item in items):
             yield slot
 

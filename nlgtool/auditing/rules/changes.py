@@ -37,7 +37,7 @@ def wrong_trends(text: ParsedText, figures: Figures, stated: list[Stated]) -> It
 
 def _wrong_verb(text: ParsedText, verb: int, start: float, end: Figure) -> Iterator[Finding]:
     if (end.amount > start) != (text.words[verb] in UPWARD):
-        key = text.reading.reader.fact_of(end.slot).key
+        key = text.reading.indexed.fact_of(end.slot).key
         reason = f"{key} went from {start:,.12g} to {end.amount:,.12g}"
         yield Finding("contradicted", *text.reading.spans[verb], key, reason)
 

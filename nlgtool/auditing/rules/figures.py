@@ -94,15 +94,15 @@ def _rounds_to(amount: float, value: Value, is_hedged: bool) -> bool:
 
 class Figures:
     def __init__(self, text: ParsedText, names: FieldNames):
-        self._text, self._names, self._reader = text, names, text.reading.reader
-        self.held = [figure for slot in range(len(self._reader.slots)) for figure in self._in_cell(slot)]
+        self._text, self._names, self._indexed = text, names, text.reading.indexed
+        self.held = [figure for slot in range(len(self._indexed.slots)) for figure in self._in_cell(slot)]
         self.cells = [figure for figure in self.held if figure.is_whole_cell]
 
     def key(self, slot: int) -> Words:
-        return plain_words(self._names.labels[self._reader.slots[slot].fact])
+        return plain_words(self._names.labels[self._indexed.slots[slot].fact])
 
     def _in_cell(self, slot: int) -> Iterator[Figure]:
-        value = self._reader.slots[slot].value
+        value = self._indexed.slots[slot].value
         for seconds, unit in _durations(value):
             yield Figure(seconds, frozenset([unit]), slot, self._labels(self.key(slot)))
         # Cells are mostly typed with a full stop, whatever the texts' language.
@@ -119,10 +119,10 @@ class Figures:
 
     def _units(self, slot: int, amount: Amount) -> tuple[Units, bool]:
         """From the cell's own word, a row or column of units, or the key; and whether that is sure."""
-        cell, language = self._reader.slots[slot], self._text.language
+        cell, language = self._indexed.slots[slot], self._text.language
         quantity = quantity_of(cell.value) if amount.scale == 1 else None
         own = quantity.unit if quantity and quantity.unit not in ORDINAL_ENDINGS else ""
-        if written := own or dict(self._reader.record.units).get(cell.field):
+        if written := own or dict(self._indexed.record.units).get(cell.field):
             return units_named(written, language) or unknown_unit(written), True
         units, is_sure = _units_of_key(key := self.key(slot), language)
         stated = (own for start, own in self._unit_cells if key[: len(start)] == start)
@@ -131,7 +131,7 @@ class Figures:
     @cached_property
     def _unit_cells(self) -> list[tuple[Words, Units]]:
         """A column such as `currency` or `weight_unit`, with how the keys open that it is for."""
-        cells = ((self.key(at), slot.value) for at, slot in enumerate(self._reader.slots))
+        cells = ((self.key(at), slot.value) for at, slot in enumerate(self._indexed.slots))
         named = [(key[:-1], value) for key, value in cells if key and key[-1] in UNIT_COLUMNS]
         return [
             (start, units_named(value, self._text.language)) for start, value in sorted(named, reverse=True)
@@ -153,7 +153,7 @@ class Figures:
 
     def owner(self, slot: int) -> int | None:
         """The slot that names whose number this is: `home` for `home score`, or a triple's subject."""
-        if self._reader.fact_of(slot).subject:
+        if self._indexed.fact_of(slot).subject:
             return slot - 1
         key = set(self.key(slot))
         shared = {at: len(key & own) for at, own in self._named.items()}
@@ -162,7 +162,7 @@ class Figures:
 
     @cached_property
     def _named(self) -> dict[int, set[str]]:
-        worded = (at for at, one in enumerate(self._reader.slots) if kind_of(one.value) == "text")
+        worded = (at for at, one in enumerate(self._indexed.slots) if kind_of(one.value) == "text")
         return {at: set(self.key(at)) for at in islice(worded, _OWNERS)}
 
 

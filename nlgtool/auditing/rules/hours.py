@@ -19,7 +19,7 @@ _WORDS_FOR_A_TIME = 12  # A cell with more is prose, and no timetable.
 class Hours:
     def __init__(self, text: ParsedText, names: FieldNames):
         self._text, self._clocks, self._slots = text, dict[int, list[Clock]](), dict[int, int]()
-        for place, slot in enumerate(text.reading.reader.slots):
+        for place, slot in enumerate(text.reading.indexed.slots):
             for entry in _in_cell(names.labels[slot.fact], slot.value, text.language):
                 for day in entry.days:
                     self._clocks.setdefault(day, []).extend(entry.clocks)

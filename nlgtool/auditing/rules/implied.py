@@ -85,7 +85,7 @@ class Implied:
 
     def _counts(self, one: Stated, is_another_named: bool) -> Iterator[Figure]:
         """How many items a list has, some of them, or the number in a key such as `round 2`."""
-        text, slots = self._text, self._text.reading.reader.slots
+        text, slots = self._text, self._text.reading.indexed.slots
         counted = text.telling(text.at(range(one.places.stop, one.places.stop + _NEAR - 1)))
         numbered = counted | text.telling([text.word(one.places.start - 1)])
         repeats = Counter(slot.field for slot in slots if slot.field != SUBJECT)

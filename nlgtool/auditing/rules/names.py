@@ -10,7 +10,7 @@ from nlgtool.auditing.english import DEMONYM_ENDINGS, FORMATS
 from nlgtool.auditing.parsed import ParsedText
 from nlgtool.auditing.table import is_a_label
 from nlgtool.data.outputs import Finding
-from nlgtool.grounding.reading import Claim, merged_claims
+from nlgtool.grounding.reading import UnsupportedClaim, merged_claims
 from nlgtool.text.words import BREAK, is_number, words_of
 from nlgtool.values.days import calendar_names
 
@@ -33,8 +33,8 @@ def unexplained(text: ParsedText, explained: set[int]) -> list[int]:
 
 def _is_known(text: ParsedText, place: int) -> bool:
     """English does not inflect names, so Crown is not Crowne."""
-    word, reader = text.words[place], text.reading.reader
-    if word in (BREAK, *FORMATS) or not reader.words.isdisjoint((word, word.removesuffix("s"), f"{word}s")):
+    word, indexed = text.words[place], text.reading.indexed
+    if word in (BREAK, *FORMATS) or not indexed.words.isdisjoint((word, word.removesuffix("s"), f"{word}s")):
         return True
     is_uninflected = text.language == "en" and text.is_a_name(place)
     return text.stems[place] in text.record_stems and not is_uninflected
@@ -46,18 +46,20 @@ def unknown_names(text: ParsedText, places: list[int]) -> Iterator[Finding]:
 
 
 def _runs(places: list[int]) -> Iterator[range]:
-    return (range(start, end) for start, end, _ in merged_claims([Claim(at, at + 1) for at in places]))
+    return (
+        range(start, end) for start, end, _ in merged_claims([UnsupportedClaim(at, at + 1) for at in places])
+    )
 
 
 def _is_a_name(text: ParsedText, place: int) -> bool:
     """With a lexicon and a text without capitals, any unknown word may be one."""
-    reading, word, auditor = text.reading, text.words[place], text.reading.reader.auditor
-    if is_number(word) or (auditor.lexicon.wording is not None and reading.text.islower()):
-        return any(claim.start == place for claim in reading.claims)
+    reading, word, compiled = text.reading, text.words[place], text.reading.indexed.compiled
+    if is_number(word) or (compiled.lexicon.wording is not None and reading.text.islower()):
+        return any(claim.start == place for claim in reading.unsupported)
     if word in calendar_names(text.language).months and len(word) > len("may"):
         return True
     is_small = len(word) == 1 or (word in text.grammar.function_words and not text.written(place).isupper())
-    return text.is_a_name(place) and not (is_small or word in auditor.capitals or _opens_a_cell(text, place))
+    return text.is_a_name(place) and not (is_small or word in compiled.capitals or _opens_a_cell(text, place))
 
 
 def _opens_a_cell(text: ParsedText, place: int) -> bool:
@@ -69,7 +71,7 @@ def _opens_a_cell(text: ParsedText, place: int) -> bool:
 
 def _is_another_form(text: ParsedText, places: range) -> bool:
     """Of one of the record's values: California for CA, UK for United Kingdom, Kenyan for Kenya."""
-    name, values = text.plain[slice(*text.span(places))], [slot.value for slot in text.reading.reader.slots]
+    name, values = text.plain[slice(*text.span(places))], [slot.value for slot in text.reading.indexed.slots]
     codes = (
         code.replace(".", "")
         for value in values
@@ -82,7 +84,7 @@ def _is_another_form(text: ParsedText, places: range) -> bool:
         return True
     if _CODE.fullmatch(name):
         return any(name == "".join(regex.findall(r"\b\p{Lu}", value)) for value in values)
-    word, own = text.words[places.start], text.reading.reader.value_words
+    word, own = text.words[places.start], text.reading.indexed.value_words
     if text.language != "en":  # A stemmer may take the end of a name for an ending.
         return len(places) == 1 and any(
             word[:-cut] in own for cut in range(1, _LONGEST_ENDING + 1) if word[cut + 3 :]
@@ -96,7 +98,7 @@ def _is_another_form(text: ParsedText, places: range) -> bool:
 
 def _is_written_out(text: ParsedText, place: int) -> bool:
     """As "Elm Avenue" is for Elm Ave: beside the same word, with the short one's letters in their order."""
-    pairs = [two for phrase in text.reading.reader.phrases for two in pairwise(phrase) if BREAK not in two]
+    pairs = [two for phrase in text.reading.indexed.phrases for two in pairwise(phrase) if BREAK not in two]
     beside = [own for before, own in pairs if before == text.word(place - 1)]
     beside += (own for own, after in pairs if after == text.word(place + 1))
     short = (own for own in beside if len(own) <= _LONGEST_SHORT_FORM and own.isalpha())

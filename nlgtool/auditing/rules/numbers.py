@@ -106,6 +106,6 @@ def _is_negative_in_words(text: ParsedText, one: Stated) -> bool:
 
 def _is_wording(text: ParsedText, one: Stated) -> bool:
     """The lexicon has it as a constant, or it is a word of the record, as in a name."""
-    reader, place = text.reading.reader, one.places.start
-    is_a_constant = text.at(range(place - 1, place + 1)) in reader.auditor.wording
-    return is_a_constant or (one.amount.form == "words" and text.words[place] in reader.words)
+    indexed, place = text.reading.indexed, one.places.start
+    is_a_constant = text.at(range(place - 1, place + 1)) in indexed.compiled.wording
+    return is_a_constant or (one.amount.form == "words" and text.words[place] in indexed.words)

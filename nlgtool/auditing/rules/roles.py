@@ -125,7 +125,7 @@ class Roles:
         return set[int]().union(*(one.places for one in self._stated))
 
     def _wrong_owner(self, one: Stated, is_paired: bool) -> Finding | None:
-        text, slots = self._text, self._text.reading.reader.slots
+        text, slots = self._text, self._text.reading.indexed.slots
         named = owner_in_brackets(text, self._figures, one.places.start)
         named = self._subject(one.places.start) if named is None and not is_paired else named
         if named is None:

@@ -14,14 +14,14 @@ from nlgtool.values.kinds import kind_of
 
 def swapped_labels(text: ParsedText, names: FieldNames) -> Iterator[Finding]:
     """As in "the coach is Ana and the captain is Bo", where each value follows the other's field."""
-    reader, mentions = text.reading.reader, _named(text)
+    indexed, mentions = text.reading.indexed, _named(text)
     after: dict[tuple[int, int], Mention] = {}
-    for slot in (at for at, own in enumerate(reader.slots) if reader.is_row and is_a_label(own.value)):
-        for label in names.in_text(names.name(reader.fact_of(slot).key)):
+    for slot in (at for at, own in enumerate(indexed.slots) if indexed.is_row and is_a_label(own.value)):
+        for label in names.in_text(names.name(indexed.fact_of(slot).key)):
             start = label.stop + (text.word(label.stop) in text.grammar.verbs)
             after |= {(slot, one.slot): one for one in mentions if one.start in (label.stop, start)}
     for (labelled, own), mention in sorted(after.items()):
-        first, second = reader.slots[labelled], reader.slots[own]
+        first, second = indexed.slots[labelled], indexed.slots[own]
         is_other = first.field != second.field and first.value != second.value
         replaces = labelled not in text.reading.stated and text.word(mention.start - 1) in text.grammar.verbs
         is_tied = (own, labelled) in after or (
@@ -35,7 +35,7 @@ def swapped_ends(text: ParsedText) -> Iterator[Finding]:
     """A destination or a buyer after "from", beside the origin or the seller. English only."""
     ends: dict[str, dict[str, Mention]] = {}  # For each end, its mentions by the word before them.
     for mention in _named(text):
-        key = set(plain_words(text.reading.reader.fact_of(mention.slot).key.rpartition(".")[2]))
+        key = set(plain_words(text.reading.indexed.fact_of(mention.slot).key.rpartition(".")[2]))
         if bool(key & SOURCES) != bool(key & TARGETS):
             lead = text.word(mention.start - 1 - (text.word(mention.start - 1) == "the"))
             ends.setdefault("from" if key & SOURCES else "to", {})[lead] = mention
@@ -46,8 +46,8 @@ def swapped_ends(text: ParsedText) -> Iterator[Finding]:
 
 def reversed_triples(text: ParsedText) -> Iterator[Finding]:
     """As in "A is the owner of B", where the owner of A is B. English only."""
-    reader = text.reading.reader
-    triples = {(subject, plain_words(key), value) for key, value, subject in reader.record.facts if subject}
+    indexed = text.reading.indexed
+    triples = {(subject, plain_words(key), value) for key, value, subject in indexed.record.facts if subject}
     for first, second in pairwise(_named(text)) if triples else ():
         link, key = text.words[first.end : first.end + 2], text.words[first.end + 2 : second.start - 1]
         if (
@@ -55,7 +55,7 @@ def reversed_triples(text: ParsedText) -> Iterator[Finding]:
             and text.word(second.start - 1) == "of"
             and MUTUAL.isdisjoint(key)
         ):
-            one, other = reader.slots[first.slot].value, reader.slots[second.slot].value
+            one, other = indexed.slots[first.slot].value, indexed.slots[second.slot].value
             if (one, key, other) in triples and (other, key, one) not in triples:
                 span, own = text.reading.span(first.start, second.end), " ".join(key)
                 yield Finding(
@@ -64,7 +64,7 @@ def reversed_triples(text: ParsedText) -> Iterator[Finding]:
 
 
 def _named(text: ParsedText) -> list[Mention]:
-    slots = text.reading.reader.slots
+    slots = text.reading.indexed.slots
     return [
         one
         for one in text.reading.mentions

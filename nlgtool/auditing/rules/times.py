@@ -22,7 +22,7 @@ from nlgtool.values.kinds import kind_of
 
 class Times:
     def __init__(self, text: ParsedText, table: Table):
-        self._text, slots = text, text.reading.reader.slots
+        self._text, slots = text, text.reading.indexed.slots
         cells = [(at, slot) for at, slot in enumerate(slots) if any(map(str.isdecimal, slot.value))]
         self.days = [
             (readings, at)
@@ -85,7 +85,7 @@ class Times:
             and len(said.readings) == 1
             and all(len(readings) > 1 for readings in fitting.values())
         ):
-            key, value, _ = self._text.reading.reader.fact_of(min(fitting))
+            key, value, _ = self._text.reading.indexed.fact_of(min(fitting))
             return Finding(
                 "unsure", *said[:2], key, f"{key} is {value}, which may have its day or its month first"
             )
@@ -104,7 +104,7 @@ class Times:
         return text.contradiction(span, min(named), reason) if len(named) == 1 else text.invention(span)
 
     def _is_named(self, slot: int, places: range) -> bool:
-        text, key = self._text, plain_words(self._text.reading.reader.fact_of(slot).key)
+        text, key = self._text, plain_words(self._text.reading.indexed.fact_of(slot).key)
         before = range(max(text.phrase(places).start, places.start - len(key) - REACH), places.start)
         return bool(key) and set(text.stemmed(key)) <= set(text.stemmed(text.at(before)))
 
@@ -128,7 +128,7 @@ class Times:
     def _with_its_hour(self, said: Clock) -> set[int]:
         """A cell may have an hour alone, as in "9-17". A lone number is one only if no cell has a time."""
         hours = {str(minutes // 60 % size) for minutes in said.readings for size in (12, 24)}
-        timed, phrases = {slot for _, slot in self._clocks}, enumerate(self._text.reading.reader.phrases)
+        timed, phrases = {slot for _, slot in self._clocks}, enumerate(self._text.reading.indexed.phrases)
         cells = ((at, words) for at, words in phrases if at not in timed and (words[1:] or not timed))
         return {
             at

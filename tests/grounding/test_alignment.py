@@ -7,10 +7,12 @@ from verdicts import OPENING, lodging_record, verdict
 
 import nlgtool
 from nlgtool import Fact, Record
+from nlgtool.grounding.alignment import align
+from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.findings import findings_in
+from nlgtool.grounding.indexed import index_record
 from nlgtool.grounding.learn import learn_lexicon
 from nlgtool.grounding.lexicon import Field, Lexicon
-from nlgtool.grounding.reader import Auditor
 from nlgtool.workflows.inputs import records_from
 
 
@@ -31,7 +33,7 @@ from nlgtool.workflows.inputs import records_from
     ],
 )
 def test_verdicts(lexicon, fields, rest, missing, unsupported):
-    found = verdict(Auditor(lexicon), lodging_record(**fields), f"{OPENING} {rest}")
+    found = verdict(CompiledLexicon(lexicon), lodging_record(**fields), f"{OPENING} {rest}")
     assert found.missing == missing
     assert len(found.unsupported) == len(unsupported)
     assert all(expected in span for span, expected in zip(found.unsupported, unsupported, strict=True))
@@ -39,16 +41,21 @@ def test_verdicts(lexicon, fields, rest, missing, unsupported):
 
 def test_part_of_a_name_states_no_other_field(lexicon):
     text = "Lake Hotel is an inn in Corlun."
-    assert verdict(Auditor(lexicon), lodging_record(name="Lake Hotel", view="lake"), text) == (["view"], [])
+    assert verdict(CompiledLexicon(lexicon), lodging_record(name="Lake Hotel", view="lake"), text) == (
+        ["view"],
+        [],
+    )
 
 
 def test_every_item_of_a_list_must_be_stated_and_one_name_can_fill_two_fields():
-    auditor = Auditor(Lexicon(fields={name: Field(required=True) for name in ("serves", "name", "title")}))
+    compiled = CompiledLexicon(
+        Lexicon(fields={name: Field(required=True) for name in ("serves", "name", "title")})
+    )
     record = Record(
         1, (Fact("name", "Ann"), Fact("title", "Ann"), Fact("serves", "tea"), Fact("serves", "cake"))
     )
-    assert verdict(auditor, record, "Ann serves cake and tea.") == ([], [])
-    assert verdict(auditor, record, "Ann serves tea.") == (["serves"], [])
+    assert verdict(compiled, record, "Ann serves cake and tea.") == ([], [])
+    assert verdict(compiled, record, "Ann serves tea.") == (["serves"], [])
 
 
 @pytest.mark.parametrize(
@@ -64,7 +71,9 @@ def test_a_finding_has_its_kind_and_place(lexicon, rest, kind, span):
     text = f"{OPENING} {rest}"
     (finding,) = [
         one
-        for one in findings_in(Auditor(lexicon).reader(lodging_record(view="lake")).read(text))
+        for one in findings_in(
+            align(index_record(lodging_record(view="lake"), CompiledLexicon(lexicon)), text)
+        )
         if one.kind != "unverified"
     ]
     assert (finding.kind, text[finding.start : finding.end]) == (kind, span)
@@ -73,7 +82,8 @@ def test_a_finding_has_its_kind_and_place(lexicon, rest, kind, span):
 @given(st.text(), st.text(min_size=1))
 def test_any_text_can_be_audited(lexicon, text, value):
     assert all(
-        span in text for span in verdict(Auditor(lexicon), lodging_record(view=value), text).unsupported
+        span in text
+        for span in verdict(CompiledLexicon(lexicon), lodging_record(view=value), text).unsupported
     )
 
 
@@ -100,6 +110,6 @@ def roasts(count):
     ],
 )
 def test_a_phrase_without_its_value_and_a_guessed_ending_are_findings(origin, text, kinds):
-    auditor = Auditor(learn_lexicon(list(records_from(roasts(120), nlgtool.ReadOptions()))))
-    reader = auditor.reader(Record(1, (Fact("name", "Zed"), Fact("origin", origin))))
-    assert [finding.kind for finding in findings_in(reader.read(text))] == kinds
+    compiled = CompiledLexicon(learn_lexicon(list(records_from(roasts(120), nlgtool.ReadOptions()))))
+    indexed = index_record(Record(1, (Fact("name", "Zed"), Fact("origin", origin))), compiled)
+    assert [finding.kind for finding in findings_in(align(indexed, text))] == kinds

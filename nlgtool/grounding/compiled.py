@@ -1,0 +1,104 @@
+"""A lexicon as the tables that aligning a text needs, whatever its record."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from nlgtool.grounding.facts import Form, forms_of
+from nlgtool.grounding.lexicon import Category, Field, Lexicon, Rule, as_phrases
+from nlgtool.grounding.matching import Matcher
+from nlgtool.grounding.terms import Term
+from nlgtool.text.words import BREAK, Words, is_number, normalise, phrase_of, words_of
+from nlgtool.values.markup import masked
+
+_REMEMBERED_VALUES = 1 << 14
+_ALWAYS = 0.99  # A field that so many records hold, and so many texts state, is essential.
+_LONGEST_CODE = 3  # In letters.
+
+
+class KnownValue(NamedTuple):
+    """What is known of one value of one field, whatever its record."""
+
+    field: Field
+    category: Category
+    phrase: Words
+    forms: list[Form]
+    spellings: list[tuple[Words, bool]]  # The words that stand for it, and whether they state it.
+    is_required: bool
+    is_a_code: bool
+
+
+class CompiledLexicon:
+    def __init__(self, lexicon: Lexicon):
+        self.lexicon = lexicon
+        self.matcher = Matcher(lexicon)
+        self.escapes = str.maketrans(lexicon.escapes)
+        self.common_words = frozenset(word for phrase in as_phrases(lexicon.common_words) for word in phrase)
+        self.wording = {(BREAK,), *as_phrases(lexicon.wording or ())}
+        self.has_constants = any(is_number(word) for phrase in self.wording for word in phrase)
+        self.capitals = {normalise(word) for word in lexicon.wording or () if word[:1].isupper()}
+        self.implied_words = {
+            normalise(word): words_of(" ".join(implied)) for word, implied in lexicon.implied_words.items()
+        }
+        self.essential = [name for name, f in lexicon.fields.items() if min(f.held, f.stated) >= _ALWAYS]
+        terms = (one if isinstance(one, Term) else one.term for one in lexicon.derived.values())
+        compared = (name for term in terms if term.kind == "order" for name in term.fields)
+        self.compared_fields = {name for name in compared if not lexicon.fields.get(name, Field()).is_typed}
+        self.rules: dict[tuple[str, ...], list[Rule]] = {}
+        for rule in lexicon.rules:
+            self.rules.setdefault(rule.pattern, []).append(rule)
+        self.steering = {
+            name
+            for name, field in lexicon.fields.items()
+            if field.flag and field.stated == 1 and not any(field.phrases.values())
+        }
+        self.unseen_field = Field(required=lexicon.complete)
+        self._values: dict[tuple[str, str], KnownValue] = {}
+
+    def is_usual(self, words: Words, place: int, headings: set[str]) -> bool:
+        """Whether any record's text may have the word there.
+
+        A number is wording only beside certain words.
+        """
+        around = (words[place : place + 1], words[max(0, place - 1) : place + 1], words[place : place + 2])
+        return (
+            not self.wording.isdisjoint(around)
+            or words[place] in headings
+            or words[place] in self.implied_words
+        )
+
+    def value(self, name: str, value: str) -> KnownValue:
+        if not (known := self._values.get((name, value))):
+            if len(self._values) == _REMEMBERED_VALUES:
+                self._values.clear()
+            known = self._values[name, value] = self._value(name, value)
+        return known
+
+    def _value(self, name: str, value: str) -> KnownValue:
+        field = self.lexicon.fields.get(name, self.unseen_field)
+        key, forms = field.key_for(value), forms_of(value, field, self.escapes)
+        states = {phrase_of(value): True}
+        for form in forms:
+            plain = masked(form.text, [form.text] if "=" in form.text else ()) if self.escapes else form.text
+            states.setdefault(phrase_of(plain), form.states)
+        is_only_reworded = field.flag and (key in field.phrases or name in self.lexicon.derived)
+        can_be_found = (value and key not in field.reworded) or self.matcher.phrases_for.get((name, key))
+        return KnownValue(
+            field,
+            (name, key),
+            phrase_of(value),
+            forms,
+            spellings=[] if is_only_reworded else [entry for entry in states.items() if entry[0]],
+            is_required=field.required and bool(can_be_found),
+            is_a_code=all(map(_is_a_code, forms)),
+        )
+
+
+def _is_a_code(form: Form) -> bool:
+    return len(form.text) <= _LONGEST_CODE and form.text.isupper() and form.text.isalpha()
+
+
+@lru_cache(maxsize=1 << 14)
+def key_words(key: str) -> Words:
+    return phrase_of(regex.sub(r"(?<=\p{Ll})(?=\p{Lu})", " ", key))
