@@ -6,7 +6,7 @@ from pathlib import Path
 import nlgtool
 from benchmarks import scale
 from benchmarks.bench import Bench, seconds_of
-from benchmarks.catalogue import catalogue
+from benchmarks.catalogue import catalogue, phrasebook
 from benchmarks.commands import commands
 from benchmarks.generation import generation, input_sizes
 from benchmarks.language_models import language_models
@@ -14,7 +14,7 @@ from benchmarks.t5 import t5
 from benchmarks.training import time_to_quality, training, whole_runs
 from nlgtool.runtime.device import Runtime
 
-_USUAL = (whole_runs, training, generation, catalogue, input_sizes)
+_USUAL = (whole_runs, training, generation, phrasebook, catalogue, input_sizes)
 _ON_REQUEST = (
     commands,
     time_to_quality,

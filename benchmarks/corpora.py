@@ -15,7 +15,7 @@ _INFOBOX_WORDS, _INFOBOX_FIELDS, _FUNCTION_WORDS = 400_000, 7000, 3000
 def zipf_words(types: int, seed: int, ending: str = "a") -> Iterator[str]:
     """Word n comes in proportion to about 1 / (n + 3)."""
     rng = np.random.default_rng(seed)
-    words = np.array([_spelt(n) + ending for n in range(types)], object)
+    words = np.array([spelt(n) + ending for n in range(types)], object)
     while True:
         yield from words[(3 * (types / 3 + 1) ** rng.random(100_000) - 3).astype(int)].tolist()
 
@@ -51,5 +51,5 @@ def _infoboxes(seed: int) -> Iterator[tuple[list[str], list[str]]]:
         yield cells, [*opening, *first, ",", *islice(glue, 2), *second[:5], next(values), "."]
 
 
-def _spelt(number: int) -> str:
-    return _LETTERS[number % 20] + (_spelt(number // 20) if number >= 20 else "")
+def spelt(number: int) -> str:
+    return _LETTERS[number % 20] + (spelt(number // 20) if number >= 20 else "")

@@ -17,9 +17,7 @@ from nlgtool.text.tokens import GLUE, Tokenizer, join, surface
 
 # 3.5 cannot translate with a copying model, and its own pins would bring another torch.
 _OPENNMT = "OpenNMT-py==3.0.4"
-_DEPENDENCIES = (
-    "numpy<2 setuptools<80 configargparse ctranslate2 pyonmttok pyyaml rapidfuzz sacrebleu six tensorboard"
-)
+_DEPENDENCIES = "numpy<2 setuptools<80 configargparse pyonmttok pyyaml rapidfuzz sacrebleu six tensorboard"
 _JOINER = "￭"
 _POINTER_GENERATOR = {
     "data": {"corpus": {"path_src": "train.src", "path_tgt": "train.tgt"}},
@@ -124,8 +122,10 @@ def _write_tokenised(path: Path, lines: Iterable[str]) -> None:
 
 def _run(bench: Bench, folder: Path, program: str, *arguments: object) -> Usage:
     programs = bench.peer.absolute() / "bin"
-    if not (programs / "onmt_train").exists():
+    if not (programs / "ct2-fairseq-converter").exists():  # CTranslate2 alone needs no torch.
         subprocess.run([sys.executable, "-m", "venv", bench.peer], check=True)
+        measured([programs / "pip", "install", "ctranslate2"])
+    if not (programs / program).exists():
         torch = f"torch=={version('torch').partition('+')[0]}"
         for packages in ([torch, *_DEPENDENCIES.split()], ["--no-deps", _OPENNMT]):
             measured([programs / "pip", "install", *packages])

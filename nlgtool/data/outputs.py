@@ -117,6 +117,8 @@ class Output(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def of(cls, id: str | int, text: str, confidence: float, findings: list[Finding], **more: Any) -> Output:
+        if not findings:
+            return cls(id, text, confidence, findings, False, [], [], **more)
         kinds = {finding.kind for finding in findings}
         more |= {"truncated": "truncated" in kinds, "garbled": "garbled" in kinds}
         more["lacking"] = _fields(findings, "lacking")

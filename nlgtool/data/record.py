@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import batched, chain
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -22,6 +24,9 @@ class Fact(NamedTuple):
     key: str
     value: str
     subject: str = ""
+
+
+KEY, _SUBJECT_OF = itemgetter(0), itemgetter(2)  # Of a fact, for loops that every row goes through.
 
 
 class Slot(NamedTuple):
@@ -48,7 +53,12 @@ class Record(msgspec.Struct, frozen=True):
     @property
     def is_row(self) -> bool:
         """Whether it is a table's row or an infobox, rather than an act or triples."""
-        return not self.act and not any(fact.subject for fact in self.facts)
+        return not self.act and not any(map(_SUBJECT_OF, self.facts))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For workers. Named tuples take five times as long to pickle as plain ones."""
+        facts = tuple(chain.from_iterable(self.facts))
+        return _unpickled, (self.id, facts, self.act, self.references, self.absent, self.units)
 
     def slots(self) -> list[Slot]:
         slots = []
@@ -67,6 +77,10 @@ class Record(msgspec.Struct, frozen=True):
         fields = [[subject, key, value] if subject else [key, value] for key, value, subject in self.facts]
         act = {"act": self.act} if self.act else {}
         return {"id": self.id, **act, "fields": fields, "references": self.references}
+
+
+def _unpickled(id: str | int, facts: tuple[str, ...], *others: Any) -> Record:
+    return Record(id, tuple([tuple.__new__(Fact, one) for one in batched(facts, 3, strict=True)]), *others)
 
 
 Pair = tuple[Record, str]  # A record and one of its texts.
@@ -92,9 +106,9 @@ def make_record(
     act, facts = act.strip(), list(facts)
     kept = tuple(
         [
-            Fact(key.strip(), value.strip(), subject.strip())
+            tuple.__new__(Fact, (key.strip(), stripped, subject.strip()))  # Twice as fast as `Fact(...)`.
             for key, value, subject in facts
-            if act or value.strip()
+            if (stripped := value.strip()) or act
         ]
     )
     texts = tuple(filter(None, map(str.strip, references)))
@@ -103,15 +117,17 @@ def make_record(
     content = act + "".join(map("".join, kept))
     if len(content) > MAX_RECORD_CHARACTERS:
         raise UserError(f"the record is longer than the limit of {MAX_RECORD_CHARACTERS:,} characters")
-    if not for_audit and any(len(text) > MAX_TEXT_CHARACTERS for text in texts):
+    if texts and not for_audit and max(map(len, texts)) > MAX_TEXT_CHARACTERS:
         raise UserError(f"a text is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters")
-    if not all(fact.key for fact in kept):
+    if not all(map(KEY, kept)):
         raise UserError("a field has no name")
     try:
         f"{id}{content}{''.join(texts)}".encode()
     except UnicodeEncodeError as error:
         raise UserError("the record holds half of a surrogate pair, which is not a character") from error
-    absent = {key.strip() for key, _, _ in facts} - {fact.key for fact in kept} if for_audit else ()
+    if not for_audit:
+        return Record(id, kept, act, texts)
+    absent = {key.strip() for key, _, _ in facts}.difference(map(KEY, kept))
     return Record(id, kept, act, texts, tuple(sorted(absent)))
 
 

@@ -31,4 +31,6 @@ class Selection:
         return not (self.only_empty and isinstance(item, Record) and item.references)
 
     def of[T](self, items: Iterable[T]) -> Iterator[T]:
+        if self.shards == 1 and not self.only_empty:
+            return iter(items)
         return (item for number, item in enumerate(items, 1) if self.holds(number) and self.wants(item))

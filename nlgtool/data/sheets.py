@@ -1,7 +1,5 @@
 """Writing CSV, TSV and xlsx so that a spreadsheet takes text for text, never for a formula."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,7 +20,9 @@ _NOT_IN_XML = regex.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 def guarded(cell: Cell) -> str:
     """With the apostrophe that tells a spreadsheet to read the rest as text."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else str(cell)
+    if not isinstance(cell, str):
+        return str(cell)
+    return f"'{cell}" if cell and not cell[0].isalnum() and _FORMULA.match(cell) else cell
 
 
 def unguarded(cell: str) -> str:
@@ -30,9 +30,14 @@ def unguarded(cell: str) -> str:
 
 
 def delimited(cells: Iterable[str], separator: str) -> str:
-    """One row, without its line end."""
-    csv.writer(row := io.StringIO(), delimiter=separator).writerow(cells)
-    return row.getvalue().removesuffix("\r\n")
+    """One row, without its line end. It is what `csv.writer` gives, which is slow on long cells."""
+    quoted = [
+        '"' + cell.replace('"', '""') + '"'
+        if cell and (separator in cell or '"' in cell or "\n" in cell or "\r" in cell)
+        else cell
+        for cell in cells
+    ]
+    return '""' if quoted == [""] else separator.join(quoted)
 
 
 def put(target: Any, value: Cell) -> Any:

@@ -2,9 +2,9 @@
 
 import codecs
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, tee
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 from nlgtool.data.outputs import Audited, Output
 from nlgtool.data.readers.grid import RawRow, raw_rows, read_grid
@@ -29,13 +29,8 @@ from nlgtool.files import open_bytes, suffix_of
 _WRITTEN = (*TABLE_SUFFIXES, ".jsonl", ".ndjson", ".json", ".txt", "")
 
 
-class _Filled(NamedTuple):
-    """A row of the input, and what goes into which of its columns. A row of another shard gets None."""
-
-    row: RawRow
-    new: dict[int, Cell] | None
-
-
+# A row of the input, and what goes into which of its columns. A row of another shard gets None.
+_Filled = tuple[RawRow, dict[int, Cell] | None]
 NewCells = Iterator[tuple[str | int, list[Cell]]]  # For each record, its id and its new cells.
 
 
@@ -74,6 +69,9 @@ def audit_cells(result: Audited) -> list[Cell]:
 
 def output_cells(output: Output, variants: int = 1) -> list[Cell]:
     """Every flag but `unsupported` also shows under `missing`, so a filter on those two finds them all."""
+    more = [*(output.variants or ()), *[""] * variants][1:variants] if variants > 1 else ()
+    if not output.findings:
+        return [output.text, output.confidence, "", "", "", *more]
     others = []
     if output.truncated:
         others.append("(reached the length limit)")
@@ -83,7 +81,6 @@ def output_cells(output: Output, variants: int = 1) -> list[Cell]:
     if output.flagged and not (others or output.missing or output.unsupported):
         others.append("(see findings)")
     listed = ([*output.missing, *others], output.unsupported, [one.reason for one in output.findings])
-    more = [*(output.variants or ()), *[""] * variants][1:variants]
     return [output.text, output.confidence, *map("; ".join, listed), *more]
 
 
@@ -95,35 +92,36 @@ def _filled_rows(
     selection: Selection,
     kept: list[int],
 ) -> Iterator[_Filled]:
-    grid = read_grid(source, read)
+    ahead, behind = tee(raw_rows(source, read))
+    grid = read_grid(source, read, ahead)
     columns = _columns(grid.header, names)
     blank: dict[int, Cell] = {column: "" for column in columns if column >= len(grid.header)}
 
     def by_line() -> Iterator[tuple[int, dict[int, Cell] | None]]:
         yield grid.header_line, dict(columns)
-        for number, (record, lines) in enumerate(table_entries(grid, read), 1):
+        for number, (record, lines) in enumerate(table_entries(grid, read, needs_facts=False), 1):
             new = blank if selection.holds(number) else None
-            if selection.holds(number) and selection.wants(record):
+            if new is not None and selection.wants(record):
                 id, cells = next(rows, (None, []))
                 if id != record.id:
                     raise UserError(f"{source}: it changed while its texts were being written. Run again.")
                 new = dict(zip(columns, cells, strict=True))
-            yield from ((line, new) for line in lines)
+            for line in lines:
+                yield line, new
 
     pending, text = by_line(), next(iter(columns))
     line, new = next(pending)
-    for row in raw_rows(source, read):
-        is_due = row.line == line
+    for row in behind:
+        if row.line != line:
+            yield row, {}
+            continue
         # An earlier run's text may have been corrected by hand since, so only an empty cell is filled.
-        earlier = (
-            "".join(row.cells[text : text + 1]).strip() if is_due and new and line != grid.header_line else ""
-        )
-        is_kept = earlier and names[0] == ADDED_COLUMNS[0] and new and unguarded(earlier) != new.get(text)
-        if is_kept:
-            kept.append(row.line)
-        yield _Filled(row, new if is_due and not is_kept else {})
-        if row.line == line:
-            line, new = next(pending, (0, None))
+        earlier = row.cells[text].strip() if text < len(row.cells) and line != grid.header_line else ""
+        if earlier and new and names[0] == ADDED_COLUMNS[0] and unguarded(earlier) != new.get(text):
+            kept.append(line)
+            new = {}
+        yield row, new
+        line, new = next(pending, (0, None))
 
 
 def _columns(header: Sequence[str], names: Sequence[str]) -> dict[int, str]:
@@ -167,7 +165,7 @@ def _after_lines(source: Path, encoding: str | None, rows: Iterable[_Filled], st
     adds_its_own_mark = bool("".encode(encoding))
     stream.write(encoder.encode("\ufeff" if has_mark and not adds_its_own_mark else ""))
     for row, new in rows:
-        text = "" if new is None else _line_with(row, {column: guarded(cell) for column, cell in new.items()})
+        text = "" if new is None else _line_with(row, new)
         try:
             stream.write(encoder.encode(text))
         except UnicodeEncodeError as error:
@@ -178,12 +176,14 @@ def _after_lines(source: Path, encoding: str | None, rows: Iterable[_Filled], st
 
 
 def _line_with(row: RawRow, new: dict[int, Cell]) -> str:
-    body, cells = row.text.rstrip("\r\n"), [str(cell) for cell in _merged(row.cells, new)]
     if not new:
         return row.text
-    if min(new) < len(row.cells):
-        return delimited(cells, row.separator) + row.text[len(body) :]
-    return body + delimited(["", *cells[len(row.cells) :]], row.separator) + row.text[len(body) :]
+    body, width = row.text.rstrip("\r\n"), len(row.cells)
+    if min(new) < width:
+        cells = _merged(row.cells, {column: guarded(cell) for column, cell in new.items()})
+        return delimited(map(str, cells), row.separator) + row.text[len(body) :]
+    added = [guarded(new[column]) if column in new else "" for column in range(width - 1, max(new) + 1)]
+    return body + delimited(added, row.separator) + row.text[len(body) :]
 
 
 def _into_workbook(source: Path, name: str | None, rows: Iterable[_Filled], stream: IO[bytes]) -> None:

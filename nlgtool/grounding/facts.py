@@ -40,13 +40,19 @@ def interpreted(record: Record, lexicon: Lexicon) -> Record:
 
 
 def cells_of(record: Record, lexicon: Lexicon) -> Cells:
-    """A field's several values are one list."""
+    values = values_of(record, lexicon)
+    return Cells(values, {name: lexicon.fields.get(name, _UNSEEN).renderings for name in values})
+
+
+def values_of(record: Record, lexicon: Lexicon) -> dict[str, str]:
+    """By field. A field's several values are one list."""
     values = {ACT: record.act} if record.act else {}
     for fact in record.facts:
-        if not _is_absent(fact, lexicon):
-            name = field_name(fact.key)
-            values[name] = f"{values[name]}{ITEM_MARK}{fact.value}" if name in values else fact.value
-    return Cells(values, {name: lexicon.fields.get(name, _UNSEEN).renderings for name in values})
+        key, value, _ = fact
+        if not (marks_no_value(value) and _is_absent(fact, lexicon)):
+            name = field_name(key)
+            values[name] = f"{values[name]}{ITEM_MARK}{value}" if name in values else value
+    return values
 
 
 def _worked_out(derived: Derived, cells: Cells) -> str | None:

@@ -6,36 +6,51 @@ It knows what it has put into a text, so the findings need no second reading.
 import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice, pairwise, product
+from operator import lt
 from typing import NamedTuple
 
-import regex
+import msgspec
 
 from nlgtool.data.outputs import Finding, Output
-from nlgtool.data.record import Record, field_name
+from nlgtool.data.record import KEY, Record, field_name
 from nlgtool.grounding.articles import is_english
-from nlgtool.grounding.facts import cells_of
+from nlgtool.grounding.facts import values_of
 from nlgtool.grounding.findings import confidence, over_length, severity, untried
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.terms import Cells
 from nlgtool.phrasebook.book import Sentence
-from nlgtool.phrasebook.planner import Entry, Plan, Planner, Situation, Trust
-from nlgtool.phrasebook.templates import has_a_stop
+from nlgtool.phrasebook.planner import Entry, Plan, Planner, Trust
+from nlgtool.phrasebook.situations import Situation
+from nlgtool.phrasebook.templates import Filler, Template, has_a_stop
 from nlgtool.text.words import Span
 from nlgtool.thresholds import HALF
 from nlgtool.values.kinds import kind_of
 from nlgtool.values.markup import closed, is_block_boundary
 
 _TRIED = 200  # Texts, in looking for a row's variants.
-_NEEDS_NO_SPACE = regex.compile(r"[。！？」』）]")
+_NEEDS_NO_SPACE = "\n。！？」』）"
+_REMEMBERED = 1 << 13
+_NO_TEXT = (Finding("garbled", 0, 0, None, "no sentence applies to this record"),)
 _NO_FIELDS = frozenset[str]()
 Vouches = Callable[[Record, str], float]  # How many examples vouch for one sentence about a record.
 
 
-class _Row(NamedTuple):
+class _Row(msgspec.Struct, frozen=True):
     record: Record
     cells: Cells
     situation: Situation
+    keys: tuple[str, ...]  # As the record spells them.
+
+
+class _Wording(NamedTuple):
+    """One sentence for each of a plan's choices, with all that is the same for every row that takes them."""
+
+    fillers: list[Filler]
+    omissions: list[Finding]
+    examples: list[float | None]  # How many vouch for each sentence. None is for an unverified one.
+    fewest: float | None  # The least of those, unless a sentence needs a look at each row.
 
 
 class Composer:
@@ -44,20 +59,24 @@ class Composer:
     ):
         self.lexicon, self.planner = lexicon, Planner(sentences, lexicon, is_users)
         self._is_users, self._vouches, self._escapes = is_users, vouches, str.maketrans(lexicon.escapes)
-        entries = self.planner.entries
-        wording = " ".join(words for entry in entries for words in entry.template.words) if is_users else ""
-        self._english = {
-            entry.place
-            for entry in entries
-            if entry.template.has_article
-            and (
-                is_english(" ".join(entry.template.words), wording) if is_users else lexicon.english_articles
-            )
-        }
+        self._renderings = {name: field.renderings for name, field in lexicon.fields.items()}
+        templates = [entry.template for entry in self.planner.entries]
+        wording = " ".join(words for template in templates for words in template.words) if is_users else ""
+
+        def fits_articles(template: Template) -> bool:
+            if not is_users:
+                return lexicon.english_articles
+            return template.has_article and is_english(" ".join(template.words), wording)
+
+        self._fillers = [one.filler(self._escapes, fits_articles(one)) for one in templates]
+        self._wording = lru_cache(_REMEMBERED)(self._wording_for)
 
     def write(self, record: Record, variants: int = 1, limit: int | None = None) -> Output:
         """`limit` is in characters."""
         row = self._row(record)
+        if variants == 1 and not limit:
+            plan = self.planner.plans(row.situation, _NO_FIELDS)[0]
+            return self._output(row, plan, self._preferred(plan, row))
         texts = self._within(row, limit) if limit else self._texts(row, _NO_FIELDS)
         first = next(texts)
         if variants == 1:
@@ -70,19 +89,20 @@ class Composer:
     def chosen_for(self, record: Record) -> list[tuple[Entry, str]]:
         """The sentences of its text, filled in."""
         row = self._row(record)
-        ranked = self._ranked(self.planner.plans(row.situation, _NO_FIELDS)[0], row)
-        return [(own[0], self._filled(own[0], row)[0]) for own in ranked]
+        entries = self._preferred(self.planner.plans(row.situation, _NO_FIELDS)[0], row)
+        return [(entry, self._filled(entry, row)) for entry in entries]
 
     def _row(self, record: Record) -> _Row:
-        return _Row(record, cells := cells_of(record, self.lexicon), self.planner.situation(cells))
+        cells = Cells(values_of(record, self.lexicon), self._renderings)
+        return _Row(record, cells, self.planner.situation(cells), tuple(map(KEY, record.facts)))
 
-    def _filled(self, entry: Entry, row: _Row) -> tuple[str, list[str]]:
-        return entry.template.filled(row.cells, self._escapes, entry.place in self._english)
+    def _filled(self, entry: Entry, row: _Row) -> str:
+        return self._fillers[entry.place].fill(row.cells, [])
 
     def sentences_for(self, record: Record) -> Iterator[tuple[Entry, str]]:
         """Each that applies to it, filled in."""
         row = self._row(record)
-        return ((entry, self._filled(entry, row)[0]) for entry in self.planner.applicable(row.situation))
+        return ((entry, self._filled(entry, row)) for entry in self.planner.applicable(row.situation))
 
     def _texts(self, row: _Row, dropped: frozenset[str]) -> Iterator[Output]:
         """The row's own text, then those that differ in every sentence that can, and then the rest."""
@@ -92,20 +112,41 @@ class Composer:
         later = []
         for plan, alternatives in ranked:
             for turn in range(max(map(len, alternatives), default=1)):
-                yield self._output(row, plan, [own[turn % len(own)] for own in alternatives])
+                yield self._output(row, plan, tuple(own[turn % len(own)] for own in alternatives))
             later.append((plan, alternatives))
         for plan, alternatives in later:
             yield from (self._output(row, plan, entries) for entries in product(*alternatives))
 
+    def _preferred(self, plan: Plan, row: _Row) -> tuple[Entry, ...]:
+        """The first of each of `_ranked`."""
+        if not plan.is_drawn:
+            return plan.firsts
+        draw = self._draw(plan, row)
+        return tuple([min(own, key=draw) if len(own) > 1 else own[0] for own, _ in plan.choices])
+
     def _ranked(self, plan: Plan, row: _Row) -> list[Sequence[Entry]]:
-        """The user's alternatives are drawn by the row's name, so that no other cell changes the wording."""
-        alternatives: list[Sequence[Entry]] = [choice.alternatives for choice in plan.choices]
-        if not self._is_users or all(len(own) == 1 for own in alternatives):
-            return alternatives
-        values = row.cells.values
-        names = (values.get(name) for name in (self.lexicon.subject, *values) if name in plan.stated)
-        seed = next((value for value in names if value and kind_of(value) in ("text", "code")), "")
-        return [sorted(own, key=lambda entry: _draw(seed, entry.sentence.text)) for own in alternatives]
+        if not plan.is_drawn:
+            return [own for own, _ in plan.choices]
+        draw = self._draw(plan, row)
+        return [sorted(own, key=draw) for own, _ in plan.choices]
+
+    def _draw(self, plan: Plan, row: _Row) -> Callable[[Entry], bytes]:
+        """The user's alternatives are drawn by the row's name, so that no other cell changes the wording.
+
+        Each sentence draws by itself, so adding one changes only the rows that then take it.
+        """
+        values, seed = row.cells.values, ""
+        for name in (self.lexicon.subject, *values):
+            if name in plan.stated and (value := values.get(name)) and kind_of(value) in ("text", "code"):
+                seed = value
+                break
+        seeded = hashlib.blake2b(f"{seed}\0".encode(), digest_size=8)
+
+        def draw(entry: Entry) -> bytes:
+            (own := seeded.copy()).update(entry.encoded)
+            return own.digest()
+
+        return draw
 
     def _within(self, row: _Row, limit: int) -> Iterator[Output]:
         """It tries other wording, and then drops facts from the end: the optional ones first."""
@@ -128,25 +169,29 @@ class Composer:
         shortest = min(tried, key=lambda one: len(one.text), default=next(self._texts(row, _NO_FIELDS)))
         return iter([shortest.with_findings(over_length(shortest.text, limit))])
 
-    def _output(self, row: _Row, plan: Plan, entries: Sequence[Entry]) -> Output:
-        parts = [self._filled(entry, row) for entry in entries]
-        sentences = [sentence for sentence, _ in parts]
+    def _output(self, row: _Row, plan: Plan, entries: tuple[Entry, ...]) -> Output:
+        wording, unsuited = self._wording(row.situation, row.keys, plan, entries), list[str]()
+        sentences = [filler.fill(row.cells, unsuited) for filler in wording.fillers]
         text, spans = _joined(closed(sentences) if self._escapes else sentences)
-        findings, examples = list(self._omissions(row, plan, entries, text)), math.inf if entries else 0
-        for entry, choice, (sentence, unsuited), span in zip(
-            entries, plan.choices, parts, spans, strict=True
-        ):
-            backing = self._examples(entry, choice.trust, row.record, sentence)
-            findings += self._doubts(entry, row, unsuited, span, bool(backing))
-            examples = min(examples, backing or HALF * min(entry.sentence.examples, 2))
+        findings = list(wording.omissions if text else _NO_TEXT)
+        if unsuited or (examples := wording.fewest) is None:
+            examples = math.inf
+            for entry, backing, span in zip(entries, wording.examples, spans, strict=True):
+                sentence = self._fillers[entry.place].fill(row.cells, unsuited := [])
+                if backing is None:
+                    backing = self._vouches(row.record, sentence) if self._vouches else 0
+                findings += self._doubts(entry, row, unsuited, span, bool(backing))
+                examples = min(examples, backing or HALF * min(entry.sentence.examples, 2))
         return Output.of(row.record.id, text, confidence(findings, examples), findings)
 
-    def _examples(self, entry: Entry, trust: Trust, record: Record, filled: str) -> float:
-        if entry.sentence.approved:
-            return math.inf
-        if trust != Trust.UNVERIFIED:
-            return entry.sentence.support
-        return self._vouches(record, filled) if self._vouches else 0
+    def _wording_for(
+        self, situation: Situation, keys: tuple[str, ...], plan: Plan, entries: tuple[Entry, ...]
+    ) -> _Wording:
+        examples = [_examples(entry, one.trust) for entry, one in zip(entries, plan.choices, strict=True)]
+        may_be_guessed = any(lt(*one.untried) for entry in entries for one in entry.sentence.when)
+        fewest = min(filter(None, examples), default=0) if all(examples) and not may_be_guessed else None
+        fillers = [self._fillers[entry.place] for entry in entries]
+        return _Wording(fillers, list(self._omissions(situation, keys, plan, entries)), examples, fewest)
 
     def _doubts(
         self, entry: Entry, row: _Row, unsuited: list[str], span: Span, is_verified: bool
@@ -157,23 +202,22 @@ class Composer:
             yield Finding(
                 "unsure",
                 *span,
-                _key(row.record, name),
-                f"this {_key(row.record, name)} does not suit its format",
+                _key(row.keys, name),
+                f"this {_key(row.keys, name)} does not suit its format",
             )
         for condition in entry.sentence.when:
             yield from untried(condition, row.cells, span)
 
-    def _omissions(self, row: _Row, plan: Plan, entries: Sequence[Entry], text: str) -> Iterator[Finding]:
-        record, subject = row.record, self.lexicon.subject
-        if not text:
-            yield Finding("garbled", 0, 0, None, "no sentence applies to this record")
-            return
+    def _omissions(
+        self, situation: Situation, keys: tuple[str, ...], plan: Plan, entries: Sequence[Entry]
+    ) -> Iterator[Finding]:
+        subject = self.lexicon.subject
         stated = plan.stated.union(*(entry.worded for entry in entries))
-        for key in (_key(record, name) for name in self._owed(row) if name not in stated):
+        for key in (_key(keys, name) for name in self._owed(situation) if name not in stated):
             yield Finding("missing", 0, 0, key, f"the text does not state {key}")
-        for key in (_key(record, name) for name in sorted(plan.repeated)):
+        for key in (_key(keys, name) for name in sorted(plan.repeated)):
             yield Finding("repeated", 0, 0, key, f"{key} is stated twice")
-        if subject and subject not in row.cells.values:
+        if subject and subject not in situation.given:
             yield Finding(
                 "lacking", 0, 0, subject, f"the record lacks {subject}, which says what a text is about"
             )
@@ -186,15 +230,13 @@ class Composer:
         elif plan.stated == {subject} and not any(
             one.alternatives[0].sentence.approved for one in plan.choices
         ):
-            yield Finding("unverified", 0, 0, None, f"the text states nothing but {_key(record, subject)}")
+            yield Finding("unverified", 0, 0, None, f"the text states nothing but {_key(keys, subject)}")
 
-    def _owed(self, row: _Row) -> list[str]:
+    def _owed(self, situation: Situation) -> list[str]:
         """What was dropped to fit a length is owed only if it is required."""
-        fullest = self.planner.plans(row.situation, _NO_FIELDS)[0].stated
+        fullest = self.planner.plans(situation, _NO_FIELDS)[0].stated
         fields = self.lexicon.fields
-        return [
-            name for name in self.planner.owed(row.situation) if name not in fullest or fields[name].required
-        ]
+        return [name for name in self.planner.owed(situation) if name not in fullest or fields[name].required]
 
 
 def _runs_on(plan: Plan) -> bool:
@@ -205,9 +247,10 @@ def _runs_on(plan: Plan) -> bool:
     )
 
 
-def _draw(seed: str, sentence: str) -> bytes:
-    """Each sentence draws by itself, so adding one changes only the rows that then take it."""
-    return hashlib.blake2b(f"{seed}\0{sentence}".encode(), digest_size=8).digest()
+def _examples(entry: Entry, trust: Trust) -> float | None:
+    if entry.sentence.approved:
+        return math.inf
+    return None if trust == Trust.UNVERIFIED else entry.sentence.support
 
 
 def _joined(sentences: Sequence[str]) -> tuple[str, list[Span]]:
@@ -217,9 +260,8 @@ def _joined(sentences: Sequence[str]) -> tuple[str, list[Span]]:
             sentence = sentence.lstrip("\n")
         elif not (
             sentence[:1] == "\n"
-            or text[-1] == "\n"
-            or _NEEDS_NO_SPACE.match(text[-1])
-            or is_block_boundary(text, sentence)
+            or text[-1] in _NEEDS_NO_SPACE
+            or ((text[-1] == ">" or sentence[:1] == "<") and is_block_boundary(text, sentence))
         ):
             text += " "
         spans.append((len(text), len(text := text + sentence)))
@@ -236,6 +278,6 @@ def _why_unverified(sentence: Sentence) -> str:
     )
 
 
-def _key(record: Record, name: str) -> str:
+def _key(keys: Sequence[str], name: str) -> str:
     """The field as the record spells it."""
-    return next((fact.key for fact in record.facts if field_name(fact.key) == name), name)
+    return next((key for key in keys if field_name(key) == name), name)

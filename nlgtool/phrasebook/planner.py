@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from nlgtool.grounding.conditions import NO, YES, Condition, When
+from nlgtool.grounding.conditions import NO, YES, When
 from nlgtool.grounding.lexicon import Field, Lexicon
-from nlgtool.grounding.terms import Cells
 from nlgtool.phrasebook.book import Sentence
 from nlgtool.phrasebook.cover import Option, cheapest_covers
+from nlgtool.phrasebook.situations import Situation, Situations
 from nlgtool.phrasebook.templates import Template
 from nlgtool.thresholds import HALF
 from nlgtool.values.kinds import kind_of
@@ -35,6 +36,7 @@ class Entry:
 
     def __init__(self, place: int, sentence: Sentence, columns: Collection[str]):
         self.place, self.sentence, self.template = place, sentence, Template(sentence.text, columns)
+        self.encoded = sentence.text.encode()
         self.fields = frozenset((*self.template.states, *sentence.states))
         self.needs = self.template.needs.union(name for name in sentence.states if name in columns)
         # Whoever approves "with one bed" for `beds = 1` has worded that number, and so for a yes or no.
@@ -55,18 +57,17 @@ class Choice(NamedTuple):
     trust: Trust
 
 
-class Plan(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Plan:
     choices: tuple[Choice, ...]  # In order.
     stated: frozenset[str]
     repeated: frozenset[str]
     opens: bool
+    is_drawn: bool  # Whether each row draws among the alternatives, or takes the first.
 
-
-class Situation(NamedTuple):
-    """All that a plan depends on."""
-
-    given: frozenset[str]
-    met: frozenset[Condition]
+    @cached_property
+    def firsts(self) -> tuple[Entry, ...]:
+        return tuple(choice.alternatives[0] for choice in self.choices)
 
 
 class Planner:
@@ -76,15 +77,10 @@ class Planner:
         self._lexicon, self._is_users = lexicon, is_users
         whens: list[When] = [one.required_when for one in lexicon.fields.values()]
         whens += (when for one in self.entries for when in (one.sentence.when, one.sentence.vouched or ()))
-        self._conditions = list({condition for when in whens for condition in when})
+        self.situation = Situations({condition for when in whens for condition in when}, lexicon).of
         self.choices = lru_cache(_REMEMBERED)(self._choices)
         self.plans = lru_cache(_REMEMBERED)(self._plans)
         self.owed = lru_cache(_REMEMBERED)(self._owed)
-
-    def situation(self, cells: Cells) -> Situation:
-        return Situation(
-            frozenset(cells.values), frozenset([one for one in self._conditions if one.answer(cells)])
-        )
 
     def applicable(self, situation: Situation) -> list[Entry]:
         given, met = situation
@@ -179,7 +175,8 @@ class Planner:
         extra = [one for one in added if chosen or self._is_users if one.alternatives[0].fields not in groups]
         choices = sorted((*chosen, *extra), key=lambda choice: choice.alternatives[0].place)
         repeated = frozenset(name for name in twice if not (self._is_users or self._may_recur(name)))
-        return Plan(tuple(choices), frozenset[str]().union(*groups), repeated, opens)
+        is_drawn = self._is_users and any(len(choice.alternatives) > 1 for choice in choices)
+        return Plan(tuple(choices), frozenset[str]().union(*groups), repeated, opens, is_drawn)
 
 
 def trust_in(sentence: Sentence, situation: Situation) -> Trust:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -57,23 +58,54 @@ class Template:
     def has_article(self) -> bool:
         return any(self._articles[:-1])
 
-    def filled(self, cells: Cells, escapes: Mapping[int, str], fits_articles: bool) -> tuple[str, list[str]]:
-        """With the fields whose values do not suit their format, and so stand as they were typed."""
-        text, unsuited = "", []
-        for (term, rendering), words, article in zip(self.slots, self.words, self._articles, strict=False):
-            value = cells.text(term) or ""
-            if not (written := written_as(rendering, value, escapes)):
-                written = Typed().write(value).translate(escapes)
-                unsuited += [term.name] * (not is_a_fragment(rendering))
-            if article and fits_articles and (fitting := article_for(written)):
-                words = words[: article.start(1)] + fitting[1:] + words[article.end() :]
-            text = _joined(text, words) + written
-        return _joined(text, self.words[-1]), unsuited
+    def filler(self, escapes: Mapping[int, str], fits_articles: bool) -> Filler:
+        articles = self._articles if fits_articles else [None] * len(self.slots)
+        parts = zip(self.slots, self.words, articles, strict=False)
+        return Filler([_Part(*part, escapes) for part in parts], self.words[-1])
 
 
-def _joined(text: str, words: str) -> str:
-    """ "Inc." needs no second stop."""
-    return text + words[text.endswith(".") and words.startswith(".") and not words.startswith("..") :]
+class _Part:
+    """A slot, with the words before it."""
+
+    def __init__(self, slot: Slot, words: str, article: regex.Match[str] | None, escapes: Mapping[int, str]):
+        self.term, self.rendering = slot
+        self.words, self.article, self.escapes = words, article, escapes
+        self.column = self.term.fields[0] if self.term.kind == "value" else None
+        self.has_a_stop = _opens_with_a_stop(words)
+
+
+@lru_cache(maxsize=1 << 15)
+def _written(part: _Part, value: str) -> tuple[str, bool]:
+    """With whether the value suits its format. If not, it stands as it was typed."""
+    words, article, suits = part.words, part.article, True
+    if not (written := written_as(part.rendering, value, part.escapes)):
+        written, suits = Typed().write(value).translate(part.escapes), is_a_fragment(part.rendering)
+    if article and (fitting := article_for(written)):
+        words = words[: article.start(1)] + fitting[1:] + words[article.end() :]
+    return words + written, suits
+
+
+class Filler:
+    """A template, ready for one row after another."""
+
+    def __init__(self, parts: list[_Part], ending: str):
+        self._parts, self._ending, self._ends_with_a_stop = parts, ending, _opens_with_a_stop(ending)
+
+    def fill(self, cells: Cells, unsuited: list[str]) -> str:
+        """It adds to `unsuited` the fields whose values do not suit their format."""
+        text, values = "", cells.values
+        for part in self._parts:
+            value = values.get(part.column) if part.column else cells.text(part.term)
+            piece, suits = _written(part, value or "")
+            if not suits:
+                unsuited.append(part.term.name)
+            text += piece[1:] if part.has_a_stop and text.endswith(".") else piece
+        return text + (self._ending[1:] if self._ends_with_a_stop and text.endswith(".") else self._ending)
+
+
+def _opens_with_a_stop(words: str) -> bool:
+    """One that "Inc." makes needless."""
+    return words.startswith(".") and not words.startswith("..")
 
 
 def _pieces(text: str) -> Iterator[str | tuple[str, str]]:

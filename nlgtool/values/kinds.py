@@ -30,5 +30,6 @@ def is_link_or_code(value: str) -> bool:
     return bool(_LINK_OR_CODE.fullmatch(value)) and kind_of(value) == "text"
 
 
+@lru_cache(maxsize=1 << 14)
 def marks_no_value(value: str) -> bool:
     return bool(_NO_VALUE.fullmatch(value))

@@ -58,15 +58,16 @@ class GenerationSummary:
 
     def add(self, output: Output) -> None:
         self.records += 1
-        self.flagged += output.flagged
-        self.kinds.update({finding.kind for finding in output.findings})
-        self.missing += bool(output.missing)
-        self.unsupported += bool(output.unsupported)
-        self.truncated += output.truncated
         self.empty += not output.text
-        self.garbled += output.garbled
-        self.lacking.update(output.lacking)
         self.total_confidence += output.confidence
+        if output.findings:
+            self.flagged += 1
+            self.kinds.update({finding.kind for finding in output.findings})
+            self.missing += bool(output.missing)
+            self.unsupported += bool(output.unsupported)
+            self.truncated += output.truncated
+            self.garbled += output.garbled
+            self.lacking.update(output.lacking)
         if self.records <= _REMEMBERED_TEXTS and output.text:
             self.first_texts[output.text] += 1
 

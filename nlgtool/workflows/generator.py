@@ -10,7 +10,7 @@ import msgspec
 from nlgtool.config import DEFAULT_MODEL, SECTION_OF, Hardware, SearchSettings, Settings
 from nlgtool.data.outputs import Output, TokenTrace
 from nlgtool.data.readers import ReadOptions, columns_of
-from nlgtool.data.record import Record, field_name
+from nlgtool.data.record import KEY, Record, field_name
 from nlgtool.effects import refuse_idle
 from nlgtool.encoding.manifest import ModelManifest
 from nlgtool.errors import UserError, unknown
@@ -119,8 +119,10 @@ class Generator:
             len(known) + _NAMED_FIELDS,
             "phrasebook has no sentence for" if self.wording.file else "model never saw",
         )
+        keys = set[str]()
         for record in records:
-            for fact in record.facts:
+            for fact in () if len(known) >= most or keys.issuperset(map(KEY, record.facts)) else record.facts:
+                keys.add(fact.key)
                 if (name := field_name(fact.key)) not in known and len(known) < most:
                     known.add(name)
                     observer.note(f"The {source} the field '{fact.key}', so no text states it.")

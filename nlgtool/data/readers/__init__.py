@@ -1,6 +1,7 @@
 """One reader for each format. A new format is one function and one entry in `READERS`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from nlgtool.data.readers.table import ADDED_COLUMNS, AUDIT_COLUMNS, added_colum
 from nlgtool.data.readers.unique import repeat_finder
 from nlgtool.data.readers.webnlg import read_webnlg
 from nlgtool.data.readers.wikibio import read_wikibio
-from nlgtool.data.record import Record, field_name
+from nlgtool.data.record import KEY, Record, field_name
 from nlgtool.errors import UserError, unknown
 from nlgtool.files import STANDARD_STREAM, PathLike, suffix_of
 from nlgtool.folders import content_of, is_folder_of_ours, split_file
@@ -133,13 +134,16 @@ def _finished(
     Unless the reader `is_checked` against a header, a name to drop that no record has is refused at the end.
     """
     dropped, seen = set(map(field_name, options.drop_columns)), set[str]()
+    kept = set[str]()  # A record with only these keys has nothing new, and nothing to drop.
     with repeat_finder() as is_repeat:
         for number, record in enumerate(records, 1):
-            if is_repeat(str(record.id)):
+            if is_repeat(record.id):
                 raise UserError(f"{source}, record {number}: the id '{record.id}' is used twice")
-            if dropped:
+            if dropped and (record.absent or not kept.issuperset(map(KEY, record.facts))):
                 seen.update(name for fact in record.facts for name in _with_parents(fact.key))
-                record = record if options.keeps_dropped else without_columns(record, dropped)
+                without = without_columns(record, dropped)
+                kept.update(map(KEY, without.facts))
+                record = record if options.keeps_dropped else without
             yield record
     if not is_checked and (typos := dropped - seen - set(map(field_name, options.remembered))):
         raise UserError(f"{source}: {unknown('field to drop', min(typos), sorted(seen))}")
@@ -152,5 +156,6 @@ def without_columns(record: Record, columns: Iterable[str]) -> Record:
     return msgspec.structs.replace(record, facts=facts, absent=absent)
 
 
-def _with_parents(key: str) -> Iterator[str]:
-    return accumulate(field_name(key).split("."), "{}.{}".format)
+@lru_cache(maxsize=1 << 12)
+def _with_parents(key: str) -> tuple[str, ...]:
+    return tuple(accumulate(field_name(key).split("."), "{}.{}".format))

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
+import msgspec
 import regex
 
 from nlgtool.data.readers.margins import Row as Row
 from nlgtool.data.readers.margins import is_units_row, without_totals
-from nlgtool.data.readers.negatives import columns_of_amounts, with_minus
+from nlgtool.data.readers.negatives import columns_of_amounts, signed
 from nlgtool.data.readers.options import ReadOptions
 from nlgtool.data.readers.workbook import sheet_rows
 from nlgtool.data.record import field_name
@@ -27,7 +27,7 @@ _SAMPLE_ROWS = 30
 _HEADINGS = frozenset(("mr", "ref", "text", "id"))
 
 
-class RawRow(NamedTuple):
+class RawRow(msgspec.Struct, frozen=True, gc=False):
     """A row as it stands in the file. One of a workbook has no text."""
 
     line: int
@@ -61,10 +61,12 @@ class Grid:
         return index
 
 
-def read_grid(path: Path, options: ReadOptions) -> Grid:
-    """The table under any title lines, without blank rows, repeats of the header, units and totals."""
-    rows = ((row.line, [cell.strip() for cell in row.cells]) for row in raw_rows(path, options))
-    rows = (row for row in rows if any(row[1]) and not _FENCE.fullmatch("".join(row[1])))
+def read_grid(path: Path, options: ReadOptions, raw: Iterable[RawRow] | None = None) -> Grid:
+    """The table under any title lines, without blank rows, repeats of the header, units and totals.
+
+    `raw` has the file's rows, if the caller is reading them too.
+    """
+    rows = _filled(raw or raw_rows(path, options))
     sample = list(islice(rows, _SAMPLE_ROWS))
     if not sample:
         raise UserError(f"{path}: the file is empty")
@@ -77,12 +79,9 @@ def read_grid(path: Path, options: ReadOptions) -> Grid:
     if not header[0] and body and all(cells[0].isdecimal() for _, cells in body):
         header[0] = ROW_NUMBERS
     amounts = columns_of_amounts([cells for _, cells in body])
-    signed = (
-        (number, [with_minus(cell, index in amounts) for index, cell in enumerate(cells)])
-        for number, cells in _checked(path, header, without_totals(chain(body, rows)))
-    )
+    records = _checked(path, header, without_totals(chain(body, rows)), amounts)
     padded = [cells + [""] * (len(header) - len(cells)) for _, cells in body if cells != header]
-    return Grid(path, header, line, signed, padded, units)
+    return Grid(path, header, line, records, padded, units)
 
 
 def raw_rows(path: Path, options: ReadOptions) -> Iterator[RawRow]:
@@ -91,6 +90,13 @@ def raw_rows(path: Path, options: ReadOptions) -> Iterator[RawRow]:
     if options.sheet:
         raise UserError(f"{path}: --sheet is for .xlsx workbooks.")
     return _text_rows(path, options.encoding)
+
+
+def _filled(rows: Iterable[RawRow]) -> Iterator[Row]:
+    for row in rows:
+        whole = "".join(cells := list(map(str.strip, row.cells)))
+        if whole and not (whole[0] == "`" and _FENCE.fullmatch(whole)):
+            yield row.line, cells
 
 
 def _header_position(rows: list[list[str]]) -> int:
@@ -108,16 +114,21 @@ def _header_position(rows: list[list[str]]) -> int:
     )
 
 
-def _checked(path: Path, header: list[str], rows: Iterable[Row]) -> Iterator[Row]:
+def _checked(path: Path, header: list[str], rows: Iterable[Row], amounts: set[int]) -> Iterator[Row]:
+    width = len(header)
+    named = header.index("") if "" in header else width  # So many leading columns have names.
     for number, cells in rows:
-        for index, cell in enumerate(cells):
-            if cell and (index >= len(header) or not header[index]):
+        for index in range(named, len(cells)):
+            if (cell := cells[index]) and (index >= width or not header[index]):
                 raise UserError(
                     f"{path}, line {number}: column {index + 1} holds '{cell[:40]}' but has no name in the "
                     "header. Name the column, or quote the cell if it holds the separator"
                 )
         if cells != header:
-            yield number, cells + [""] * (len(header) - len(cells))
+            yield (
+                number,
+                signed(cells if len(cells) >= width else cells + [""] * (width - len(cells)), amounts),
+            )
 
 
 def _text_rows(path: Path, encoding: str | None) -> Iterator[RawRow]:

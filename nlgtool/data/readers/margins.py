@@ -1,7 +1,6 @@
 """Rows of a table that are not records: units under the header, and totals."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 import regex
 
@@ -45,14 +44,17 @@ def without_totals(rows: Iterable[Row]) -> Iterator[Row]:
     held: list[Row] = []  # Totals, if no record follows.
     for row in rows:
         if not above or not _reads_as_total(cells := row[1]):
-            yield from chain(held, [row])
-            above, held = row[1], []
+            if held:
+                yield from held
+                held = []
+            yield row
+            above = row[1]
         elif sum(map(bool, cells)) >= sum(map(bool, above)):
             held.append(row)
 
 
 def _reads_as_total(cells: Sequence[str]) -> bool:
-    if not _TOTAL_LABEL.fullmatch(next(filled := filter(None, cells), "")):
+    if not _TOTAL_LABEL.fullmatch(cells[0] or next(filter(None, cells), "")):
         return False
-    rest = list(filled)
+    _, *rest = filter(None, cells)
     return bool(rest) and all(map(_NUMBER.fullmatch, rest))

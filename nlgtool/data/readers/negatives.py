@@ -15,7 +15,14 @@ def columns_of_amounts(rows: Sequence[Sequence[str]]) -> set[int]:
     return {index for cells in rows for index, cell in enumerate(cells) if _NUMBER.fullmatch(cell)}
 
 
-def with_minus(cell: str, is_among_amounts: bool) -> str:
+def signed(cells: list[str], amounts: set[int]) -> list[str]:
+    """A row with a minus sign before each negative number. `amounts` are the columns that hold some."""
+    if ")" not in (row := "\t".join(cells)) and "-\t" not in row and not row.endswith("-"):
+        return cells
+    return [_with_minus(cell, index in amounts) for index, cell in enumerate(cells)]
+
+
+def _with_minus(cell: str, is_among_amounts: bool) -> str:
     """Bare digits may be a year, a dialling code or an age, so they need amounts in their column."""
     if ")" not in cell and not cell.endswith("-"):
         return cell

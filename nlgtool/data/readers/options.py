@@ -1,7 +1,5 @@
 """The choices that every reader shares."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -52,10 +50,15 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True):
         return [name for name in (self.text_column, self.id_column, *self.drop_columns) if name]
 
 
-@contextmanager
-def located(path: Path | str, number: int, unit: str = "line") -> Iterator[None]:
-    """Put the file and line before any error raised inside."""
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{path}, {unit} {number}: {error}") from error
+class located:
+    """Put the file and line before any error raised inside. A class, since every row enters one."""
+
+    def __init__(self, path: Path | str, number: int, unit: str = "line"):
+        self._place = path, unit, number
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, UserError):
+            raise UserError("{}, {} {}: {}".format(*self._place, error)) from error

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
+import msgspec
 import regex
 
 from nlgtool.data.record import Fact, field_name
@@ -18,12 +18,12 @@ _UNIT = regex.compile(r"(?:\b(g)rams\)?|\((k?g|lbs|oz|[cm]?m|in|yd)\))$", regex.
 _AMOUNT = regex.compile(r"[\d.,]*\d(?:[eE][-+]\d+)?")
 
 
-class Product(NamedTuple):
+class Product(msgspec.Struct, frozen=True):
     """Its first row, and the facts of all its rows."""
 
     line: int
     cells: Cells
-    facts: Iterable[Fact]
+    facts: Iterable[tuple[str, str, str]]
 
 
 def numbered_groups(header: Cells) -> list[list[int]]:

@@ -12,7 +12,7 @@ import regex
 
 from nlgtool.data.readers.grid import ROW_NUMBERS, Grid, read_grid
 from nlgtool.data.readers.options import ReadOptions, located
-from nlgtool.data.readers.shop import Product
+from nlgtool.data.readers.shop import Columns, Product
 from nlgtool.data.readers.shopify import shopify_products
 from nlgtool.data.readers.woocommerce import woocommerce_products
 from nlgtool.data.record import Fact, Record, field_name, make_record
@@ -40,13 +40,13 @@ def read_table(path: Path, options: ReadOptions) -> Iterator[Record]:
     return (record for record, _ in table_entries(read_grid(path, options), options))
 
 
-def table_entries(grid: Grid, options: ReadOptions) -> RecordsWithLines:
+def table_entries(grid: Grid, options: ReadOptions, needs_facts: bool = True) -> RecordsWithLines:
     """Read either layout. Unless a format is given, a column named `mr` means E2E's."""
     for name in options.named_columns():
         if name not in options.remembered:
             grid.column(name)
     is_e2e = options.format == "e2e" or (options.format is None and grid.find("mr") is not None)
-    return _meaning_representations(grid, options) if is_e2e else _columns(grid, options)
+    return _meaning_representations(grid, options) if is_e2e else _columns(grid, options, needs_facts)
 
 
 def added_columns(header: Sequence[str], added: Sequence[str]) -> dict[str, int]:
@@ -62,7 +62,7 @@ def added_columns(header: Sequence[str], added: Sequence[str]) -> dict[str, int]
     return found
 
 
-def _columns(grid: Grid, options: ReadOptions) -> RecordsWithLines:
+def _columns(grid: Grid, options: ReadOptions, needs_facts: bool) -> RecordsWithLines:
     text, id = grid.find(options.text_column or "text"), grid.find(*options.id_names)
     listed = grid.find("references") if text is None and not options.text_column else None
     ours = (added_columns(grid.header, added).values() for added in (ADDED_COLUMNS, AUDIT_COLUMNS))
@@ -73,18 +73,22 @@ def _columns(grid: Grid, options: ReadOptions) -> RecordsWithLines:
     products = (
         shopify_products(grid, fields, text, dropped)
         or woocommerce_products(grid, fields, dropped)
-        or (Product(line, cells, [Fact(key, cells[at]) for at, key in fields]) for line, cells in grid.rows)
+        or _plain_products(grid, fields if needs_facts else ())
     )
     units = tuple(grid.units.items()) if options.for_audit else ()
-    for count, (line, cells, facts) in enumerate(products, 1):
+    for count, product in enumerate(products, 1):
+        cells, line = product.cells, product.line
         with located(grid.path, line):
             references = (
                 [cells[text]] if text is not None else [] if listed is None else texts_in_cell(cells[listed])
             )
-            record = make_record(
-                count if id is None else cells[id] or count, facts, "", references, options.for_audit
-            )
+            own_id = count if id is None else cells[id] or count
+            record = make_record(own_id, product.facts, "", references, options.for_audit)
         yield msgspec.structs.replace(record, units=units) if units else record, [line]
+
+
+def _plain_products(grid: Grid, fields: Columns) -> Iterator[Product]:
+    return (Product(line, cells, [(key, cells[at], "") for at, key in fields]) for line, cells in grid.rows)
 
 
 def texts_in_cell(cell: str) -> list[str]:
