@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from nlgtool.workflows.finetune import finetune as finetune
     from nlgtool.workflows.generate import generate as generate
     from nlgtool.workflows.generator import Generator as Generator
-    from nlgtool.workflows.generator import load as load
+    from nlgtool.workflows.load import load as load
     from nlgtool.workflows.perplexity import perplexity as perplexity
     from nlgtool.workflows.preprocess import preprocess as preprocess
     from nlgtool.workflows.ratings import export_ratings as export_ratings
@@ -55,7 +55,7 @@ _HOMES = {
     "export_ratings": "workflows.ratings",
     "finetune": "workflows.finetune",
     "generate": "workflows.generate",
-    "load": "workflows.generator",
+    "load": "workflows.load",
     "perplexity": "workflows.perplexity",
     "preprocess": "workflows.preprocess",
     "read_records": "data.readers",

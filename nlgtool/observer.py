@@ -1,9 +1,26 @@
 """How a job tells its caller what is happening."""
 
-from typing import TYPE_CHECKING
+import msgspec
 
-if TYPE_CHECKING:
-    from nlgtool.training.checkpoint import Validation
+
+class Sample(msgspec.Struct, frozen=True):
+    record: str
+    text: str
+
+
+class Validation(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One line of the history. Losses are negative log likelihoods for each token."""
+
+    step: int
+    epoch: float
+    seconds: float
+    train_loss: float
+    valid_loss: float
+    kept: float  # The share of tokens that were not skipped.
+    tokens_per_second: float
+    refused_steps: int  # Their gradient was not finite.
+    best: bool
+    samples: list[Sample] = []  # They show records, so a model folder does not keep them.
 
 
 class Observer:
@@ -22,5 +39,6 @@ class Observer:
         """A line has been added to the history."""
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def counted(count: int, one: str, several: str | None = None) -> str:
+    """The count with words that agree with it. Give `several` unless it is `one` with an s."""
+    return f"{count:,} {one if count == 1 else several or f'{one}s'}"

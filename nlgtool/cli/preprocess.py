@@ -5,6 +5,7 @@ import nlgtool
 from nlgtool.cli import options as shared
 from nlgtool.cli.options import option
 from nlgtool.config import DEFAULT_DATA
+from nlgtool.observer import counted
 
 if TYPE_CHECKING:
     from nlgtool.workflows.prepare_records import DataSummary
@@ -114,4 +115,4 @@ def _show_records(summary: DataSummary, out: Path) -> None:
         say(f"No column accounts for {lost:.0%} of the texts' words, so no text will have them.")
     if summary.survey.left_out:
         say(f"{summary.survey.describe_left_out()} To keep such a thing, add a column for it or use --allow.")
-    say(f"Repaired {summary.repaired:,} training pairs; {out / 'repairs.jsonl'} says how and why.")
+    say(f"Repaired {counted(summary.repaired, 'training pair')}; {out / 'repairs.jsonl'} says how and why.")

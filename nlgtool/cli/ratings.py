@@ -7,6 +7,7 @@ import nlgtool
 from nlgtool.cli import options as shared
 from nlgtool.cli.options import option, with_groups
 from nlgtool.cli.showing import Layout, print_json, show_scores, systems_named
+from nlgtool.observer import counted
 
 app = typer.Typer(help="Have people rate texts, blind.", no_args_is_help=True)
 _FOLDER = Path("ratings")
@@ -46,7 +47,8 @@ def export(
         output_column=output_column,
         overwrite=overwrite,
     )
-    say(f"Wrote {len(sheets)} sheets to {out}. Send each with instructions.txt, and keep key.json back.")
+    wrote = counted(len(sheets), "sheet")
+    say(f"Wrote {wrote} to {out}. Send each with instructions.txt, and keep key.json back.")
 
 
 @app.command()
@@ -75,4 +77,4 @@ def score(
     )
     say(f"Agreement (Krippendorff's alpha): {', '.join(alphas)}.")
     style = "yellow" if ratings.answered < ratings.asked else ""
-    say(f"{ratings.answered:,} of {ratings.asked:,} answers are in.", style)
+    say(f"Answers so far: {ratings.answered:,} of {ratings.asked:,}.", style)

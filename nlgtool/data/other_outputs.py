@@ -18,6 +18,7 @@ from nlgtool.data.record import MAX_TEXT_CHARACTERS, Record
 from nlgtool.data.sheets import TABLE_SUFFIXES, unguarded
 from nlgtool.errors import UserError
 from nlgtool.files import open_bytes, read_lines, suffix_of
+from nlgtool.observer import counted
 
 _OUTPUT_COLUMNS = (f"{OURS}generated_text", "generated_text", "output", "text")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -38,7 +39,7 @@ def read_outputs(
     own = ReadOptions(encoding=encoding_of(path, read.encoding), sheet=_sheet_of(path, read.sheet))
     entries = reader(path, column, read.id_names, own, len(records))
     if len(entries) != len(records):
-        raise UserError(f"{path}: {len(entries):,} outputs for {len(records):,} records")
+        raise UserError(f"{path}: {counted(len(entries), 'output')} for {counted(len(records), 'record')}")
     for number, entry in enumerate(entries, 1):
         if len(entry.given.text) > MAX_TEXT_CHARACTERS and not read.for_audit:
             raise UserError(f"{path}, output {number}: longer than {MAX_TEXT_CHARACTERS:,} characters")

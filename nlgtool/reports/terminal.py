@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import regex
 from rich import box
@@ -12,10 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from nlgtool.data.outputs import TokenTrace
-from nlgtool.observer import Observer
-
-if TYPE_CHECKING:
-    from nlgtool.training.checkpoint import Validation
+from nlgtool.observer import Observer, Validation
 
 _CONTROL = regex.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _REDRAW_SECONDS = 0.5

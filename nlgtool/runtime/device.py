@@ -10,6 +10,7 @@ import torch
 
 from nlgtool.config import Hardware
 from nlgtool.errors import UserError, unknown
+from nlgtool.observer import counted
 from nlgtool.parallel import is_fork
 from nlgtool.runtime.allocator import expect_large_temporaries
 from nlgtool.runtime.products import onednn_has_bf16
@@ -68,7 +69,7 @@ class Runtime:
             yield
 
     def __str__(self) -> str:
-        threads = f", {self.cores} threads" if self.device.type == "cpu" else ""
+        threads = f", {counted(self.cores, 'thread')}" if self.device.type == "cpu" else ""
         return f"{self.device}, {'bf16' if self.bf16 else 'fp32'}{threads}"
 
 

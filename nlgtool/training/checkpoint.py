@@ -10,29 +10,10 @@ from nlgtool.config import Settings
 from nlgtool.errors import UserError
 from nlgtool.files import whole_file
 from nlgtool.models.folder import read_tensors, tensor_bytes
+from nlgtool.observer import Validation
 from nlgtool.training.schedule import Schedule
 
 TensorGroups = Mapping[str, Mapping[str, Tensor]]
-
-
-class Sample(msgspec.Struct, frozen=True):
-    record: str
-    text: str
-
-
-class Validation(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One line of the history. Losses are negative log likelihoods for each token."""
-
-    step: int
-    epoch: float
-    seconds: float
-    train_loss: float
-    valid_loss: float
-    kept: float  # The share of tokens that were not skipped.
-    tokens_per_second: float
-    refused_steps: int  # Their gradient was not finite.
-    best: bool
-    samples: list[Sample] = []  # They show records, so a model folder does not keep them.
 
 
 class RunState(msgspec.Struct):

@@ -18,16 +18,10 @@ from torch import Tensor
 from nlgtool.errors import UserError
 from nlgtool.files import write_json_lines
 from nlgtool.folders import CHECKPOINT_FILE, HISTORY_FILE
-from nlgtool.observer import Observer
+from nlgtool.observer import Observer, Sample, Validation
 from nlgtool.runtime.device import Runtime
 from nlgtool.runtime.processes import Processes
-from nlgtool.training.checkpoint import (
-    RunState,
-    Sample,
-    TensorGroups,
-    Validation,
-    save_checkpoint,
-)
+from nlgtool.training.checkpoint import RunState, TensorGroups, save_checkpoint
 from nlgtool.training.objective import Objective
 from nlgtool.training.parts import BatchPart, BatchSource
 from nlgtool.training.weights import Weights

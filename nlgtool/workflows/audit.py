@@ -35,7 +35,7 @@ from nlgtool.files import (
     suffix_of,
 )
 from nlgtool.folders import MANIFEST, is_folder_of_ours
-from nlgtool.observer import Observer
+from nlgtool.observer import Observer, counted
 from nlgtool.parallel import chunked
 from nlgtool.reports.review import Review
 from nlgtool.workflows.inputs import Records, name_of, path_of, paths_among, records_from
@@ -152,7 +152,7 @@ def _pairs(
     records, path = list(records), path_of(outputs)
     texts = [given.text for given in read_outputs(path, records, column, read)] if path else list(outputs)  # type: ignore[arg-type]
     if len(texts) != len(records):
-        raise UserError(f"{len(texts):,} outputs for {len(records):,} records")
+        raise UserError(f"{counted(len(texts), 'output')} for {counted(len(records), 'record')}")
     yield from zip(records, texts, strict=True)
 
 
@@ -192,7 +192,7 @@ def _journalled(
     with open_journal(out, digest_of((digest, first), []), False, Audited) as journal:
         done, remaining = journal.after_those_done(chain(first, pairs), job.note)
         if done:
-            job.observer.note(f"Going on after the {done:,} texts of an earlier run.")
+            job.observer.note(f"Going on after the {counted(done, 'text')} of an earlier run.")
             yield from journal.outputs
         for batch, results in job.batches(remaining, Table.of(first)):
             journal.append(batch, results)

@@ -21,14 +21,14 @@ _ADVICE: dict[Kind, str] = {
 
 
 def closing_verdict(records: Sequence[Record], outputs: Sequence[Output], is_held_out: bool = True) -> str:
-    share = sum(not output.flagged for output in outputs) / len(outputs)
+    verified = sum(not output.flagged for output in outputs)
+    share = verified / len(outputs)
     kinds = Counter(kind for output in outputs for kind in dict.fromkeys(one.kind for one in output.findings))
     if not is_held_out or len(outputs) < _TELLING:
         lines, advice = ["There are too few examples to tell how many new texts will be right."], _DRAFT
     else:
-        lines = [
-            f"{round(share * len(outputs)):,} of {len(outputs):,} texts for held-out records are verified."
-        ]
+        verb = "is" if verified == 1 else "are"
+        lines = [f"{verified:,} of {len(outputs):,} texts for held-out records {verb} verified."]
         lines += [f"  {symptom(kind, count)}." for kind, count in kinds.most_common()]
         lines += ["This table has not worked: most of its texts will be flagged."] * (share < _FAILED)
         advice = _advice(share, kinds, records[0].is_row)

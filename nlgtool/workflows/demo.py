@@ -13,7 +13,7 @@ from nlgtool.files import PathLike, check_output, write_json_lines
 from nlgtool.metrics.evaluation import Evaluation
 from nlgtool.observer import Observer
 from nlgtool.workflows.evaluate import evaluate
-from nlgtool.workflows.generator import load
+from nlgtool.workflows.load import load
 from nlgtool.workflows.prepare_records import DataSummary
 from nlgtool.workflows.preprocess import preprocess
 from nlgtool.workflows.train_nlg import train_nlg

@@ -20,6 +20,7 @@ from nlgtool.metrics import DEFAULT_METRICS, METRICS, References, Result, System
 from nlgtool.metrics.evaluation import Audit, Evaluation
 from nlgtool.metrics.result import Scores, mean_of, scores_of
 from nlgtool.metrics.significance import RESAMPLES, Uncertainty, bootstrap
+from nlgtool.observer import counted
 from nlgtool.text.languages import check_language
 from nlgtool.workflows.inputs import Records, name_of, path_of, paths_among, records_from
 
@@ -97,7 +98,7 @@ def outputs_of(
         if isinstance(given, str | os.PathLike):
             systems[name] = read_outputs(Path(given), records, column, read)
         elif len(given) != len(records):
-            raise UserError(f"{name}: {len(given):,} outputs for {len(records):,} records")
+            raise UserError(f"{name}: {counted(len(given), 'output')} for {counted(len(records), 'record')}")
         else:
             systems[name] = [
                 Given(o)
@@ -171,7 +172,7 @@ def _audited(
     checker = checker_for(model, None, require, optional)
     generator, audited = None, {}
     if traced:
-        from nlgtool.workflows.generator import load  # Only a trace needs torch.
+        from nlgtool.workflows.load import load  # Only a trace needs torch.
 
         generator = load(model, hardware=hardware)
     for name, given in systems.items():

@@ -19,9 +19,8 @@ from nlgtool.errors import UserError
 from nlgtool.files import PathLike, check_output
 from nlgtool.folders import SPLITS, is_folder_of_ours, read_manifest
 from nlgtool.models.folder import StoredModel
-from nlgtool.observer import Observer
+from nlgtool.observer import Observer, Validation
 from nlgtool.presets import resolve
-from nlgtool.training.checkpoint import Validation
 from nlgtool.workflows.inputs import Lines, Records, lines_from, path_of, paths_among
 from nlgtool.workflows.prepare_records import LexiconChoices
 from nlgtool.workflows.preprocess import prepare, with_tagger

@@ -29,11 +29,12 @@ from nlgtool.files import (
     suffix_of,
 )
 from nlgtool.folders import FORMAT_VERSION, Content, is_folder_of_ours
-from nlgtool.observer import Observer
+from nlgtool.observer import Observer, counted
 from nlgtool.reports.review import Review
-from nlgtool.workflows.generator import BatchWriter, Generator, Written, load
+from nlgtool.workflows.generator import BatchWriter, Generator, Written
 from nlgtool.workflows.inputs import Lines, Records, path_of, paths_among
 from nlgtool.workflows.journal import Journal, open_journal
+from nlgtool.workflows.load import load
 
 if TYPE_CHECKING:
     from nlgtool.auditing.checker import Checker
@@ -176,7 +177,7 @@ def _fill(
 ) -> None:
     done, remaining = journal.after_those_done(items, found)
     if done:
-        observer.note(f"Going on after the {done:,} texts of an earlier run.")
+        observer.note(f"Going on after the {counted(done, 'text')} of an earlier run.")
     for batch, outputs in write(remaining):
         journal.append(batch, outputs)
         for pair in zip(batch, outputs, strict=True):
@@ -202,7 +203,8 @@ def _write_table(
         if not table:
             write_new_table(out, stream, names, rows)
         elif kept := write_back(table, read, out, stream, names, rows, selection):
-            observer.note(f"{kept:,} rows keep their generated_text. Clear it to get a new one.")
+            keeping = counted(kept, "row keeps its", "rows keep their")
+            observer.note(f"{keeping} generated_text. Clear it to get a new one.")
 
 
 def _digest(

@@ -1,4 +1,4 @@
-"""A loaded model or phrasebook, for the Python API. Nothing here imports torch until a network is needed."""
+"""A loaded model or phrasebook, for the Python API. Nothing here imports torch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -7,15 +7,15 @@ from typing import Any
 
 import msgspec
 
-from nlgtool.config import DEFAULT_MODEL, SECTION_OF, Hardware, SearchSettings, Settings
+from nlgtool.config import SECTION_OF, Hardware, SearchSettings, Settings
 from nlgtool.data.outputs import Output, TokenTrace
 from nlgtool.data.readers import ReadOptions, columns_of
 from nlgtool.data.record import KEY, Record, field_name
 from nlgtool.effects import refuse_idle
 from nlgtool.encoding.manifest import ModelManifest
 from nlgtool.errors import UserError, unknown
-from nlgtool.files import STANDARD_STREAM, PathLike, input_is_waiting
-from nlgtool.folders import Content, read_manifest
+from nlgtool.files import STANDARD_STREAM, input_is_waiting
+from nlgtool.folders import Content
 from nlgtool.observer import Observer
 from nlgtool.parallel import in_forks, usable_cores
 from nlgtool.presets import resolve
@@ -130,34 +130,6 @@ class Generator:
 
     def _known_fields(self) -> set[str]:
         return self.wording.fields
-
-
-def load(
-    model: PathLike | None = None,
-    *,
-    phrasebook: PathLike | None = None,
-    require: Sequence[str] = (),
-    optional: Sequence[str] = (),
-    hardware: Hardware | None = None,
-    writer: str | None = None,
-) -> Generator:
-    """Open a model folder, a phrasebook's file, or a model with that file in place of its own phrasebook.
-
-    `require` and `optional` override which fields every text must state. With `writer="phrasebook"`, no
-    network is loaded.
-    """
-    folder = Path(model) if model else None if phrasebook else DEFAULT_MODEL
-    manifest = read_manifest(folder, "model", ModelManifest) if folder else None
-    if manifest and manifest.content == "text":
-        refuse_idle("on running text", {"phrasebook": phrasebook})
-    wording = Wording(folder, Path(phrasebook) if phrasebook else None, require, optional)
-    if not (folder and manifest and manifest.has_network) or (
-        writer == "phrasebook" and manifest.content == "records"
-    ):
-        return Generator(manifest, wording, hardware or Hardware())
-    from nlgtool.workflows.network_generator import NetworkGenerator
-
-    return NetworkGenerator(folder, wording, hardware or Hardware())
 
 
 def check_batch_size(size: int | None) -> None:

@@ -156,7 +156,7 @@ def _with_texts(records: Iterable[Record], name: str, observer: Observer) -> Ite
             "name it with --text-column."
         )
     if left_out:
-        observer.note(f"{name}: {left_out:,} records have no text or no fields, and are left out.")
+        observer.note(f"{name}: left out {counted(left_out, 'record')} with no text or no fields.")
 
 
 def _hold_out(train: Path, valid: Path) -> int:

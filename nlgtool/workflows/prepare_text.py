@@ -15,7 +15,7 @@ from nlgtool.encoding.words import WordReader
 from nlgtool.errors import UserError
 from nlgtool.files import write_json
 from nlgtool.folders import MANIFEST
-from nlgtool.observer import Observer
+from nlgtool.observer import Observer, counted
 from nlgtool.text.taggers import Tagger
 from nlgtool.text.vocabulary import END, UNKNOWN
 from nlgtool.workflows.inputs import Lines, lines_from, name_of, path_of
@@ -69,9 +69,8 @@ def prepare_text(
                 f"{name_of(sources[name] or sources['train'])}: no words for the {name} set.{hint}"
             )
     if sources["valid"] is None:
-        observer.note(
-            f"No validation set was given, so the last {summaries['valid'].lines:,} lines are held out."
-        )
+        last = counted(summaries["valid"].lines, "line is", "lines are")
+        observer.note(f"No validation set was given, so the last {last} held out.")
     return manifest, TextSummary(summaries, len(codec.vocabulary.outcomes), len(manifest.tags[1:]))
 
 

@@ -29,12 +29,12 @@ from nlgtool.folders import (
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.models.building import Network
 from nlgtool.models.folder import StoredModel
-from nlgtool.observer import Observer
+from nlgtool.observer import Observer, Validation, counted
 from nlgtool.phrasebook.book import PHRASEBOOK_FILE, Phrasebook
 from nlgtool.presets import resolve
 from nlgtool.runtime.device import Runtime
 from nlgtool.runtime.processes import Processes, connect_processes
-from nlgtool.training.checkpoint import RunState, TensorGroups, Validation, load_checkpoint
+from nlgtool.training.checkpoint import RunState, TensorGroups, load_checkpoint
 from nlgtool.training.schedule import LIMITS, Schedule
 from nlgtool.training.trainer import Task, Trainer
 
@@ -226,7 +226,8 @@ def _earlier_run(
             f"{run.out}: cannot resume, because the data or its lexicon has changed, or the starting model."
         )
     if state.processes != processes.count:
-        raise UserError(f"{run.out}: the run had {state.processes} processes, and must resume with as many.")
+        had = counted(state.processes, "process", "processes")
+        raise UserError(f"{run.out}: the run had {had}, and must resume with as many.")
     return state, tensors
 
 

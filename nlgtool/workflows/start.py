@@ -13,6 +13,7 @@ from nlgtool.errors import UserError
 from nlgtool.folders import Content
 from nlgtool.models.building import CORE_SHAPE, Network, build_network, needs_checkpoint, transplant
 from nlgtool.models.folder import WEIGHTS_FILE, StoredModel
+from nlgtool.observer import counted
 from nlgtool.text.vocabulary import UNKNOWN
 
 # What a vocabulary's pieces depend on.
@@ -30,9 +31,9 @@ class Start:
         return digest_of(self.gives_weights, [self.folder / WEIGHTS_FILE])
 
     def growth(self, codec: Codec, valid_tokens: Array) -> str:
-        added = len(codec.vocabulary) - len(self.model.codec.vocabulary)
+        added = counted(len(codec.vocabulary) - len(self.model.codec.vocabulary), "token")
         unknown = (valid_tokens == UNKNOWN).mean()
-        return f"Added {added:,} tokens to the vocabulary; {unknown:.2%} of the validation set is unknown."
+        return f"Added {added} to the vocabulary; {unknown:.2%} of the validation set is unknown."
 
     def check(self, settings: Settings) -> None:
         old = self.model.manifest.settings

@@ -21,7 +21,7 @@ from nlgtool.runtime.device import Runtime
 from nlgtool.runtime.processes import connect_processes
 from nlgtool.workflows.evaluate import evaluate
 from nlgtool.workflows.finetune import finetune
-from nlgtool.workflows.generator import load
+from nlgtool.workflows.load import load
 from nlgtool.workflows.perplexity import perplexity
 
 SWEEP_FILE, PLOT_FILE = "sweep.jsonl", "sweep.png"

@@ -15,9 +15,8 @@ from nlgtool.encoding.text_folder import TextFolder
 from nlgtool.files import PathLike
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.models.language_model import LanguageModel
-from nlgtool.observer import Observer
+from nlgtool.observer import Observer, Sample, Validation, counted
 from nlgtool.presets import defaults
-from nlgtool.training.checkpoint import Sample, Validation
 from nlgtool.training.next_word import NextWord
 from nlgtool.training.schedule import batch_size_for
 from nlgtool.training.trainer import Task
@@ -85,7 +84,7 @@ def fit_language_model(
             Lexicon(),
             task,
             int(np.diff(train.line_ends, prepend=0).max()),
-            f"{len(train):,} tokens",
+            counted(len(train), "token"),
         )
 
     fingerprint = folder.fingerprint(settings.text, start.fingerprint if start else "")

@@ -27,7 +27,7 @@ from nlgtool.models.checkpoints import DEFAULT_CHECKPOINT, open_checkpoint
 from nlgtool.models.folder import StoredModel
 from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.models.recurrent import RecurrentGenerator
-from nlgtool.observer import Observer
+from nlgtool.observer import Observer, Sample, Validation, counted
 from nlgtool.phrasebook.book import Phrasebook
 from nlgtool.phrasebook.composer import Composer
 from nlgtool.phrasebook.learn import learn_phrasebook
@@ -35,7 +35,6 @@ from nlgtool.phrasebook.vouching import vouching_by
 from nlgtool.presets import sized_for
 from nlgtool.text.vocabulary import UNKNOWN
 from nlgtool.training.batches import Batches
-from nlgtool.training.checkpoint import Sample, Validation
 from nlgtool.training.likelihood import objective_for
 from nlgtool.training.schedule import batch_size_for
 from nlgtool.training.trainer import Task
@@ -131,7 +130,7 @@ def fit_generator(
             network.to(context.runtime.device), corpus.codec, lexicon, longest, rare, context.runtime
         )
         valid = list(islice(folder.split("valid").records(), _SAMPLED_FROM))
-        task, size = _task(corpus, valid, settings, writer, context), f"{len(corpus.train):,} pairs"
+        task, size = _task(corpus, valid, settings, writer, context), counted(len(corpus.train), "pair")
         book = _phrasebook(folder, lexicon, settings, start)
         verdict = partial(_verdict, valid, settings, writer, book)
         return ModelToTrain(network, corpus.codec, lexicon, task, longest, size, verdict, rare, book)

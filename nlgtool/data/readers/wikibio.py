@@ -10,6 +10,7 @@ from nlgtool.data.readers.options import ReadOptions, located
 from nlgtool.data.record import Record, make_record
 from nlgtool.errors import UserError
 from nlgtool.files import read_lines
+from nlgtool.observer import counted
 
 _BRACKETS = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"}
 _BRACKET = re.compile("-(?i:[lr][rsc]b)-")
@@ -29,7 +30,7 @@ def read_wikibio(path: Path, options: ReadOptions) -> Iterator[Record]:
             record = make_record(number, _infobox(_with_brackets(line)), "", [_with_brackets(text)])
         yield record
     if texts is not None and any(map(str.strip, texts)):
-        raise UserError(f"{path}: there are more texts than its {number} infoboxes")
+        raise UserError(f"{path}: there are more texts than its {counted(number, 'infobox', 'infoboxes')}")
 
 
 def _infobox(line: str) -> list[tuple[str, str, str]]:
