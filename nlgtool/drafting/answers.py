@@ -58,7 +58,7 @@ def _guesses(table: Table, lexicon: Lexicon, answered: set[str]) -> Iterator[Sen
     pairs = aligned(sample_pairs(table.examples), lexicon)
     for (record, text), reading in zip(pairs, align_all(pairs, CompiledLexicon(lexicon)), strict=True):
         for sketch in (one for one in sketches_of(reading) if answered.issuperset(one.fields)):
-            plain = sketch._replace(tokens=[one._replace(rendering=None) for one in sketch.tokens])
+            plain = sketch._replace(tokens=[replace(one, rendering=None) for one in sketch.tokens])
             uses[template_of(plain, text, table.headings)].append(record)
     for text, records in uses.items():
         named = [name for name, key in table.headings.items() if _stems(key) & _stems(text)]

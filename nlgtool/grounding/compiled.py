@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import regex
 
-from nlgtool.grounding.facts import Form, forms_of
+from nlgtool.grounding.conditions import Condition
+from nlgtool.grounding.facts import Form, cells_with, forms_of
 from nlgtool.grounding.lexicon import Category, Field, Lexicon, Rule, as_phrases
 from nlgtool.grounding.matching import Matcher
 from nlgtool.grounding.terms import Term
@@ -55,6 +56,18 @@ class CompiledLexicon:
         }
         self.unseen_field = Field(required=lexicon.complete)
         self._values: dict[tuple[str, str], KnownValue] = {}
+        self._answers: dict[tuple[Condition, tuple[str | None, ...]], bool | None] = {}
+
+    def answer(self, condition: Condition, *values: str | None) -> bool | None:
+        """For a row that has these values in the condition's fields."""
+        if (key := (condition, values)) not in self._answers:
+            if len(self._answers) == _REMEMBERED_VALUES:
+                self._answers.clear()
+            given = {
+                name: one for name, one in zip(condition.term.fields, values, strict=True) if one is not None
+            }
+            self._answers[key] = condition.answer(cells_with(given, self.lexicon))
+        return self._answers[key]
 
     def is_usual(self, words: Words, place: int, headings: set[str]) -> bool:
         """Whether any record's text may have the word there.

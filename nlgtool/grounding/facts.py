@@ -40,7 +40,10 @@ def interpreted(record: Record, lexicon: Lexicon) -> Record:
 
 
 def cells_of(record: Record, lexicon: Lexicon) -> Cells:
-    values = values_of(record, lexicon)
+    return cells_with(values_of(record, lexicon), lexicon)
+
+
+def cells_with(values: Mapping[str, str], lexicon: Lexicon) -> Cells:
     return Cells(values, {name: lexicon.fields.get(name, _UNSEEN).renderings for name in values})
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from nlgtool.data.record import Fact, Pair, Record
 from nlgtool.grounding.compiled import CompiledLexicon, key_words
-from nlgtool.grounding.conditions import holds
+from nlgtool.grounding.conditions import Condition, When, holds
 from nlgtool.grounding.facts import cells_of, interpreted
 from nlgtool.grounding.lexicon import Category
 from nlgtool.grounding.terms import Cells
@@ -52,6 +52,12 @@ class IndexedRecord:
     @cached_property
     def cells(self) -> Cells:
         return cells_of(self.record, self.compiled.lexicon)
+
+    def first_unmet(self, when: When) -> Condition | None:
+        for condition in when:
+            if not self.compiled.answer(condition, *map(self.cells.values.get, condition.term.fields)):
+                return condition
+        return None
 
     def fact_of(self, slot: int) -> Fact:
         return self.record.facts[self.slots[slot].fact]

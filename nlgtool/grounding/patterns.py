@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+import msgspec
+
 from nlgtool.values.learn import AnyRendering
 
 START, END = "<>", "</>"
@@ -16,7 +18,7 @@ GAP = "…"  # In a cue, any words but no anchor.
 Pattern = tuple[str, ...]
 
 
-class Token(NamedTuple):
+class Token(msgspec.Struct, frozen=True, gc=False):
     text: str
     start: int
     end: int
@@ -38,7 +40,7 @@ class Sketch(NamedTuple):
 
     @property
     def pattern(self) -> Pattern:
-        return tuple(token.text for token in self.tokens)
+        return tuple([token.text for token in self.tokens])
 
     @property
     def fields(self) -> list[str]:
@@ -62,7 +64,9 @@ class Sketch(NamedTuple):
                 yield (tokens[last].text,), tokens[last]
             for token in tokens[first + 1 : last]:
                 word = token.text.lower()
-                yield from (((word,), token), ((before, GAP, word), token), ((word, GAP, after), token))
+                yield (word,), token
+                yield (before, GAP, word), token
+                yield (word, GAP, after), token
             if last - first > 1:
                 yield (before, tokens[first + 1].text.lower()), tokens[first + 1]
                 yield (tokens[last - 1].text.lower(), after), tokens[last - 1]

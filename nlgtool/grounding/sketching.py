@@ -1,9 +1,11 @@
 """From a reading to a sketch of each of its sentences."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 import regex
+from msgspec.structs import replace
 
 from nlgtool.grounding.patterns import END, START, Sketch, Token
 from nlgtool.grounding.reading import Mention, Reading
@@ -21,6 +23,7 @@ _ENDING = 2  # In letters.
 _ARTICLES = {"an": "a", "An": "A"}
 
 
+@lru_cache(maxsize=1 << 12)
 def _slot_text(field: str, rendering: AnyRendering) -> str:
     """How a list's items are joined makes no difference to the words around it."""
     format = "list" if isinstance(rendering, Listing) else format_of(rendering)
@@ -65,18 +68,25 @@ def _tokens(reading: Reading) -> Iterator[Token]:
     for anchor in (*_anchors(reading), Token(END, len(text), len(text))):
         if anchor.start < reached:
             continue
-        for found in _TOKEN.finditer(text, reached, anchor.start):
-            yield Token(articles.get(found[0], found[0]), *found.span(), is_stray=found.start() in strays)
+        for word, start, end in _tokens_between(text[reached : anchor.start]):
+            start += reached
+            yield Token(articles.get(word, word), start, reached + end, "", -1, None, start in strays)
         if anchor.field:
             yield anchor
         reached = anchor.end
+
+
+@lru_cache(maxsize=1 << 12)
+def _tokens_between(text: str) -> list[tuple[str, int, int]]:
+    return [(found[0], *found.span()) for found in _TOKEN.finditer(text)]
 
 
 def _stray_offsets(reading: Reading) -> set[int]:
     """Of words that nothing accounts for, or that only the record's own values do."""
     compiled, words = reading.indexed.compiled, reading.words
     places = {place for claim in reading.unsupported for place in range(claim.start, claim.end)}
-    places.update(at for at in reading.loose if not compiled.is_usual(words, at, reading.indexed.headings))
+    unlisted = [at for at in reading.loose if (words[at],) not in compiled.wording]
+    places.update(at for at in unlisted if not compiled.is_usual(words, at, reading.indexed.headings))
     return {reading.spans[place][0] for place in places}
 
 
@@ -92,7 +102,7 @@ def _anchors(reading: Reading) -> Iterator[Token]:
     for mention in reading.mentions:
         field, span = reading.indexed.slots[mention.slot].field, reading.span(mention.start, mention.end)
         if mention.verbatim and (slot := _slot(reading, mention, span)):
-            yield slot._replace(is_stray=True) if field in picked else slot
+            yield replace(slot, is_stray=True) if field in picked else slot
         elif mention.verbatim or mention.start in negated:
             words = reading.text[span[0] : span[1]]
             # "Čínská" and "německá" fit the same places, and what each states is checked apart.

@@ -1,11 +1,10 @@
 """Whether the examples vouch for a text that was not composed from their sentences."""
 
 from collections.abc import Callable
-from statistics import harmonic_mean
 from typing import NamedTuple
 
 from nlgtool.data.outputs import Finding
-from nlgtool.grounding.lexicon import Rule
+from nlgtool.grounding.conditions import Condition
 from nlgtool.grounding.patterns import Token
 from nlgtool.grounding.reading import Reading
 from nlgtool.grounding.sketching import sketches_of
@@ -29,28 +28,22 @@ def vouching_by(book: Phrasebook | None) -> Vouch:
         findings, counts = list[Finding](), list[float]()
         for tokens in (one for sketch in sketches_of(reading) for one in sketch.windows()):
             window = windows.get(tuple([token.text for token in tokens]))
-            doubt = _doubt(reading, tokens, window)
-            findings += [doubt] if doubt and not findings else []
-            counts.append(window.support if window and not doubt else HALF)
-        return Backing(findings, harmonic_mean(counts or [0.0]))
+            unmet = reading.indexed.first_unmet(window.when) if window and reading.indexed.is_row else None
+            counts.append(window.support if window and not unmet else HALF)
+            if not findings and (unmet or not window):
+                findings.append(_doubt(reading, tokens, unmet))
+        return Backing(findings, _harmonic_mean(counts))
 
     return vouch if book else lambda _: Backing([], 0)
 
 
-def _doubt(reading: Reading, tokens: list[Token], window: Rule | None) -> Finding | None:
+def _harmonic_mean(counts: list[float]) -> float:
+    """The standard library's works in fractions, and is slow."""
+    return len(counts) / sum(1 / count for count in counts) if counts and all(counts) else 0
+
+
+def _doubt(reading: Reading, tokens: list[Token], unmet: Condition | None) -> Finding:
     start, end = tokens[not tokens[0].field].start, tokens[-1].end
-    if not window:
-        return Finding(
-            "unverified", start, end, None, f"too few examples are worded like '{reading.text[start:end]}'"
-        )
-    for condition in window.when if reading.indexed.is_row else ():
-        if not condition.answer(reading.indexed.cells):
-            field = condition.term.fields[0]
-            return Finding(
-                "unverified",
-                start,
-                end,
-                field,
-                f"no example has such a {field} in '{reading.text[start:end]}'",
-            )
-    return None
+    words, field = reading.text[start:end], unmet.term.fields[0] if unmet else None
+    reason = f"no example has such a {field} in" if unmet else "too few examples are worded like"
+    return Finding("unverified", start, end, field, f"{reason} '{words}'")

@@ -76,7 +76,11 @@ def _normalised_chunk(chunk: str) -> Words:
 
 def word_spans(text: str) -> list[Span]:
     """Where each of `words_of(text)` stands."""
-    return [match.span() for match in _WORD.finditer(text)]
+    spans, end = [], 0
+    for word in written_words(text):  # Those are remembered, and no word hides in what lies between them.
+        start = text.index(word, end)
+        spans.append((start, end := start + len(word)))
+    return spans
 
 
 @lru_cache(maxsize=1 << 14)
