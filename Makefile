@@ -7,7 +7,7 @@ demo: .venv/has-nlgtool
 	$(BIN)/nlgtool demo
 
 test: .venv/has-tools
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses=logical --maxprocesses=4 --dist=worksteal
 
 lint: .venv/has-tools
 	$(BIN)/ruff check .

@@ -1,9 +1,11 @@
 import json
 import os
 import string
+import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from tagged_text import grammar
 from tiny_models import FP32, train
@@ -13,10 +15,32 @@ import nlgtool
 from nlgtool.data.synthetic import lodgings
 from nlgtool.files import write_json_lines
 from nlgtool.grounding.learn import learn_lexicon
+from nlgtool.runtime.allocator import tune_process
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 tqdm.monitor_interval = 0  # Its thread would outlive a bar, and keep later tests from forking.
+tune_process()
+# Tiny models gain nothing from threads, and the cores are the workers'.
+os.environ["OMP_NUM_THREADS"] = "1"
+# Or every subprocess would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """`made_once(name, make)` is a folder that `make` has written, in whichever worker asked first."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def folder(name, make):
+        with FileLock(root / f"{name}.lock"):
+            if not (root / name).exists():
+                make(root / name)
+        return root / name
+
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -27,16 +51,21 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def data(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("lodgings") / "data"
-    nlgtool.preprocess(lodgings(800, seed=1, noise=0.2), lodgings(40, seed=2), lodgings(30, seed=3), folder)
-    return folder
+def data(made_once):
+    splits = lodgings(800, seed=1, noise=0.2), lodgings(40, seed=2), lodgings(30, seed=3)
+    return made_once("lodgings", lambda out: nlgtool.preprocess(*splits, out))
 
 
 @pytest.fixture(scope="session")
-def model(data):
-    train(data, data.with_name("model"), max_steps=500, validations=2)
-    return data.with_name("model")
+def small_data(made_once):
+    """For runs whose texts do not matter. Even the shortest run reads all its pairs."""
+    splits = lodgings(100, seed=1, noise=0.2), lodgings(6, seed=2)
+    return made_once("few-lodgings", lambda out: nlgtool.preprocess(*splits, out=out))
+
+
+@pytest.fixture(scope="session")
+def model(data, made_once):
+    return made_once("lodgings-model", lambda out: train(data, out, max_steps=500, validations=2))
 
 
 @pytest.fixture(scope="session")
@@ -61,11 +90,10 @@ def perceptron(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def tagged_data(tmp_path_factory, perceptron):
-    folder = tmp_path_factory.mktemp("tagged") / "data"
-    train, valid = lodgings(100, seed=1, noise=0.2), lodgings(10, seed=2)
-    nlgtool.preprocess(train, valid, out=folder, tagger="nltk", tagger_model=perceptron)
-    return folder
+def tagged_data(made_once, perceptron):
+    splits = lodgings(100, seed=1, noise=0.2), lodgings(10, seed=2)
+    options = {"tagger": "nltk", "tagger_model": perceptron}
+    return made_once("tagged-lodgings", lambda out: nlgtool.preprocess(*splits, out=out, **options))
 
 
 @pytest.fixture(scope="session")

@@ -13,13 +13,13 @@ from nlgtool.folders import whole_folder
 RECORDS = lodgings(20, seed=1)
 
 
-def test_a_kill_in_mid_swap_gives_the_old_folder_back(data, tmp_path):
-    train(data, tmp_path / "model", max_steps=2)
+def test_a_kill_in_mid_swap_gives_the_old_folder_back(small_data, tmp_path):
+    train(small_data, tmp_path / "model", max_steps=2)
     before = weights(tmp_path / "model")
     (tmp_path / "model.partial").mkdir()
     (tmp_path / "model.partial/.nlgtool-partial").touch()
     (tmp_path / "model").rename(tmp_path / "model.partial/.nlgtool-replaced")
-    train(data, tmp_path / "model", max_steps=2, resume=True)
+    train(small_data, tmp_path / "model", max_steps=2, resume=True)
     assert weights(tmp_path / "model") == before
 
 

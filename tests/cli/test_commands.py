@@ -1,6 +1,6 @@
 import json
 
-from command_line import run
+from command_line import run, run_afresh
 from tagged_text import grammar, write_conllu
 
 
@@ -32,7 +32,9 @@ def test_the_four_commands_follow_each_other_with_default_folders(pairs, tmp_pat
 
 def test_the_hash_seed_changes_nothing(pairs, tmp_path):
     for seed in "12":
-        run("preprocess", "--train", pairs, "--out", tmp_path / seed, "--lowercase", PYTHONHASHSEED=seed)
+        run_afresh(
+            "preprocess", "--train", pairs, "--out", tmp_path / seed, "--lowercase", PYTHONHASHSEED=seed
+        )
     first, second = ({path.name: path.read_bytes() for path in (tmp_path / seed).iterdir()} for seed in "12")
     assert first == second
 
@@ -45,7 +47,7 @@ def test_help_preprocess_and_scoring_do_not_import_torch(pairs, model, tmp_path)
         ["evaluate", "--outputs", "o.txt", "--references", pairs, "--model", model],
     ]
     for command in commands:
-        imports = run(*command, folder=tmp_path, PYTHONPROFILEIMPORTTIME="1").stderr
+        imports = run_afresh(*command, folder=tmp_path, PYTHONPROFILEIMPORTTIME="1").stderr
         assert " typer\n" in imports and " torch\n" not in imports
 
 

@@ -2,12 +2,14 @@ import json
 import subprocess
 import sys
 
-from command_line import run
+from command_line import run_afresh
 
 
 def test_generate_works_in_a_pipe(model):
     record = '{"id": "é", "name": "河原 House", "kind": "inn", "town": "Corlun"}\n'
-    output = json.loads(run("generate", "--model", model, "--input", "-", "--strict", stdin=record).stdout)
+    output = json.loads(
+        run_afresh("generate", "--model", model, "--input", "-", "--strict", stdin=record).stdout
+    )
     assert output.pop("confidence") > 0.5
     assert (output.pop("flagged"), output.pop("findings")) == (False, [])
     assert output == {"id": "é", "text": "河原 House is an inn in Corlun.", "missing": [], "unsupported": []}

@@ -1,4 +1,3 @@
-import multiprocessing
 import os
 import random
 import resource
@@ -7,6 +6,7 @@ import signal
 import time
 
 import pytest
+from command_line import PROCESSES
 from tiny_models import Interrupt, train, weights
 
 import nlgtool
@@ -18,14 +18,6 @@ KILLS = 50
 RUN = {"max_steps": 400, "validations": 16, "patience": 99, "batch_size": 4, "width": 16, "max_length": 4}
 
 
-@pytest.fixture(scope="module")
-def processes():
-    """Children that start with torch already imported."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["nlgtool.workflows.train_nlg", "torch._dynamo", __name__])
-    return context
-
-
 def resume(data, out, largest_file=None):
     if largest_file:
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -33,13 +25,13 @@ def resume(data, out, largest_file=None):
     train(data, out, resume=True, **RUN)
 
 
-def test_fifty_kills_and_a_full_disk_lose_nothing(tagged_data, processes, tmp_path):
+def test_fifty_kills_and_a_full_disk_lose_nothing(tagged_data, tmp_path):
     began = time.perf_counter()
     resume(tagged_data, tmp_path / "whole")
     rng, seconds, out, kills = random.Random(0), time.perf_counter() - began, tmp_path / "broken", 0
     while kills < KILLS:
         is_disk_full = kills % 10 == 5
-        child = processes.Process(target=resume, args=(tagged_data, out, 20_000 * is_disk_full))
+        child = PROCESSES.Process(target=resume, args=(tagged_data, out, 20_000 * is_disk_full))
         child.start()
         child.join(None if is_disk_full else rng.uniform(0, seconds / 6))
         if child.is_alive():
@@ -64,32 +56,32 @@ def interrupt(data, out, step, **options):
 @pytest.mark.parametrize(
     "options", [{}, {"preset": "tian-confident-pointer", "skip_after": 0.2, "max_records": 60}]
 )
-def test_resuming_ends_with_the_same_weights(data, tmp_path, options):
+def test_resuming_ends_with_the_same_weights(small_data, tmp_path, options):
     options = {"max_steps": 20, **options}
-    whole = train(data, tmp_path / "whole", **options)
-    interrupt(data, tmp_path / "broken", 7, **options)
+    whole = train(small_data, tmp_path / "whole", **options)
+    interrupt(small_data, tmp_path / "broken", 7, **options)
     assert not (tmp_path / "broken").exists()
-    resumed = train(data, tmp_path / "broken", resume=True, **options)
+    resumed = train(small_data, tmp_path / "broken", resume=True, **options)
     assert weights(tmp_path / "broken") == weights(tmp_path / "whole")
     assert [entry.train_loss for entry in resumed] == [entry.train_loss for entry in whole]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["broken", "whole"]
 
 
-def test_an_unfinished_run_is_kept_and_refuses_changes(data, tmp_path):
-    interrupt(data, tmp_path / "model", 3, max_steps=20)
+def test_an_unfinished_run_is_kept_and_refuses_changes(small_data, tmp_path):
+    interrupt(small_data, tmp_path / "model", 3, max_steps=20)
     with pytest.raises(UserError, match="holds an unfinished run"):
-        train(data, tmp_path / "model", max_steps=20)
+        train(small_data, tmp_path / "model", max_steps=20)
     with pytest.raises(UserError, match="other settings: seed"):
-        train(data, tmp_path / "model", max_steps=20, seed=2, resume=True)
+        train(small_data, tmp_path / "model", max_steps=20, seed=2, resume=True)
     nlgtool.preprocess(lodgings(30, seed=5), out=tmp_path / "other")
     with pytest.raises(UserError, match="the data or its lexicon has changed"):
         train(tmp_path / "other", tmp_path / "model", max_steps=20, resume=True)
-    assert train(data, tmp_path / "model", max_steps=20, resume=True)[-1].step == 20
+    assert train(small_data, tmp_path / "model", max_steps=20, resume=True)[-1].step == 20
 
 
-def test_a_finished_run_goes_on_only_with_a_larger_limit(data, tmp_path):
+def test_a_finished_run_goes_on_only_with_a_larger_limit(small_data, tmp_path):
     out = tmp_path / "model"
-    train(data, out, max_steps=10, resume=True)
+    train(small_data, out, max_steps=10, resume=True)
     before = weights(out)
     corrected = (
         (out / "lexicon.json")
@@ -97,7 +89,7 @@ def test_a_finished_run_goes_on_only_with_a_larger_limit(data, tmp_path):
         .replace('"ignored_phrases": []', '"ignored_phrases": ["lake side"]')
     )
     (out / "lexicon.json").write_text(corrected, "utf-8")
-    train(data, out, max_steps=10, resume=True)
+    train(small_data, out, max_steps=10, resume=True)
     assert weights(out) == before and "lake side" in (out / "lexicon.json").read_text("utf-8")
-    first, second = train(data, out, max_steps=30, resume=True)
+    first, second = train(small_data, out, max_steps=30, resume=True)
     assert (first.step, second.step) == (10, 30) and second.valid_loss < first.valid_loss

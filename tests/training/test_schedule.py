@@ -15,7 +15,7 @@ def test_minutes_become_a_step_count():
     assert schedule.rate(schedule.warmup) == 1 and 0 < schedule.rate(schedule.last - 1) < 0.01
 
 
-def test_a_time_limit_decides_the_length_of_the_run(data, tmp_path, monkeypatch):
+def test_a_time_limit_decides_the_length_of_the_run(small_data, tmp_path, monkeypatch):
     """On a clock that only steps move, by a second each. Without the limit there would be 100."""
     clock = SimpleNamespace(now=0.0, perf_counter=lambda: clock.now)
     update = Weights.update
@@ -26,5 +26,5 @@ def test_a_time_limit_decides_the_length_of_the_run(data, tmp_path, monkeypatch)
 
     monkeypatch.setattr("nlgtool.training.trainer.time", clock)
     monkeypatch.setattr(Weights, "update", slow_update)
-    last = train(data, tmp_path / "model", max_minutes=0.5, max_steps=100, decoder="pointer")[-1]
+    last = train(small_data, tmp_path / "model", max_minutes=0.5, max_steps=100, decoder="pointer")[-1]
     assert 20 <= last.step <= 30

@@ -30,14 +30,14 @@ def test_training_stops_when_validation_stops_improving(tmp_path):
     assert history[-1].step < 1000 and [entry.best for entry in history[-3:]] == [True, False, False]
 
 
-def test_a_diverged_run_is_not_saved_as_a_model(data, tmp_path):
+def test_a_diverged_run_is_not_saved_as_a_model(small_data, tmp_path):
     with pytest.raises(UserError, match="diverged"):
-        train(data, tmp_path / "model", max_steps=30, learning_rate=1000)
+        train(small_data, tmp_path / "model", max_steps=30, learning_rate=1000)
     assert not (tmp_path / "model").exists()
 
 
-def test_training_leaves_the_host_programs_state_alone(data, tmp_path):
+def test_training_leaves_the_host_programs_state_alone(small_data, tmp_path):
     before = torch.get_rng_state(), torch.get_num_threads()
-    train(data, tmp_path / "model", max_steps=2)
+    train(small_data, tmp_path / "model", max_steps=2)
     nlgtool.load(tmp_path / "model", hardware=FP32).generate({"name": "A"}, max_length=3)
     assert torch.equal(torch.get_rng_state(), before[0]) and torch.get_num_threads() == before[1]
