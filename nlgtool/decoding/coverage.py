@@ -42,11 +42,8 @@ class Coverage:
         """`urge` is held against each slot that is still untouched, so that the beam keeps fuller texts."""
         self._urge = urge
         self._touches_BW, self._untouched_BK = _bits([one.touching for one in duties], width + 1)
-        self._spends_BW, _ = _bits([one.single for one in duties], width + 1)
-        self._spent_BK, self._repeats_BK = (
-            np.zeros_like(self._untouched_BK),
-            np.zeros_like(self._untouched_BK),
-        )
+        self._spends_BW, singles_B1 = _bits([one.single for one in duties], width + 1)
+        self._spent_BK, self._repeats_BK = np.zeros_like(singles_B1), np.zeros(singles_B1.shape, np.int64)
 
     def costs(self, beams: Beams, parents_BN: Ids, tokens_BN: Ids) -> Floats:
         untouched_BN, _, repeats_BN = self._after(beams, np.arange(len(parents_BN)), parents_BN, tokens_BN)
@@ -68,14 +65,15 @@ class Coverage:
 
 def _bits(records: Sequence[Tokens], width: int) -> tuple[Ids, Ids]:
     """For each record and token, a bit for each slot that lists it; and for each record, all its bits."""
+    kind = np.min_scalar_type((1 << min(_TRACKED, max(map(len, records)))) - 1)
     slots = [
         (row, 1 << at, own) for row, some in enumerate(records) for at, own in enumerate(some[:_TRACKED])
     ]
     # One entry for each token of each slot.
     sizes = [len(own) for _, _, own in slots]
     rows = np.array([row for row, _, _ in slots], np.int64).repeat(sizes)
-    bits = np.array([bit for _, bit, _ in slots], np.int64).repeat(sizes)
-    bits_BW, all_B = np.zeros((len(records), width), np.int64), np.zeros(len(records), np.int64)
+    bits = np.array([bit for _, bit, _ in slots], kind).repeat(sizes)
+    bits_BW, all_B = np.zeros((len(records), width), kind), np.zeros(len(records), kind)
     tokens = np.fromiter(chain.from_iterable(own for _, _, own in slots), np.int64)
     np.bitwise_or.at(bits_BW.reshape(-1), rows * width + tokens, bits)
     np.bitwise_or.at(all_B, rows, bits)

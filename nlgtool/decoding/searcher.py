@@ -26,7 +26,7 @@ from nlgtool.runtime.products import remembered
 
 # What each field that is still unsaid costs, if several whole texts are wanted. One alone reads worse.
 _URGE = 0.5
-_PADDED_TOKENS = 25_000
+_PADDED_TOKENS = 8000  # With more, long records pad the others, and the encoder outgrows the caches.
 _REMEMBERED = 10_000
 
 

@@ -11,8 +11,9 @@ from nlgtool.grounding.facts import cells_of
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.terms import Cells, Term, value_key
 from nlgtool.phrasebook.book import Sentence
+from nlgtool.phrasebook.choices import Entry
 from nlgtool.phrasebook.composer import Composer
-from nlgtool.phrasebook.planner import Entry, Planner
+from nlgtool.phrasebook.planner import Planner
 
 _NOTHING = frozenset[str]()
 _EXAMPLES, _NAMED_ROWS = 6, 10

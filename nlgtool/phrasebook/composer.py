@@ -21,7 +21,8 @@ from nlgtool.grounding.findings import confidence, over_length, severity, untrie
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.terms import Cells
 from nlgtool.phrasebook.book import Sentence
-from nlgtool.phrasebook.planner import Entry, Plan, Planner, Trust
+from nlgtool.phrasebook.choices import Entry, Trust
+from nlgtool.phrasebook.planner import Plan, Planner
 from nlgtool.phrasebook.situations import Situation
 from nlgtool.phrasebook.templates import Filler, Template, has_a_stop
 from nlgtool.text.words import Span
@@ -102,7 +103,7 @@ class Composer:
     def sentences_for(self, record: Record) -> Iterator[tuple[Entry, str]]:
         """Each that applies to it, filled in."""
         row = self._row(record)
-        return ((entry, self._filled(entry, row)) for entry in self.planner.applicable(row.situation))
+        return ((entry, self._filled(entry, row)) for entry in self.planner.choices.applicable(row.situation))
 
     def _texts(self, row: _Row, dropped: frozenset[str]) -> Iterator[Output]:
         """The row's own text, then those that differ in every sentence that can, and then the rest."""

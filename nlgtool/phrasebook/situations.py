@@ -11,7 +11,6 @@ from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.terms import Cells
 
 _REMEMBERED_VALUES, _REMEMBERED_SITUATIONS = 1 << 15, 1 << 12
-_NO_CELLS = Cells({}, {})
 
 
 class Situation(NamedTuple):
@@ -28,6 +27,9 @@ class Situations:
         for condition in conditions:
             name, *others = condition.term.fields
             (self._of_two if others else self._by_field[name]).append(condition)
+        self._when_empty = [
+            one for own in self._by_field.values() for one in own if one.answer(Cells({}, {}))
+        ]
         self._answers = lru_cache(_REMEMBERED_VALUES)(self._answers_for)
         self._situation = lru_cache(_REMEMBERED_SITUATIONS)(self._situation_for)
 
@@ -41,9 +43,10 @@ class Situations:
         return _answers(own, Cells({name: value}, self._renderings)) if own else b""
 
     def _situation_for(self, names: tuple[str, ...], answers: tuple[bytes, ...], between: bytes) -> Situation:
-        given, met = dict(zip(names, answers, strict=True)), set(compress(self._of_two, between))
-        for name, own in self._by_field.items():
-            met.update(compress(own, given[name] if name in given else _answers(own, _NO_CELLS)))
+        met = set(compress(self._of_two, between))
+        met.update(one for one in self._when_empty if one.term.fields[0] not in names)
+        for name, own in zip(names, answers, strict=True):
+            met.update(compress(self._by_field.get(name, ()), own))
         return Situation(frozenset(names), frozenset(met))
 
 
