@@ -13,7 +13,7 @@ from nlgtool.drafting.table import Table
 from nlgtool.grounding.alignment import align_all
 from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.conditions import NO, YES, one_of
-from nlgtool.grounding.learn import aligned, sample_pairs
+from nlgtool.grounding.learn import sample_pairs, with_own_lists
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.sketching import sketches_of
 from nlgtool.grounding.terms import cell, value_key
@@ -55,7 +55,7 @@ def _misreads_an_answer(sentence: Sentence, answered: set[str], table: Table) ->
 def _guesses(table: Table, lexicon: Lexicon, answered: set[str]) -> Iterator[Sentence]:
     """Each has no value, and names a column that holds one yes, no, 0 or 1 in all its examples."""
     uses: dict[str, list[Record]] = defaultdict(list)
-    pairs = aligned(sample_pairs(table.examples), lexicon)
+    pairs = with_own_lists(sample_pairs(table.examples), lexicon)
     for (record, text), reading in zip(pairs, align_all(pairs, CompiledLexicon(lexicon)), strict=True):
         for sketch in (one for one in sketches_of(reading) if answered.issuperset(one.fields)):
             plain = sketch._replace(tokens=[replace(one, rendering=None) for one in sketch.tokens])

@@ -6,6 +6,8 @@ a model copies what it has never seen.
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import repeat
+from operator import add
 from typing import NamedTuple
 
 import msgspec
@@ -21,6 +23,7 @@ CODEC_FILE = "codec.json"
 # The columns of an encoded record: what the model reads, the id that copies it, its field, its features.
 WORD, COPY_ID, FIELD, FIRST_FEATURE = range(4)
 CHECKPOINT_ID = FIRST_FEATURE + len(FEATURES)  # This last column is there only with a checkpoint.
+_LACKING = -1
 _LEADING_MARKS, _TRAILING_MARKS = frozenset("$€£¥#"), frozenset(".!?%")
 _WIDE_MARKS = frozenset("。、，．：；！？「」『』（）【】")
 
@@ -79,17 +82,18 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
         return {name: index for index, name in enumerate(self.fields, 1)}
 
     def encode(self, source: Linearised) -> Encoded:
-        vocabulary, known, field_ids = self.vocabulary, self.vocabulary.ids, self.field_ids
-        size, ids, rows = len(vocabulary), dict[str, int](), list[tuple[int, ...]]()
-        for position, piece in enumerate(vocabulary.fold(source.pieces)):
-            word = known.get(piece)
-            copy_id = ids.setdefault(piece, size + position if word is None else word)
-            word = vocabulary.stand_in(piece) if word is None else word
-            field = field_ids.get(source.fields[position], 0)
-            rows.append((word, copy_id, field, *source.features[position]))
+        vocabulary, pieces = self.vocabulary, self.vocabulary.fold(source.pieces)
+        words, ids = list(map(vocabulary.ids.get, pieces, repeat(_LACKING))), dict[str, int]()
+        copy_ids, size = words.copy(), len(vocabulary)
+        for position, piece in enumerate(pieces):
+            if words[position] == _LACKING:
+                words[position] = vocabulary.stand_in(piece)
+                copy_ids[position] = ids.setdefault(piece, size + position)
+        columns = zip(words, copy_ids, map(self.field_ids.get, source.fields, repeat(0)), strict=True)
+        rows: list[tuple[int, ...]] = list(map(add, columns, source.features, strict=True))
         if tokens := self.checkpoint_tokens:
             rows = [(*row, tokens.ids(piece)[0]) for row, piece in zip(rows, source.pieces, strict=True)]
-        return Encoded(source, rows, ids)
+        return Encoded(source, rows, dict(zip(pieces, copy_ids, strict=True)))
 
     def target_ids(self, record: Encoded, pieces: Sequence[str]) -> list[int]:
         vocabulary, known = self.vocabulary, self.vocabulary.ids

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from nlgtool.collector import no_cycle_collection
 from nlgtool.config import TextSettings
 from nlgtool.data.record import Record
 from nlgtool.encoding.arrays import Pairs, Ragged, ragged_file
@@ -87,11 +88,10 @@ def build_corpus(
     folder: Path, train: Split, valid: Split, recipe: Recipe, observer: Observer, threads: int | None = None
 ) -> Corpus:
     """Validation pairs are repaired like the training pairs, so that their loss measures the same task."""
-    sample = train.sample()
+    sample = train.sample
     codec = _partial_codec([interpreted(record, recipe.lexicon) for record in sample], recipe)
-    repairer = Repairer([*sample, *valid.sample()], recipe.lexicon)
+    repairer = Repairer([*sample, *valid.sample], recipe.lexicon)
     invented = list(recombined(sample, repairer.compiled, recipe.text.recombine))
-    del sample
     maker = _ExampleMaker(codec, repairer, renumbering(recipe.tag_names, codec.tags), recipe)
     census, fields, sizes = Census(), set[str](), []
     with TemporaryFile(dir=folder) as waiting, (folder / REPAIRS_FILE).open("wb") as repairs:
@@ -156,6 +156,7 @@ class _ExampleMaker(NamedTuple):
     def training_chunk(self, chunk: Chunk) -> _ChunkExamples:
         return self.make(chunk.records(), seed=chunk.numbered_lines[0][0])
 
+    @no_cycle_collection()
     def make(self, records: Iterable[tuple[Record, TextTags | None]], seed: int) -> _ChunkExamples:
         lineariser, rng = self.codec.lineariser, random.Random(seed)
         examples, census, fields, repairs = list[Example](), Census(), set[str](), list[bytes]()
@@ -175,8 +176,9 @@ class _ExampleMaker(NamedTuple):
             texts = [example.sound_pieces if self.recipe.repair else example.pieces for example in own]
             census.count_record(in_records, texts, self.recipe.text.lowercase)
             examples += own
-        for example in examples:  # They are slow to pickle, and encoding does not need them.
-            example.source.entries.clear()
+            for example in own:  # They are large and slow to pickle, and encoding does not need them.
+                example.source.entries.clear()
+                example.source.slot_of.clear()
         return _ChunkExamples(pickle.dumps(examples), census, fields, b"".join(repairs))
 
     def _training_pairs(self, record: Record, rng: random.Random) -> Iterator[tuple[int, TrainingPair]]:
@@ -188,6 +190,7 @@ class _ExampleMaker(NamedTuple):
             if self.recipe.repair:
                 yield from ((number, TrainingPair(one)) for one in repairer.shortened(pair.reading, rng))
 
+    @no_cycle_collection()
     def held_out_chunk(self, chunk: Chunk) -> Pairs:
         """A text of which repair would leave nothing stays whole, so that there is always a loss."""
         lineariser, repairer, examples = self.codec.lineariser, self.repairer, []
@@ -208,6 +211,7 @@ class _ExampleMaker(NamedTuple):
         return tags_of if tags else None
 
 
+@no_cycle_collection()
 def _encoded(codec: Codec, examples: bytes) -> Pairs:
     return encode_examples(pickle.loads(examples), codec)  # Pickled by this very run, in a file with no name.
 

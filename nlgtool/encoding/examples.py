@@ -1,7 +1,9 @@
 """A training pair as pieces, and then as ids."""
 
 import random
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from nlgtool.encoding.arrays import IS_CLAIM, TAG, TOKEN, Pairs, Ragged
@@ -54,15 +56,19 @@ def disguised_example(
 
 def _stretches(tokens: Sequence[Token], reading: Reading, removable: Sequence[Span]) -> list[tuple[int, int]]:
     claims = [reading.span(start, end) for start, end, _ in merged_claims(reading.unsupported)]
-
-    def number_of(token: Token, spans: Sequence[Span]) -> int:
-        return next(
-            (n for n, (start, end) in enumerate(spans, 1) if token.start < end and start < token.end), 0
-        )
-
     removable = [(a, b) for a, b in removable if any(a <= start < b for start, _ in claims)]
-    numbers = ((number_of(token, removable), number_of(token, claims)) for token in tokens)
-    return [(cut or -(claim and claim + len(removable)), bool(claim)) for cut, claim in numbers]
+    numbers = zip(_numbered(tokens, removable), _numbered(tokens, claims), strict=True)
+    return [(cut or -(claim and claim + len(removable)), claim > 0) for cut, claim in numbers]
+
+
+def _numbered(tokens: Sequence[Token], spans: Sequence[Span]) -> list[int]:
+    """For each token, the first of the spans that it overlaps, counted from 1; or else 0."""
+    numbers = [0] * len(tokens)
+    for number, (start, end) in enumerate(spans, 1):
+        first = bisect_right(tokens, start, key=attrgetter("end"))
+        for at in range(first, bisect_left(tokens, end, key=attrgetter("start"))):
+            numbers[at] = numbers[at] or number
+    return numbers
 
 
 def target_columns(codec: Codec) -> int:

@@ -41,32 +41,31 @@ class Lineariser:
         left_out = (
             {} if placeholders.enabled and not placeholders.hides_values else indexed.compiled.lexicon.derived
         )
-        read = (at for at, name in enumerate(fields) if name not in left_out)
-        read = (at for at in read if not self._fields or fields[at] in self._fields)
+        known = self._fields
+        read = [at for at, name in enumerate(fields) if name not in left_out and (not known or name in known)]
         entries = placeholders.entries(indexed, read, disguised)
-        source = Linearised(
-            entries, [symbol(f"{field_name(record.act)}()")], [ACT_FIELD], [(0, 0, 0, 0)], [-1]
-        )
+        pieces, owners = [symbol(f"{field_name(record.act)}()")], [ACT_FIELD]
+        features, slot_of = [(0, 0, 0, 0)], [-1]
         seen: dict[tuple[str, str], int] = {}
         for index, entry in entries.items():
-            slot, field = indexed.slots[index], fields[index]
-            pieces = [*entry.symbols, *self.tokenizer.pieces(entry.shown)] if entry.shown else entry.symbols
-            seen[slot.field, field] = before = seen.get((slot.field, field), -1) + 1
-            occurrence = min(before, _LAST // 2) * 2 + (slot.field != field)
-            initial = _initial((entry.shown or slot.value)[:1]) if placeholders.enabled else 0
-            source.pieces.extend(pieces)
-            source.fields.extend([field] * len(pieces))
-            source.slot_of.extend([index] * len(pieces))
-            source.features.extend(_features(len(pieces), occurrence, initial))
-        return source
+            (name, value, _), field = indexed.slots[index], fields[index]
+            own = entry.symbols + self.tokenizer.pieces(entry.shown) if entry.shown else entry.symbols
+            seen[name, field] = before = seen.get((name, field), -1) + 1
+            initial = _initial((entry.shown or value)[:1]) if placeholders.enabled else 0
+            pieces += own
+            owners += [field] * len(own)
+            slot_of += [index] * len(own)
+            features += _features(len(own), before, name != field, initial)
+        return Linearised(entries, pieces, owners, features, slot_of)
 
     def target(self, source: Linearised, reading: Reading) -> list[Token]:
         return self.tokenizer.split(reading.text, place_symbols(reading, source.entries))
 
 
 @lru_cache(maxsize=1 << 12)
-def _features(tokens: int, occurrence: int, initial: int) -> list[tuple[int, int, int, int]]:
-    """For a key and its value's tokens."""
+def _features(tokens: int, before: int, is_subject: bool, initial: int) -> list[tuple[int, int, int, int]]:
+    """For a key and its value's tokens, when the record has had that key so many times `before`."""
+    occurrence = min(before, _LAST // 2) * 2 + is_subject
     inner = ((min(place, _LAST), min(tokens - place, _LAST), occurrence, 0) for place in range(1, tokens))
     return [(0, 0, occurrence, initial), *inner]
 

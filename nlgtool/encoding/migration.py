@@ -42,7 +42,7 @@ def read_lexicon(folder: Path) -> Lexicon:
     }
     wording = lexicon.wording if format == 3 else None
     corrected = msgspec.structs.replace(lexicon, fields=fields, wording=wording, derived={}, rules=[])
-    return merged(corrected, learn_lexicon(Split(train).sample()))
+    return merged(corrected, learn_lexicon(Split(train).sample))
 
 
 def _converted(folder: Path, format: int) -> Lexicon:

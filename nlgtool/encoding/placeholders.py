@@ -6,14 +6,15 @@ with several forms has a symbol for each.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from functools import cached_property
 
 import msgspec
 import regex
 
 from nlgtool.config import TextSettings
-from nlgtool.data.record import Record, Slot
+from nlgtool.data.record import Record
 from nlgtool.grounding.conditions import NO, YES
+from nlgtool.grounding.facts import AS_TYPED
 from nlgtool.grounding.indexed import IndexedRecord
 from nlgtool.grounding.lexicon import Field, Lexicon
 from nlgtool.grounding.reading import Reading
@@ -21,22 +22,21 @@ from nlgtool.grounding.terms import value_key
 from nlgtool.text.tokens import Token, symbol
 from nlgtool.text.words import BREAK, Span, occurrences, phrase_of, word_spans, words_of
 from nlgtool.thresholds import NEARLY_ALL
-from nlgtool.values.rendering import Typed
 
 _QUANTITY = regex.compile(r"[\d.,]+ ?(\p{L}{1,6})")
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, frozen=True, gc=False):
     """How the model sees one slot."""
 
     symbols: list[str]  # Its key, the symbols of its other forms, and hints at the words that agree with it.
     shown: str  # The words that follow, if any.
-    forms: dict[str, str] = {}  # What each symbol may be written out as.  # noqa: RUF012
+    forms: dict[str, str] = {}  # What each symbol may be written out as.
     replaces: bool = False  # Whether training texts have the symbols in the value's place.
     usual: bool = False
 
 
-class Placeholders(msgspec.Struct, frozen=True):
+class Placeholders(msgspec.Struct, frozen=True, dict=True):
     enabled: bool = False
     # Fields whose unusual values the model never reads, so that it can neither memorise nor misspell them.
     opaque: tuple[str, ...] = ()
@@ -52,13 +52,16 @@ class Placeholders(msgspec.Struct, frozen=True):
         self, indexed: IndexedRecord, slots: Iterable[int], disguised: int | None = None
     ) -> dict[int, Entry]:
         """The slot numbered `disguised` is treated as unusual, to show a model how to handle new values."""
-        entries, counts, keys = dict[int, Entry](), Counter[str](), dict[str, str]()
+        entries: dict[int, Entry] = {}
+        counts: dict[str, int] = {}
+        keys: dict[str, str] = {}
         for index in slots:
             field, value, _ = indexed.slots[index]
-            usual = None if index == disguised else self.spellings.get(field, {}).get(value_key(value))
-            is_literal = self._is_literal(indexed.slots[index])
+            spellings = None if index == disguised else self.spellings.get(field)
+            usual = spellings.get(value_key(value)) if spellings else None
+            is_literal = self._is_literal(field, value)
             if not self.enabled:
-                entries[index] = Entry([symbol(field)], Typed().write(value))
+                entries[index] = Entry([symbol(field)], AS_TYPED.write(value))
             elif self.hides_values and not is_literal and (usual or not value):
                 entries[index] = Entry([symbol(f"{field} = {value_key(usual or '')}")], "")
             else:
@@ -66,17 +69,21 @@ class Placeholders(msgspec.Struct, frozen=True):
                 replaces = is_literal and not (usual and self._is_spelled_out(indexed, index))
                 # Among triples and acts, equal values are one thing. In a row they are a coincidence.
                 if not (name := keys.get(value) if replaces and not indexed.is_row else None):
-                    counts[field] += 1
+                    counts[field] = counts.get(field, 0) + 1
                     name = field if counts[field] == 1 else f"{field} #{counts[field]}"
                     if replaces:
                         keys[value] = name
-                entries[index] = self._entry(indexed, index, name, usual, replaces)
+                entries[index] = self._entry(indexed, index, name, usual, replaces, is_literal)
         return entries
 
-    def _is_literal(self, slot: Slot) -> bool:
+    @cached_property
+    def _opaque(self) -> frozenset[str]:
+        return frozenset(self.opaque)
+
+    def _is_literal(self, field: str, value: str) -> bool:
         """Whether the slot's key may be written out as its value. No text should say "yes" for a flag."""
-        is_reworded = slot.field in self.flags or value_key(slot.value) in self.reworded.get(slot.field, ())
-        return bool(slot.value) and not is_reworded
+        is_reworded = field in self.reworded and value_key(value) in self.reworded[field]
+        return bool(value) and not is_reworded and field not in self.flags
 
     def _is_spelled_out(self, indexed: IndexedRecord, slot: int) -> bool:
         """Of a usual value. One common word is better learned as a word, with its case and its article."""
@@ -85,18 +92,25 @@ class Placeholders(msgspec.Struct, frozen=True):
         return not is_typed and (self.spells_usual or len(indexed.phrases[slot]) < 2)
 
     def _entry(
-        self, indexed: IndexedRecord, slot: int, name: str, usual: str | None, replaces: bool
+        self,
+        indexed: IndexedRecord,
+        slot: int,
+        name: str,
+        usual: str | None,
+        replaces: bool,
+        is_literal: bool,
     ) -> Entry:
-        (field, value, _), (first, *others) = indexed.slots[slot], indexed.forms[slot]
-        forms, hints = {symbol(name): first.text}, []
+        (field, value, _), own = indexed.slots[slot], indexed.forms[slot]
+        forms, hints = {symbol(name): own[0].text}, []
         if replaces and not self.hides_values:
-            forms |= {symbol(f"{name} ~{form.rendering}"): form.text for form in others}
-            words = ((one.offset, one.chooser.choose(value)) for one in indexed.fields[slot].hints)
-            hints = [symbol(f"{offset:+} {word}") for offset, word in words if word]
-        is_hidden = replaces and usual is None and (field in self.opaque or self.hides_values)
-        shown = self._unit_of(value) if is_hidden else Typed().write(usual or value)
-        written = forms if self._is_literal(indexed.slots[slot]) else {}
-        return Entry([*forms, *hints], shown, written, replaces, usual is not None)
+            for form in own[1:]:
+                forms[symbol(f"{name} ~{form.rendering}")] = form.text
+            for hint in indexed.fields[slot].hints:
+                if word := hint.chooser.choose(value):
+                    hints.append(symbol(f"{hint.offset:+} {word}"))
+        is_hidden = replaces and usual is None and (field in self._opaque or self.hides_values)
+        shown = self._unit_of(value) if is_hidden else AS_TYPED.write(usual or value)
+        return Entry([*forms, *hints], shown, forms if is_literal else {}, replaces, usual is not None)
 
     def _unit_of(self, value: str) -> str:
         quantity = self.shows_units and value[0].isdecimal() and _QUANTITY.fullmatch(value)
@@ -160,12 +174,12 @@ def place_symbols(reading: Reading, entries: dict[int, Entry]) -> list[Token]:
     for start, end, slot, _ in reading.mentions:
         if (entry := entries.get(slot)) and entry.replaces:
             # A usual value's words may be learned, so it is replaced only where the text has it exactly.
-            found = list(_forms_in(reading, range(start, end), entry))
-            exact = [
-                token for token in found if reading.text[token.start : token.end] == entry.forms[token.piece]
-            ]
             is_spelled = entry.usual and not reading.indexed.fields[slot].is_numeric
-            best = max(exact if exact or is_spelled else found, key=lambda t: t.end - t.start, default=None)
+            best, best_fit = None, (is_spelled, 0)
+            for token in _forms_in(reading, range(start, end), entry):
+                is_exact = reading.text[token.start : token.end] == entry.forms[token.piece]
+                if (fit := (is_exact, token.end - token.start)) > best_fit:
+                    best, best_fit = token, fit
             if best and (not placed or placed[-1].end <= best.start):
                 placed.append(best)
     return placed

@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from nlgtool.files import read_lines
 from nlgtool.parallel import chunked
 
 _CHUNK_RECORDS, _CHUNK_BYTES = 5000, 8_000_000
+_SAMPLE_BYTES = 8_000_000
 
 
 class Chunk(NamedTuple):
@@ -50,14 +52,20 @@ class Split:
 
     def part(self, fraction: float, at_most: int | None) -> Split:
         """Records are drawn in one order, so that a smaller part lies within a larger one."""
-        indices = [index for index, _ in self._lines()]
+        return self._part([index for index, _ in self._lines()], fraction, at_most)
+
+    def _part(self, indices: list[int], fraction: float, at_most: int | None = None) -> Split:
         count = min(math.ceil(fraction * len(indices)), at_most or len(indices))
         return replace(self, chosen=frozenset(random.Random(0).sample(indices, len(indices))[:count]))
 
+    @cached_property
     def sample(self) -> list[Record]:
         """All the records, or as many as can be learned from in bounded time and memory."""
-        size = sum(len(line) for _, line in self._lines())
-        return list(self.part(min(1, _CHUNK_BYTES / max(1, size)), None).records())
+        indices, size = [], 0
+        for index, line in self._lines():
+            indices.append(index)
+            size += len(line)
+        return list(self._part(indices, min(1, _SAMPLE_BYTES / max(1, size))).records())
 
     def _lines(self) -> Iterator[tuple[int, str]]:
         lines = enumerate(filter(str.strip, read_lines(self.path)))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from nlgtool.data.record import SUBJECT, Pair
 from nlgtool.grounding.compiled import CompiledLexicon, key_words
-from nlgtool.grounding.indexed import IndexedRecord, index_all
+from nlgtool.grounding.indexed import IndexedRecord, index_each
 from nlgtool.grounding.matching import Match
 from nlgtool.grounding.reading import Mention, Reading, UnsupportedClaim, surroundings
 from nlgtool.text.words import BREAK, Words, contains, is_number, words_of
@@ -19,51 +19,63 @@ _HEADING_ODDS, _UNSEEN_HABIT, _REPEATED, _REPEATED_UNUSUALLY = 2.0, 0.01, 0.5, 0
 
 
 def align_all(pairs: Sequence[Pair], compiled: CompiledLexicon, in_part: bool = True) -> list[Reading]:
-    indexes = zip(index_all(pairs, compiled), pairs, strict=True)
-    return [align(indexed, text, in_part) for indexed, (_, text) in indexes]
+    return [align(indexed, text, in_part) for indexed, text in index_each(pairs, compiled)]
 
 
 def align(indexed: IndexedRecord, text: str, in_part: bool = True) -> Reading:
     """With `in_part`, most of a value's words state it too."""
     words = words_of(plain := indexed.plain(text))
-    matches = list(indexed.compiled.matcher.matches(words, indexed.by_first_word))
+    matches = list(indexed.compiled.matcher.matches(words, indexed.by_first_word, indexed.own_phrases))
     reading = Reading(indexed, text, plain, words, matches, [], [], set(), [], [])
     if indexed.codes and text != text.lower():  # The state IN is not the word "in".
-        matches[:] = [
-            m for m in matches if m.own[:1] not in indexed.codes or reading.written[m.start].isupper()
-        ]
+        codes = (one for one in matches if one.own and one.own[0] in indexed.codes)
+        words_alike = [one for one in codes if not reading.written[one.start].isupper()]
+        matches[:] = [one for one in matches if one not in words_alike]
     if indexed.is_row and indexed.compiled.has_constants:
         matches[:] = _without_constants(indexed, words, matches)
-    names = (match for match in matches if match.own and indexed.fields[match.own[0]].names)
-    in_names = {place for name in names for place in range(name.start, name.end)}
-    supported, taken = [], set[int]()
-    for match in matches:
-        if not match.own and not in_names.isdisjoint(range(match.start, match.end)):
-            continue
-        if slots := _slots_for(indexed, match):
-            supported.append((match, slots))
-        elif match.meaning:
-            if _is_part_of_a_value(indexed, words[match.start : match.end]):
-                continue
-            reading.unsupported.append(UnsupportedClaim(match.start, match.end, match.meaning))
-        taken.update(range(match.start, match.end))
-    reading.loose = [place for place in range(len(words)) if place not in taken]
-    _assign(indexed, reading, supported)
+    _assign(indexed, reading, _supported(indexed, reading))
     if in_part and len(reading.stated) < len(indexed.slots):
         _find_parts(indexed, reading)
-    strays = [place for place in reading.loose if _strays(indexed, reading, place)]
-    # Beside an unknown name, a known value with a capital is a part of that name.
-    unknown = (
-        {place for place in strays if reading.has_inner_capital(place)} if reading.unsupported else set()
-    )
-    for index, (start, end, _) in enumerate(reading.unsupported):
-        if not unknown.isdisjoint((start - 1, end)) and reading.has_inner_capital(start):
-            reading.unsupported[index] = UnsupportedClaim(start, end)
-    reading.unsupported = sorted(
-        reading.unsupported + [UnsupportedClaim(place, place + 1) for place in strays]
-    )
+    _add_strays(indexed, reading)
     reading.mentions.sort()
     return reading
+
+
+def _supported(indexed: IndexedRecord, reading: Reading) -> list[tuple[Match, Sequence[int]]]:
+    """The matches with the slots that each may state. The reading gets the others, and the loose words."""
+    supported, taken, in_names = [], set[int](), set[int]()
+    for start, end, own, _, _ in reading.matches:
+        if own and indexed.fields[own[0]].names:
+            in_names.update(range(start, end))
+    for match in reading.matches:
+        start, end, own, meaning, _ = match
+        if not own and in_names and not in_names.isdisjoint(range(start, end)):
+            continue
+        if slots := _slots_for(indexed, match) if meaning else own:
+            supported.append((match, slots))
+        elif meaning:
+            if _is_part_of_a_value(indexed, reading.words[start:end]):
+                continue
+            reading.unsupported.append(UnsupportedClaim(start, end, meaning))
+        taken.update(range(start, end))
+    reading.loose = [place for place in range(len(reading.words)) if place not in taken]
+    return supported
+
+
+def _add_strays(indexed: IndexedRecord, reading: Reading) -> None:
+    words, claims = reading.words, reading.unsupported
+    foreign = [
+        place for place in reading.loose if words[place] not in indexed.words and words[place] != BREAK
+    ]
+    if not (strays := [place for place in foreign if _strays(indexed, reading, place)]):
+        return
+    # Beside an unknown name, a known value with a capital is a part of that name.
+    unknown = {place for place in strays if reading.has_inner_capital(place)} if claims else set()
+    for index, (start, end, _) in enumerate(claims):
+        if not unknown.isdisjoint((start - 1, end)) and reading.has_inner_capital(start):
+            claims[index] = UnsupportedClaim(start, end)
+    claims += [UnsupportedClaim(place, place + 1) for place in strays]
+    claims.sort()
 
 
 def _without_constants(indexed: IndexedRecord, words: Words, matches: list[Match]) -> list[Match]:
@@ -72,7 +84,9 @@ def _without_constants(indexed: IndexedRecord, words: Words, matches: list[Match
     constants = [
         one for one in single if is_number(words[one.start]) and _is_wording(indexed, words, one.start)
     ]
-    elsewhere = {slot for one in matches if one not in constants for slot in one.own} if constants else ()
+    if not constants:
+        return matches
+    elsewhere = {slot for one in matches if one not in constants for slot in one.own}
     owed = set(indexed.required).difference(elsewhere)
     return [one for one in matches if one not in constants or owed.intersection(one.own)]
 
@@ -82,8 +96,6 @@ def _is_wording(indexed: IndexedRecord, words: Words, place: int) -> bool:
 
 
 def _slots_for(indexed: IndexedRecord, match: Match) -> Sequence[int]:
-    if not match.meaning:
-        return match.own
     meant = [slot for category in match.meaning for slot in indexed.categories.get(category, ())]
     return list(dict.fromkeys((*meant, *match.own)))
 
@@ -109,8 +121,9 @@ def _assign(indexed: IndexedRecord, reading: Reading, supported: list[tuple[Matc
             reading.repeated.append(mention)
         used[slot] = match
         reading.mentions.append(mention)
-        also = (other for other in slots if other == slot or _can_share(indexed, other))
-        reading.stated.update(other for other in also if (other, phrase) not in indexed.fragments)
+        for other in slots:
+            if (other == slot or _can_share(indexed, other)) and (other, phrase) not in indexed.fragments:
+                reading.stated.add(other)
 
 
 def _likeliest(
@@ -151,22 +164,21 @@ def _is_category(indexed: IndexedRecord, slot: int) -> bool:
 
 def _find_parts(indexed: IndexedRecord, reading: Reading) -> None:
     """Values of which half or more of the telling words stand somewhere, as in a shortened name."""
+    words, common = reading.words, indexed.compiled.common_words
     places: dict[str, list[int]] = defaultdict(list)
-    for place in reading.loose if indexed.compiled.lexicon.complete else range(len(reading.words)):
-        places[indexed.uninflected(reading.words[place])].append(place)
-    for slot in set(range(len(indexed.slots))) - reading.stated:
-        field, telling = (
-            indexed.fields[slot],
-            set(indexed.phrases[slot]) - indexed.compiled.common_words - {BREAK},
-        )
-        if (
-            not indexed.phrases[slot]
-            and indexed.slots[slot].value
-            and indexed.forms[slot][0].text in reading.text
-        ):
+    for place in reading.loose if indexed.compiled.lexicon.complete else range(len(words)):
+        places[indexed.uninflected(words[place])].append(place)
+    used = places.keys() - common - {BREAK}
+    for slot, phrase in enumerate(indexed.phrases):
+        if slot in reading.stated:
+            continue
+        if not phrase and indexed.slots[slot].value and indexed.forms[slot][0].text in reading.text:
             reading.stated.add(slot)
-        found = [word for word in telling if word in places]
-        if not found or field.flag or (field.is_list and len(found) < len(telling)):
+        if used.isdisjoint(phrase):
+            continue
+        field, telling = indexed.fields[slot], set(phrase) - common - {BREAK}
+        found = telling & used
+        if field.flag or (field.is_list and len(found) < len(telling)):
             continue
         if indexed.is_row and field.kinds == ["date"] and len(found) < len(telling):
             continue
@@ -178,8 +190,6 @@ def _find_parts(indexed: IndexedRecord, reading: Reading) -> None:
 
 def _strays(indexed: IndexedRecord, reading: Reading, place: int) -> bool:
     compiled, word = indexed.compiled, reading.words[place]
-    if word in indexed.words or word == BREAK:
-        return False
     if is_number(word):
         return not _is_wording(indexed, reading.words, place)
     if reading.has_inner_capital(place):

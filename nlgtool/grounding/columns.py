@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby, permutations
+from itertools import permutations
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -81,8 +82,11 @@ def _cells(record: Record) -> list[tuple[str, str]]:
     """A row's several values under one key may be a list."""
     if not record.is_row:
         return [slot[:2] for slot in record.slots()]
-    groups = groupby(record.facts, key=lambda fact: fact.key)
-    return [(field_name(key), ITEM_MARK.join(fact.value for fact in facts)) for key, facts in groups]
+    cells, last = list[tuple[str, str]](), None
+    for key, value, _ in record.facts:
+        cells.append((field_name(key), f"{cells.pop()[1]}{ITEM_MARK}{value}" if key == last else value))
+        last = key
+    return cells
 
 
 def _typed(cells: list[tuple[str, Record, str]], is_rendered: bool) -> Field:
@@ -103,7 +107,8 @@ def _typed(cells: list[tuple[str, Record, str]], is_rendered: bool) -> Field:
 
 
 def _sighting(value: str, record: Record, text: str) -> Sighting:
-    others = {slot.value for slot in record.slots()} - {value, "", *value.split(ITEM_MARK)}
+    written = {other for fact in record.facts for other in fact[1:] if other in text}
+    others = written - {value, "", *value.split(ITEM_MARK)}
     return Sighting(value, text, [span for other in others for span in spans_of(other, text)])
 
 
@@ -130,36 +135,50 @@ def habits_of(readings: Sequence[Reading]) -> dict[str, dict[str, float]]:
 
 def profiled_fields(readings: Sequence[Reading], lexicon: Lexicon) -> dict[str, Field]:
     """Whether each holds names, categories or flags, and which of its values are usual."""
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    verbatim: dict[str, Counter[str]] = defaultdict(Counter)
-    holders: Counter[str] = Counter()
-    for reading in readings:
-        holders.update({slot.field for slot in reading.indexed.slots})
-        for index, (name, value, _) in enumerate(reading.indexed.slots):
-            counts[name][value_key(value)] += 1
-            verbatim[name][value_key(value)] += index in reading.stated
-    personal, fields = personal_values(readings), dict(lexicon.fields)
-    for name in counts:
+    holders = Counter(name for one in readings for name in {slot.field for slot in one.indexed.slots})
+    personal, fields, is_column = personal_values(readings), dict(lexicon.fields), readings[0].indexed.is_row
+    for name, uses in _uses_by_field(readings).items():
+        counts = Counter(use.key for use in uses)
+        verbatim = Counter(use.key for use in uses if use.is_stated)
         fields[name] = replace(fields[name], held=round(holders[name] / len(readings), 3))
-        if len(counts[name]) == 2 and readings[0].indexed.is_row:
-            verbatim[name] -= Counter(dict.fromkeys(_everyday_words(name, readings), len(readings)))
-        usual = [key for key, n in counts[name].most_common() if n >= USUAL and (name, key) not in personal]
-        _profile(fields[name], usual, counts[name], verbatim[name], readings[0].indexed.is_row)
+        if len(counts) == 2 and is_column:
+            verbatim -= Counter(dict.fromkeys(_everyday_words(uses), len(readings)))
+        usual = [key for key, n in counts.most_common() if n >= USUAL and (name, key) not in personal]
+        _profile(fields[name], usual, counts, verbatim, is_column)
     return fields
+
+
+class _Use(NamedTuple):
+    """One value of a field, in one pair."""
+
+    key: str
+    is_stated: bool
+    reading: Reading
+
+
+def _uses_by_field(readings: Sequence[Reading]) -> dict[str, list[_Use]]:
+    uses: dict[str, list[_Use]] = defaultdict(list)
+    for reading in readings:
+        for slot, (name, value, _) in enumerate(reading.indexed.slots):
+            uses[name].append(_Use(value_key(value), slot in reading.stated, reading))
+    return uses
 
 
 def steering_fields(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[str]:
     """Those that no words state, and on which most words depend, as they do on a column for the language."""
-    for name in (name for name, field in lexicon.fields.items() if field.closed and len(field.phrases) > 1):
-        texts: dict[str, list[set[str]]] = {value: [] for value in lexicon.fields[name].phrases}
-        written = 0
-        for reading in readings:
-            for slot, (field, value, _) in enumerate(reading.indexed.slots):
-                if field == name and value_key(value) in texts:
-                    texts[value_key(value)].append(set(reading.words) - reading.indexed.value_words - {BREAK})
-                    written += 1 if slot in reading.stated else -1
-        if written < 0 and min(_dependent_shares(list(texts.values()))) >= _MOST_WORDS:
-            yield name
+    uses = _uses_by_field(readings)
+    for name, field in lexicon.fields.items():
+        usual = [use for use in uses.get(name, ()) if use.key in field.phrases]
+        if (
+            field.closed
+            and len(field.phrases) > 1
+            and sum(use.is_stated for use in usual) < HALF * len(usual)
+        ):
+            texts: dict[str, list[set[str]]] = {value: [] for value in field.phrases}
+            for key, _, reading in usual:
+                texts[key].append(set(reading.words) - reading.indexed.value_words - {BREAK})
+            if min(_dependent_shares(list(texts.values()))) >= _MOST_WORDS:
+                yield name
 
 
 def _dependent_shares(groups: list[list[set[str]]]) -> Iterator[float]:
@@ -172,12 +191,11 @@ def _dependent_shares(groups: list[list[set[str]]]) -> Iterator[float]:
         yield inside[evidence > 0].sum() / max(1, inside.sum())
 
 
-def _everyday_words(name: str, readings: Sequence[Reading]) -> Iterator[str]:
-    """Those of its two values that the other's texts use as much: 是 is both "yes" and "is"."""
+def _everyday_words(uses: Sequence[_Use]) -> Iterator[str]:
+    """Those of a field's two values that the other's texts use as much: 是 is both "yes" and "is"."""
     texts: dict[str, list[Words]] = defaultdict(list)
-    for reading in readings:
-        for slot in (slot for slot in reading.indexed.slots if slot.field == name):
-            texts[value_key(slot.value)].append(reading.words)
+    for use in uses:
+        texts[use.key].append(use.reading.words)
     for value, other in permutations(texts):
         if len(phrase := phrase_of(value)) == 1:
             own, others = (fmean(words.count(phrase[0]) for words in texts[key]) for key in (value, other))

@@ -1,8 +1,8 @@
 """A lexicon as the tables that aligning a text needs, whatever its record."""
 
 from functools import lru_cache
-from typing import NamedTuple
 
+import msgspec
 import regex
 
 from nlgtool.grounding.conditions import Condition
@@ -16,16 +16,17 @@ from nlgtool.values.markup import masked
 _REMEMBERED_VALUES = 1 << 14
 _ALWAYS = 0.99  # A field that so many records hold, and so many texts state, is essential.
 _LONGEST_CODE = 3  # In letters.
+_CAMEL_JOINT = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})")
 
 
-class KnownValue(NamedTuple):
+class KnownValue(msgspec.Struct, frozen=True, gc=False):
     """What is known of one value of one field, whatever its record."""
 
     field: Field
     category: Category
     phrase: Words
     forms: list[Form]
-    spellings: list[tuple[Words, bool]]  # The words that stand for it, and whether they state it.
+    spellings: tuple[tuple[Words, bool], ...]  # The words that stand for it, and whether they state it.
     is_required: bool
     is_a_code: bool
 
@@ -69,6 +70,10 @@ class CompiledLexicon:
             self._answers[key] = condition.answer(cells_with(given, self.lexicon))
         return self._answers[key]
 
+    def __reduce__(self) -> tuple[type[CompiledLexicon], tuple[Lexicon]]:
+        """The tables are quicker to make again than to send to a worker."""
+        return CompiledLexicon, (self.lexicon,)
+
     def is_usual(self, words: Words, place: int, headings: set[str]) -> bool:
         """Whether any record's text may have the word there.
 
@@ -90,28 +95,22 @@ class CompiledLexicon:
 
     def _value(self, name: str, value: str) -> KnownValue:
         field = self.lexicon.fields.get(name, self.unseen_field)
-        key, forms = field.key_for(value), forms_of(value, field, self.escapes)
-        states = {phrase_of(value): True}
-        for form in forms:
-            plain = masked(form.text, [form.text] if "=" in form.text else ()) if self.escapes else form.text
-            states.setdefault(phrase_of(plain), form.states)
-        is_only_reworded = field.flag and (key in field.phrases or name in self.lexicon.derived)
-        can_be_found = (value and key not in field.reworded) or self.matcher.phrases_for.get((name, key))
-        return KnownValue(
-            field,
-            (name, key),
-            phrase_of(value),
-            forms,
-            spellings=[] if is_only_reworded else [entry for entry in states.items() if entry[0]],
-            is_required=field.required and bool(can_be_found),
-            is_a_code=all(map(_is_a_code, forms)),
+        key, forms, phrase = field.key_for(value), forms_of(value, field, self.escapes), phrase_of(value)
+        states, is_a_code = {phrase: True}, True
+        for text, _, is_stating, _ in forms:
+            plain = masked(text, [text] if "=" in text else ()) if self.escapes else text
+            if plain != value:
+                states.setdefault(phrase_of(plain), is_stating)
+            is_a_code = is_a_code and len(text) <= _LONGEST_CODE and text.isupper() and text.isalpha()
+        states.pop((), None)
+        if field.flag and (key in field.phrases or name in self.lexicon.derived):  # It is only reworded.
+            states.clear()
+        is_required = field.required and bool(
+            (value and key not in field.reworded) or self.matcher.phrases_for.get((name, key))
         )
-
-
-def _is_a_code(form: Form) -> bool:
-    return len(form.text) <= _LONGEST_CODE and form.text.isupper() and form.text.isalpha()
+        return KnownValue(field, (name, key), phrase, forms, tuple(states.items()), is_required, is_a_code)
 
 
 @lru_cache(maxsize=1 << 14)
 def key_words(key: str) -> Words:
-    return phrase_of(regex.sub(r"(?<=\p{Ll})(?=\p{Lu})", " ", key))
+    return phrase_of(_CAMEL_JOINT.sub(" ", key))

@@ -4,16 +4,18 @@
 the corpus makes too. Junctions are judged by trigram counts.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby, islice, pairwise, product
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice, pairwise, product
+from operator import itemgetter
 from typing import NamedTuple
 
 from nlgtool.grounding.indexed import IndexedRecord
 from nlgtool.grounding.matching import NEGATION_REACH
 from nlgtool.grounding.reading import Reading, UnsupportedClaim
-from nlgtool.text.tokens import Token, Tokenizer, symbol
-from nlgtool.text.words import BREAK, Span
+from nlgtool.text.tokens import Tokenizer, symbol
+from nlgtool.text.words import BREAK, Span, spans_in
 from nlgtool.thresholds import HALF
 from nlgtool.values.markup import TAG, references_in, unbalanced, without_empty_elements, without_references
 
@@ -24,6 +26,7 @@ _COST_OF_A_TOKEN = 0.8  # What a junction is worth for each sound token that it 
 _TOKENIZER = Tokenizer()
 _EDGE = symbol("edge")
 _COMMAS, _STOPS = frozenset(",;、，；،؛"), frozenset((*".!?。！？।॥؟۔።", _EDGE))
+_CLAUSE_STARTS, _CLAUSE_ENDS = _COMMAS | {"("}, _COMMAS | _STOPS | {")"}
 
 
 class Cut(NamedTuple):
@@ -32,28 +35,28 @@ class Cut(NamedTuple):
 
 
 class _SentenceTokens(NamedTuple):
-    tokens: list[Token]  # Between two edges on each side, and with each open value as its field.
-    kept: set[int]  # The tokens that no cut may take.
+    pieces: list[str]  # Between two edges on each side, and with each open value as its field.
+    spans: list[Span]
+    kept: list[int]  # The tokens that no cut may take.
 
 
 class Cutter:
-    def __init__(self, readings: Sequence[Reading]):
-        self._counts: Counter[tuple[str, ...]] = Counter()
-        held, claimed = Counter[str](), Counter[str]()
+    def __init__(self, readings: Iterable[Reading]):
+        references, texts = Counter[str](), 0
+        counts, held, claimed = Counter[tuple[str, ...]](), Counter[str](), Counter[str]()
         for reading in readings:
+            texts += 1
+            references.update(references_in(reading.text))
             held.update(fields := {slot.field for slot in reading.indexed.slots})
             claimed.update({claim.meaning[0][0] for claim in reading.unsupported if claim.meaning} - fields)
             for sentence in reading.sentences:
-                pieces = [token.piece for token in _tokens(reading, sentence, ()).tokens]
-                self._counts.update(pairwise(pieces))
-                self._counts.update(zip(pieces, pieces[1:], pieces[2:], strict=False))
-        references = Counter(one for reading in readings for one in references_in(reading.text))
-        self._usual_references = {one for one, count in references.items() if count > HALF * len(readings)}
+                pieces = _tokens(reading, sentence, ()).pieces
+                counts.update(chain(pairwise(pieces), zip(pieces, pieces[1:], pieces[2:], strict=False)))
+        self._counts = {run: count for run, count in counts.items() if count > 1}  # Once is no evidence.
+        self._usual_references = {one for one, count in references.items() if count > HALF * texts}
         # A known value that the record lacks is better added to the record, unless a model would then
         # never see how to leave its field out.
-        self._everywhere = {
-            name for name, count in claimed.items() if count > HALF * (len(readings) - held[name])
-        }
+        self._everywhere = {name for name, count in claimed.items() if count > HALF * (texts - held[name])}
 
     def supported(self, reading: Reading) -> Cut:
         """A sentence goes whole if it has no fact, or, unless it has them all, more strays than facts."""
@@ -111,49 +114,51 @@ class Cutter:
         self, reading: Reading, sentence: range, unwanted: Collection[UnsupportedClaim]
     ) -> Iterator[Span]:
         """At most one between each two facts."""
-        tokens, kept = _tokens(reading, sentence, unwanted)
-        spans = [reading.span(claim.start, claim.end) for claim in unwanted]
-        marked = [any(token.start < end and start < token.end for start, end in spans) for token in tokens]
-        for is_kept, run in groupby(range(len(tokens)), key=kept.__contains__):
-            gap = list(run)
-            if not is_kept and (inside := [index for index in gap if marked[index]]):
-                starts = range(inside[0], max(gap[0], inside[0] - _FURTHEST) - 1, -1)
-                ends = range(inside[-1] + 1, min(gap[-1], inside[-1] + _FURTHEST) + 2)
-                cuts = self._smooth_cuts(tokens, starts, ends) + _clause(tokens, gap, inside)
-                spans_of_cuts = ((tokens[start].start, tokens[end - 1].end) for start, end in cuts)
+        pieces, spans, kept = _tokens(reading, sentence, unwanted)
+        going = [reading.span(claim.start, claim.end) for claim in unwanted]
+        marked = sorted(at for start, end in going for at in _overlapping(spans, start, end))
+        for before, after in pairwise(kept):
+            if inside := [at for at in marked if before < at < after]:
+                starts = range(inside[0], max(before + 1, inside[0] - _FURTHEST) - 1, -1)
+                ends = range(inside[-1] + 1, min(after - 1, inside[-1] + _FURTHEST) + 2)
+                cuts = self._smooth_cuts(pieces, starts, ends) + _clause(pieces, before + 1, after, inside)
+                spans_of_cuts = ((spans[start][0], spans[end - 1][1]) for start, end in cuts)
                 yield from islice((span for span in spans_of_cuts if _is_closed(reading.text, span)), 1)
 
-    def _smooth_cuts(self, tokens: Sequence[Token], starts: range, ends: range) -> list[tuple[int, int]]:
-        """The cuts that leave a junction which the corpus makes too, best first."""
-        pieces, scores = [token.piece for token in tokens], {}
+    def _smooth_cuts(self, pieces: Sequence[str], starts: range, ends: range) -> list[tuple[int, int]]:
+        """The cuts that leave a junction which the corpus makes too, best first.
+
+        Its probability is the smaller of P(third | first two) and P(second | last two).
+        """
+        counts, scores = self._counts, {}
         for start, end in product(starts, ends):
-            probability = self._junction_probability(*pieces[start - 2 : start], *pieces[end : end + 2])
-            if probability > _LEAST_LIKELY_JUNCTION:
-                scores[start, end] = probability * _COST_OF_A_TOKEN ** (end - start)
+            a, b, c, d = pieces[start - 2], pieces[start - 1], pieces[end], pieces[end + 1]
+            if (forward := counts.get((a, b, c))) and (backward := counts.get((b, c, d))):
+                probability = min(forward / counts[a, b], backward / counts[c, d])
+                if probability > _LEAST_LIKELY_JUNCTION:
+                    scores[start, end] = probability * _COST_OF_A_TOKEN ** (end - start)
         return sorted(scores, key=scores.__getitem__, reverse=True)
 
-    def _junction_probability(self, *pieces: str) -> float:
-        """The smaller of P(third | first two) and P(second | last two). Once is no evidence."""
-        forward, backward = self._counts[pieces[:3]], self._counts[pieces[1:]]
-        if min(forward, backward) < 2:
-            return 0.0
-        return min(forward / self._counts[pieces[:2]], backward / self._counts[pieces[2:]])
+
+def _overlapping(spans: Sequence[Span], start: int, end: int) -> range:
+    return range(bisect_right(spans, start, key=itemgetter(1)), bisect_left(spans, end, key=itemgetter(0)))
 
 
-def _clause(tokens: Sequence[Token], gap: list[int], inside: list[int]) -> list[tuple[int, int]]:
-    """Brackets around these tokens, or else all from the comma before them to the next comma or stop."""
-    before = [at for at in gap if at < inside[0] and tokens[at].piece in (*_COMMAS, "(")]
-    after = [
-        at for at in (*gap, gap[-1] + 1) if at > inside[-1] and tokens[at].piece in (*_COMMAS, *_STOPS, ")")
-    ]
+def _clause(pieces: Sequence[str], first: int, stop: int, inside: list[int]) -> list[tuple[int, int]]:
+    """Brackets around these tokens, or else all from the comma before them to the next comma or stop.
+
+    Only the tokens from `first` up to `stop` may go.
+    """
+    before = [at for at in range(first, inside[0]) if pieces[at] in _CLAUSE_STARTS]
+    after = [at for at in range(inside[-1] + 1, stop + 1) if pieces[at] in _CLAUSE_ENDS]
     if not before or not after:
         return []
     start, end = before[-1], after[0]
     # After a bare name, the two commas enclose it, and without a second the clause has the verb.
-    follows_a_name = not any(token.piece.isalpha() for token in tokens[:start])
-    if follows_a_name and tokens[end].piece in _STOPS:
+    follows_a_name = not any(map(str.isalpha, pieces[:start]))
+    if follows_a_name and pieces[end] in _STOPS:
         return []
-    return [(start, end + (follows_a_name or tokens[end].piece == ")"))]
+    return [(start, end + (follows_a_name or pieces[end] == ")"))]
 
 
 def _last_link(reading: Reading, sentence: range, unwanted: Sequence[UnsupportedClaim]) -> list[Span]:
@@ -189,26 +194,34 @@ def _whole(reading: Reading, sentence: range) -> Span:
 
 def _tokens(reading: Reading, sentence: range, unwanted: Collection[UnsupportedClaim]) -> _SentenceTokens:
     indexed, going = reading.indexed, {claim.start for claim in unwanted}
-    names: dict[int, str | None] = {}  # For each character that has to stay.
+    start, end = reading.span(sentence.start, sentence.stop)
+    units = _TOKENIZER.bare_units(reading.plain[start:end])
+    places = spans_in(reading.plain, units, start)
+    starts = [first for first, _ in places]
+    names: dict[int, str | None] = {}  # For each unit that has to stay.
+
+    def keep(first: int, last: int, name: str | None) -> None:
+        left, right = reading.span(first, last)
+        for at in range(bisect_left(starts, left), bisect_left(starts, right)):
+            names[at] = name
+
     for match in reading.matches:
         if match.start in sentence and match.start not in going:
             # The negator stands somewhere before its phrase.
-            first = max(sentence.start, match.start - (NEGATION_REACH + 1) * match.negated)
-            names.update(dict.fromkeys(range(*reading.span(first, match.end))))
-    for start, end, slot, _ in reading.mentions:
-        if start in sentence and start not in going:
-            name = None if indexed.fields[slot].closed else symbol(indexed.slots[slot].field)
-            names.update(dict.fromkeys(range(*reading.span(start, end)), name))
-    start, end = reading.span(sentence.start, sentence.stop)
-    tokens, kept = [Token(_EDGE, start, start)] * 2, {0, 1}
-    for token in _TOKENIZER.units(reading.plain, start, end):
-        if (name := names.get(token.start)) == tokens[-1].piece:
-            tokens[-1] = tokens[-1]._replace(end=token.end)
+            keep(max(sentence.start, match.start - (NEGATION_REACH + 1) * match.negated), match.end, None)
+    for first, last, slot, _ in reading.mentions:
+        if first in sentence and first not in going:
+            keep(first, last, None if indexed.fields[slot].closed else symbol(indexed.slots[slot].field))
+    pieces, spans, kept = [_EDGE] * 2, [(start, start)] * 2, [0, 1]
+    for at, unit in enumerate(units):
+        if (name := names.get(at)) == pieces[-1]:
+            spans[-1] = spans[-1][0], places[at][1]
             continue
-        if token.start in names:
-            kept.add(len(tokens))
-        tokens.append(token._replace(piece=name or token.piece.lower()))
-    return _SentenceTokens([*tokens, *[Token(_EDGE, end, end)] * 2], kept | {len(tokens), len(tokens) + 1})
+        if at in names:
+            kept.append(len(pieces))
+        pieces.append(name or unit.lower())
+        spans.append(places[at])
+    return _SentenceTokens(pieces + [_EDGE] * 2, spans + [(end, end)] * 2, [*kept, len(pieces)])
 
 
 def _is_within(span: Span, cuts: Sequence[Span]) -> bool:

@@ -29,18 +29,18 @@ def dependence(
     of conditions that were as good a guess. It must reach the log of the rows. So a small table keeps a
     condition on less evidence, since losing a true one costs a wrong text, and keeping a false one a flag.
     """
-    inside, uses, meeting, rows = np.broadcast_arrays(
-        *(np.asarray(n, np.int64) for n in (inside, uses, meeting, rows))
-    )
-    chance = meeting / rows.clip(1)
+    inside, uses, meeting, rows = (np.asarray(n, np.int64) for n in (inside, uses, meeting, rows))
+    chance = meeting / np.maximum(rows, 1)
     is_strong = (
         (inside > 0) & (chance < 1) & (lift(inside, uses, chance, caution) >= np.asarray(strength) - 1e-9)
     )
+    if not is_strong.any():
+        return np.zeros(np.broadcast(is_strong, choice).shape)
     # Wording that stands twice in a text is used twice, so its uses may outnumber the rows.
     inside, outside = np.minimum(inside, meeting), np.minimum(uses - inside, rows - meeting)
     ways = log_choices(meeting, inside) + log_choices(rows - meeting, outside)
     evidence = log_choices(rows, inside + outside) - ways - np.asarray(choice)
-    return np.where(is_strong & (evidence >= np.log(rows.clip(2))), evidence, 0.0)
+    return np.where(is_strong & (evidence >= np.log(np.maximum(rows, 2))), evidence, 0.0)
 
 
 def lift(hits: ArrayLike, trials: ArrayLike, chance: ArrayLike = 0, caution: float = CAUTION) -> Array:
@@ -52,7 +52,8 @@ def lift(hits: ArrayLike, trials: ArrayLike, chance: ArrayLike = 0, caution: flo
 
 
 def log_choices(total: Array, chosen: Array) -> Array:
-    total, chosen = total.clip(0), chosen.clip(0, total.clip(0))
+    total = np.maximum(total, 0)
+    chosen = np.minimum(np.maximum(chosen, 0), total)
     table = _log_factorials(int(total.max(initial=0)).bit_length())
     return np.asarray(table[total] - table[chosen] - table[total - chosen])
 

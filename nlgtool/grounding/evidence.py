@@ -11,7 +11,7 @@ from nlgtool.data.record import Pair, Slot
 from nlgtool.grounding.alignment import align
 from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.dependence import Array
-from nlgtool.grounding.indexed import IndexedRecord, index_all
+from nlgtool.grounding.indexed import IndexedRecord, index_each
 from nlgtool.grounding.lexicon import Category, Lexicon
 from nlgtool.grounding.matching import NEGATION_REACH
 from nlgtool.grounding.reading import Reading
@@ -42,10 +42,9 @@ class Evidence:
         field_ids = {name: index for index, name in enumerate(lexicon.fields)}
         self.field_of = np.array([field_ids[name] for name, _ in self.categories], dtype=np.int64)
 
-        self.indexes = index_all(pairs, CompiledLexicon(lexicon))
-        texts = [
-            words_of(indexed.plain(text)) for indexed, (_, text) in zip(self.indexes, pairs, strict=True)
-        ]
+        indexed_pairs = list(index_each(pairs, CompiledLexicon(lexicon)))
+        self.indexes = [indexed for indexed, _ in indexed_pairs]
+        texts = [words_of(indexed.plain(text)) for indexed, text in indexed_pairs]
         self._words = [word for text in texts for word in (*text, BREAK)]
         self._offsets = np.cumsum([0, *(len(text) + 1 for text in texts)])
         self._index_ngrams()

@@ -15,6 +15,7 @@ from nlgtool.values.lists import Listing, items_of
 from nlgtool.values.names import Inflected, NamePart
 from nlgtool.values.rendering import ITEM_MARK, Rendering, Typed
 
+AS_TYPED = Typed()
 _UNSEEN = Field()
 
 
@@ -30,9 +31,9 @@ def interpreted(record: Record, lexicon: Lexicon) -> Record:
     facts = [fact for fact in record.facts if not _is_absent(fact, lexicon)]
     if lexicon.unused:
         facts = [fact for fact in facts if field_name(fact.key) not in lexicon.unused]
-    if record.is_row:
+    if len({fact.key for fact in facts}) < len(facts) and record.is_row:
         facts = list(_with_lists_joined(facts, lexicon))
-    if record.is_row and lexicon.derived:
+    if lexicon.derived and record.is_row:
         cells = cells_of(replace(record, facts=tuple(facts)), lexicon)
         values = ((name, _worked_out(derived, cells)) for name, derived in lexicon.derived.items())
         facts += [Fact(name, value) for name, value in values if value]
@@ -83,7 +84,7 @@ def _with_lists_joined(facts: list[Fact], lexicon: Lexicon) -> Iterator[Fact]:
 
 def forms_of(value: str, field: Field, escapes: Mapping[int, str]) -> list[Form]:
     """One for each rendering that gives something new. Where one does not apply, another stands in."""
-    typed = Typed().write(value).translate(escapes)
+    typed = AS_TYPED.write(value).translate(escapes) if escapes else AS_TYPED.write(value)
     if not field.renderings or not value:
         return [Form(typed, 0)]
     written = [written_as(rendering, value, escapes) for rendering in field.renderings]

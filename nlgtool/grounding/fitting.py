@@ -1,6 +1,6 @@
 """Finding the conditions that the uses of some wording keep to.
 
-Shapes: R rows, T terms that give a category, K categories of all those terms, and A limits: a lower and an
+Shapes: R rows, T terms that give a category, K categories of those terms, and A limits: a lower and an
 upper one for each term that gives an amount.
 """
 
@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ _MOST_CONDITIONS = 3
 _SLIP_RATE = 0.1  # A value whose rows use the wording so much less than the others' do is a slip.
 _SLIPS_PAST_A_LIMIT = 0.03
 _ONE_OF_TWO = 0.75  # Of rival words, such as two articles, neither serves more of the rows.
+_REMEMBERED_TALLIES = 256
 _RARE = "\0"  # Stands for every first word that few values have.
 # In nats: how much likelier a term is for being about a value at hand, and how much less for the rest.
 _EXPECTED, _AT_HAND, _A_LIMIT, _A_GAP, _A_RARER_LANGUAGE = 4.0, 1.0, 1.5, 4.0, 0.3
@@ -33,6 +34,17 @@ class Fit(NamedTuple):
     when: When
     evidence: float
     meeting_R: Array  # The rows that could have had the wording, and meet the conditions.
+
+
+class _Tally(NamedTuple):
+    """Of some rows. Most categories are names that none of them has, so only the others are listed."""
+
+    rows: int
+    codes_K: Array
+    counts_K: Array
+    starts_T: Array  # Where each term's categories start.
+    sizes_T: Array
+    lacking_T: Array  # The rows without what the term is about.
 
 
 class Fitter:
@@ -46,14 +58,14 @@ class Fitter:
         """On the `expected` terms, such as the language, most wording is known to depend."""
         self._expected = expected
         self._terms, self._measures, self._values = list(categories), list(amounts), list[str]()
-        self._codes_TR, starts = np.zeros((len(categories), len(rows)), np.int64), []
-        for term, codes_R in zip(categories, self._codes_TR, strict=True):
+        self._codes_RT, starts = np.zeros((len(rows), len(categories)), np.int32), []
+        for term, codes_R in zip(categories, self._codes_RT.T, strict=True):
             texts = _categories(term, rows)
             codes = {text: code for code, text in enumerate(dict.fromkeys(["", *texts]), len(self._values))}
             codes_R[:] = [codes[text] for text in texts]
             starts.append(len(self._values))
             self._values += codes
-        self._starts_T, self._sizes_T = np.array(starts, np.int64), np.diff([*starts, len(self._values)])
+        self._starts_T = np.array(starts, np.int64)  # Each term's first category is that of rows without it.
         measured = np.array([[row.amount(term) for row in rows] for term in amounts], float).reshape(
             -1, len(rows)
         )
@@ -64,7 +76,8 @@ class Fitter:
         # Some language has a form for any few odd numbers.
         self._is_foreign_plural_T = self._is_plural_T & [term.kind != "en plural" for term in categories]
         self._choice = math.log(sum(not term.is_an_edge for term in categories) + len(amounts))
-        self._costs, self._totals = cache(self._costs_near), dict[bytes, Array]()
+        self._costs = cache(self._costs_near)
+        self._tally_of_packed = lru_cache(_REMEMBERED_TALLIES)(self._unpacked_tally)
 
     def fit(self, users: Array, eligible_R: Array, near: Collection[str] = ()) -> Fit:
         """Each condition is the one that explains most of what those before it left.
@@ -90,7 +103,7 @@ class Fitter:
         return fit
 
     def _step(self, users: Array, eligible_R: Array, near: frozenset[str]) -> Fit | None:
-        if not 0 < len(users) < eligible_R.sum():
+        if not 0 < len(users) < np.count_nonzero(eligible_R):
             return None
         costs_T, costs_A = self._costs(near)
         found = (*self._category(users, eligible_R, costs_T), *self._limit(users, eligible_R, costs_A))
@@ -112,46 +125,54 @@ class Fitter:
         )
 
     def _category(self, users: Array, eligible_R: Array, costs_T: Array) -> Iterator[Fit]:
-        uses_K, rows_K = self._counts(users), self._eligible_counts(eligible_R)
-        rates_K = uses_K / rows_K.clip(1)
-        usual_rate_T = np.add.reduceat(uses_K * rates_K, self._starts_T) / len(users)
-        kept_K = (uses_K > 0) & (rates_K >= _SLIP_RATE * usual_rate_T.repeat(self._sizes_T))
-        kept_K[self._starts_T] = False
-        parts = np.array([uses_K * kept_K, rows_K * kept_K, kept_K, rows_K > 0])
-        inside_T, meeting_T, listed_T, values_T = np.add.reduceat(parts, self._starts_T, 1)
+        used, eligible = self._tally(users), self._tally_of_packed(np.packbits(eligible_R).tobytes())
+        uses_K, rows_K = used.counts_K, eligible.counts_K[eligible.codes_K.searchsorted(used.codes_K)]
+        rates_K = uses_K / rows_K
+        usual_rate_T = np.add.reduceat(uses_K * rates_K, used.starts_T) / len(users)
+        kept_K = rates_K >= _SLIP_RATE * usual_rate_T.repeat(used.sizes_T)
+        kept_K[used.starts_T[used.lacking_T > 0]] = False
+        parts = np.array([uses_K * kept_K, rows_K * kept_K, kept_K])
+        (inside_T, meeting_T, listed_T), values_T = np.add.reduceat(parts, used.starts_T, 1), eligible.sizes_T
         # A row without the field is no evidence for a term about it, or any such term would seem to explain.
-        rows_T = eligible_R.sum() - (rows_K - uses_K)[self._starts_T]
+        rows_T = eligible.rows - (eligible.lacking_T - used.lacking_T)
         choice_T = costs_T + np.where(self._is_plural_T, 0, log_choices(values_T, listed_T))
-        choice_T += np.where(values_T > FEW_VALUES, np.log(values_T.clip(1)), 0)
+        choice_T += np.where(values_T > FEW_VALUES, np.log(values_T), 0)
         # Related rows copy each other. So a long list is no reason, unless a word agrees with the value.
         is_at_hand_T = costs_T < self._choice
         choice_T[(listed_T > FEW_VALUES) & ~(is_at_hand_T & (meeting_T < _ONE_OF_TWO * rows_T))] = math.inf
         choice_T[self._is_foreign_plural_T & (meeting_T > (1 - SLIPS) * rows_T)] = math.inf
         evidence_T = dependence(inside_T, len(users), meeting_T, rows_T, NEARLY_ALL, choice_T)
         if evidence_T[best := int(evidence_T.argmax())]:
-            own = range(self._starts_T[best] + 1, self._starts_T[best] + self._sizes_T[best])
+            held = eligible.codes_K[eligible.starts_T[best] :][: eligible.sizes_T[best]]
+            held = held[held > self._starts_T[best]]
+            is_kept = np.isin(held, used.codes_K[kept_K])
             kept, others = (
-                [self._values[k] for k in own if kept_K[k] == side and rows_K[k]] for side in (1, 0)
+                [self._values[code] for code in held[side].tolist()] for side in (is_kept, ~is_kept)
             )
-            condition = _plainly(self._terms[best], kept, others)
-            yield Fit((condition,), evidence_T[best], eligible_R & kept_K[self._codes_TR[best]])
+            meeting_R = eligible_R & np.isin(self._codes_RT[:, best], held[is_kept])
+            yield Fit((_plainly(self._terms[best], kept, others),), evidence_T[best], meeting_R)
 
-    def _counts(self, rows: Array) -> Array:
-        return np.bincount(self._codes_TR[:, rows].ravel(), minlength=len(self._values))
+    def _tally(self, rows: Array) -> _Tally:
+        counts = np.bincount(self._codes_RT[rows].ravel(), minlength=len(self._values))
+        codes_K = np.flatnonzero(counts > 0)
+        edges = np.append(codes_K.searchsorted(self._starts_T), len(codes_K))
+        return _Tally(
+            len(rows), codes_K, counts[codes_K], edges[:-1], edges[1:] - edges[:-1], counts[self._starts_T]
+        )
 
-    def _eligible_counts(self, eligible_R: Array) -> Array:
-        if (key := np.packbits(eligible_R).tobytes()) not in self._totals:
-            self._totals[key] = self._counts(eligible_R)
-        return self._totals[key]
+    def _unpacked_tally(self, packed_rows: bytes) -> _Tally:
+        return self._tally(np.flatnonzero(np.unpackbits(np.frombuffer(packed_rows, np.uint8))))
 
     def _limit(self, users: Array, eligible_R: Array, costs_A: Array) -> Iterator[Fit]:
+        if not self._measures:
+            return
         used, eligible = np.sort(self._signed_AR[:, users]), self._signed_AR[:, eligible_R]
         rows_A = np.isfinite(eligible).sum(1) + np.isnan(used).sum(1)
         # Any two columns have a gap, and a few odd rows lie beyond some limit on one of them.
         fewest_A = [
             max(RECURS, SLIPS * eligible.shape[1] * bool(term.fields[1:])) for term in self._measures * 2
         ]
-        for slips in {0, int(_SLIPS_PAST_A_LIMIT * len(users))} if self._measures else ():
+        for slips in {0, int(_SLIPS_PAST_A_LIMIT * len(users))}:
             least = used[:, slips, None]
             counts = ((used >= least).sum(1), len(users), (eligible >= least).sum(1), rows_A)
             evidence_A = dependence(*counts, NEARLY_ALL, costs_A) * ((eligible < least).sum(1) >= fewest_A)

@@ -1,13 +1,14 @@
 """A record as the tables that aligning a text with it needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
 from nlgtool.data.record import Fact, Pair, Record
 from nlgtool.grounding.compiled import CompiledLexicon, key_words
 from nlgtool.grounding.conditions import Condition, When, holds
-from nlgtool.grounding.facts import cells_of, interpreted
-from nlgtool.grounding.lexicon import Category
+from nlgtool.grounding.facts import Form, cells_of, interpreted
+from nlgtool.grounding.lexicon import Category, Field
 from nlgtool.grounding.terms import Cells
 from nlgtool.text.words import Words
 from nlgtool.values.markup import masked
@@ -21,33 +22,48 @@ class IndexedRecord:
     def __init__(self, compiled: CompiledLexicon, record: Record):
         self.compiled, self.record, self.is_row = compiled, record, record.is_row
         self.slots = record.slots()
-        values = [compiled.value(slot.field, slot.value) for slot in self.slots]
-        self.fields = [value.field for value in values]
-        self.forms = [value.forms for value in values]
-        self.phrases = [value.phrase for value in values]
-        self.codes = {(slot,) for slot, value in enumerate(values) if value.is_a_code}
+        self.fields: list[Field] = []
+        self.forms: list[list[Form]] = []
+        self.phrases: list[Words] = []
+        self.required: list[int] = []
+        self.codes: list[int] = []  # The slots whose values, such as IN, count only in capitals.
         self.categories: dict[Category, list[int]] = {}
         self.own_phrases: dict[Words, list[int]] = {}
         self.fragments: set[tuple[int, Words]] = set()
-        for slot, value in enumerate(values):
+        self.words = self._heading_words()
+        for slot, (name, written, _) in enumerate(self.slots):
+            value = compiled.value(name, written)
+            self.fields.append(value.field)
+            self.forms.append(value.forms)
+            self.phrases.append(value.phrase)
             self.categories.setdefault(value.category, []).append(slot)
             for phrase, states in value.spellings:
                 self.own_phrases.setdefault(phrase, []).append(slot)
                 if not states:
                     self.fragments.add((slot, phrase))
-        self.required = [
-            slot
-            for slot, (field, *_, is_required, _) in enumerate(values)
-            if is_required and (not field.required_when or holds(field.required_when, self.cells))
-        ]
-        self.value_words = set[str]().union(*self.own_phrases)
-        keys = (key_words(fact.key) for fact in record.facts if fact.key not in compiled.lexicon.derived)
-        self.headings = set(key_words(record.act)).union(*keys)
-        self.words = self.value_words | self.headings
-        self.words.update(*(compiled.implied_words.get(word, ()) for word in tuple(self.words)))
-        self.by_first_word: dict[str, list[tuple[Words, tuple[int, ...]]]] = {}
+            if value.is_a_code:
+                self.codes.append(slot)
+            if value.is_required and (not (when := value.field.required_when) or holds(when, self.cells)):
+                self.required.append(slot)
+        self.words.update(*self.own_phrases)
+        if implied := compiled.implied_words:
+            self.words.update(*[implied[word] for word in self.words if word in implied])
+        self.by_first_word: dict[str, tuple[Words, ...]] = {}  # Longest first.
         for phrase in sorted(self.own_phrases, key=len, reverse=True):
-            self.by_first_word.setdefault(phrase[0], []).append((phrase, tuple(self.own_phrases[phrase])))
+            self.by_first_word[phrase[0]] = (*self.by_first_word.get(phrase[0], ()), phrase)
+
+    @cached_property
+    def value_words(self) -> set[str]:
+        return set[str]().union(*self.own_phrases)
+
+    @cached_property
+    def headings(self) -> set[str]:
+        return self._heading_words()
+
+    def _heading_words(self) -> set[str]:
+        derived = self.compiled.lexicon.derived
+        keys = [key_words(fact.key) for fact in self.record.facts if fact.key not in derived]
+        return set(chain(key_words(self.record.act), *keys))
 
     @cached_property
     def cells(self) -> Cells:
@@ -78,9 +94,10 @@ class IndexedRecord:
     @cached_property
     def _stems(self) -> dict[str, list[str]]:
         stems: dict[str, list[str]] = {}
-        described = (own for own, f in zip(self.phrases, self.fields, strict=True) if not (f.names or f.flag))
-        for word in (word for phrase in described for word in phrase if len(word) > _STEM and word.isalpha()):
-            stems.setdefault(word[:_STEM], []).append(word)
+        for phrase, field in zip(self.phrases, self.fields, strict=True):
+            for word in () if field.names or field.flag else phrase:
+                if len(word) > _STEM and word.isalpha():
+                    stems.setdefault(word[:_STEM], []).append(word)
         return stems
 
 
@@ -88,8 +105,10 @@ def index_record(record: Record, compiled: CompiledLexicon) -> IndexedRecord:
     return IndexedRecord(compiled, interpreted(record, compiled.lexicon))
 
 
-def index_all(pairs: Sequence[Pair], compiled: CompiledLexicon) -> list[IndexedRecord]:
-    """One for each pair, shared among the texts of one record."""
-    records = {id(record): record for record, _ in pairs}
-    indexes = {key: index_record(record, compiled) for key, record in records.items()}
-    return [indexes[id(record)] for record, _ in pairs]
+def index_each(pairs: Iterable[Pair], compiled: CompiledLexicon) -> Iterator[tuple[IndexedRecord, str]]:
+    """A record's texts follow each other, and share its index."""
+    last, indexed = None, None
+    for record, text in pairs:
+        if indexed is None or record is not last:
+            last, indexed = record, index_record(record, compiled)
+        yield indexed, text

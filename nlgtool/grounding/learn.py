@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from nlgtool.collector import no_cycle_collection
 from nlgtool.data.record import Pair, Record, field_name
 from nlgtool.grounding.alignment import align, align_all
 from nlgtool.grounding.articles import ARTICLES, have_english_articles
@@ -24,7 +25,7 @@ from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.facts import interpreted
 from nlgtool.grounding.findings import doubled_words, ends_in_a_stop, unpartnered
-from nlgtool.grounding.indexed import index_all
+from nlgtool.grounding.indexed import index_each
 from nlgtool.grounding.lexicon import Field, Lexicon
 from nlgtool.grounding.listing import with_whole_lists
 from nlgtool.grounding.questions import written_differences
@@ -45,15 +46,15 @@ _NAMED = 0.25  # A text is of little use unless it says what it is about, so so 
 _DISTINCT = 0.8  # A column with so many values for each row tells the rows apart.
 
 
+@no_cycle_collection()
 def learn_lexicon(records: Sequence[Record], allowed: Sequence[str] = ()) -> Lexicon:
     lexicon = _columns(pairs := sample_pairs(records))
-    pairs = aligned(pairs, lexicon)
+    pairs = with_own_lists(pairs, lexicon)
     lexicon = _with_habits(align_all(some_of(pairs), CompiledLexicon(lexicon), in_part=False), lexicon)
     lexicon = _with_values(pairs, lexicon)
     for entry in allowed:
         lexicon.allow(entry)
-    readings = align_all(pairs, CompiledLexicon(lexicon))
-    lexicon = _with_articles(readings, with_wording(readings, _with_duties(readings, lexicon)))
+    lexicon = _with_framing(align_all(pairs, CompiledLexicon(lexicon)), lexicon)
     lexicon = _with_rules(
         align_all(some_of(pairs, _PAIRS_FOR_RULES), CompiledLexicon(lexicon)), _without_names(lexicon)
     )
@@ -72,12 +73,12 @@ def some_of[T](things: Sequence[T], most: int = _SOME_PAIRS) -> Sequence[T]:
     return [things[index] for index in sorted(random.Random(0).sample(range(len(things)), most))]
 
 
-def aligned(pairs: Sequence[Pair], lexicon: Lexicon) -> list[Pair]:
+def with_own_lists(pairs: Sequence[Pair], lexicon: Lexicon) -> list[Pair]:
     """With each list as its record has it."""
     if not any(field.is_list for field in lexicon.fields.values()):
         return list(pairs)
-    indexes = zip(index_all(pairs, CompiledLexicon(lexicon)), pairs, strict=True)
-    return [(record, with_whole_lists(indexed, text)) for indexed, (record, text) in indexes]
+    indexed_pairs = zip(pairs, index_each(pairs, CompiledLexicon(lexicon)), strict=True)
+    return [(record, with_whole_lists(*indexed_pair)) for (record, _), indexed_pair in indexed_pairs]
 
 
 def _columns(pairs: Sequence[Pair]) -> Lexicon:
@@ -118,6 +119,7 @@ def _with_values(pairs: Sequence[Pair], lexicon: Lexicon) -> Lexicon:
     steering = {
         name: replace(lexicon.fields[name], flag=True) for name in steering_fields(some_of(readings), lexicon)
     }
+    del readings
     # Without values, so that no phrases are sought for them.
     lexicon = replace(
         lexicon, fields=lexicon.fields | {name: Field(closed=True, flag=True) for name in steering}
@@ -139,6 +141,10 @@ def _common_words(readings: Sequence[Reading]) -> list[str]:
 
 def _stated_share(readings: Sequence[Reading]) -> float:
     return sum(len(one.stated) for one in readings) / max(1, sum(len(one.indexed.slots) for one in readings))
+
+
+def _with_framing(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:
+    return _with_articles(readings, with_wording(readings, _with_duties(readings, lexicon)))
 
 
 def _with_duties(readings: Sequence[Reading], lexicon: Lexicon) -> Lexicon:

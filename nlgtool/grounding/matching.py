@@ -1,6 +1,6 @@
 """Finding the lexicon's phrases and a record's own values in a text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -53,18 +53,22 @@ class Matcher:
         return node
 
     def matches(
-        self, words: Words, values: Mapping[str, list[tuple[Words, tuple[int, ...]]]]
+        self, words: Words, values: Mapping[str, Sequence[Words]], slots_of: Mapping[Words, Sequence[int]]
     ) -> Iterator[Match]:
         """Every match that is not inside a longer one. `values` is indexed by first word, longest first."""
         roots, reach, spent = self._root.children, 0, 0
         for start, word in enumerate(words):
             if word not in roots and word not in values:
                 continue
-            end, meaning = self._longest_phrase(words, start)
+            end, meaning = self._longest_phrase(words, start) if word in roots else (start, ())
             own: tuple[int, ...] = ()
-            for phrase, slots in values.get(word, ()):
+            for phrase in values.get(word, ()):
                 if (value_end := start + len(phrase)) >= end and words[start:value_end] == phrase:
-                    end, own, meaning = value_end, slots, meaning if value_end == end else ()
+                    end, own, meaning = (
+                        value_end,
+                        tuple(slots_of[phrase]),
+                        meaning if value_end == end else (),
+                    )
                     break
             if end > max(start, reach):
                 negated = bool(meaning) and self._is_negated(meaning[0], words, start, spent)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, groupby
 
 import regex
 
@@ -78,11 +78,13 @@ def _comparisons(rows: Sequence[Cells], lexicon: Lexicon) -> Iterator[Term]:
 
 def _equalities(readings: Sequence[Reading], lexicon: Lexicon) -> Iterator[Term]:
     """Only where texts name the value once. If they name it twice, nothing shows which is which."""
+    by_row = [list(own) for _, own in groupby(readings, key=lambda one: one.indexed)]
     for pair in combinations(_commonest(lexicon, lambda field: not (field.is_typed or field.flag)), 2):
-        equal = [one for one in readings if one.indexed.cells.text(Term("order", pair)) == "equal"]
+        term = Term("order", pair)
+        equal = [one for rows in by_row if rows[0].indexed.cells.text(term) == "equal" for one in rows]
         mentions = (sum(one.indexed.slots[m.slot].field in pair for m in one.mentions) for one in equal)
         if sum(count == 1 for count in mentions) >= max(RECURS, HALF * len(equal)):
-            yield Term("order", pair)
+            yield term
 
 
 def _commonest(lexicon: Lexicon, fits: Callable[[Field], bool], most: int = FEW_VALUES) -> list[str]:

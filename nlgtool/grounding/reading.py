@@ -16,11 +16,12 @@ from nlgtool.text.sentences import sentence_ends
 from nlgtool.text.words import (
     Span,
     Words,
-    word_spans,
+    spans_in,
     written_words,
 )
 
 _SENTENCE_ENDS = frozenset(".!?。！？।॥؟۔።\n")
+_BEFORE_A_CAPITAL = _SENTENCE_ENDS | {":"}
 
 
 class Mention(NamedTuple):
@@ -62,7 +63,7 @@ class Reading:
 
     @cached_property
     def spans(self) -> list[Span]:
-        return word_spans(self.plain)
+        return spans_in(self.plain, self.written)
 
     @property
     def unsaid(self) -> list[int]:
@@ -77,7 +78,7 @@ class Reading:
 
     def has_inner_capital(self, place: int) -> bool:
         written = self.written
-        return written[place][0].isupper() and place > 0 and written[place - 1] not in (*_SENTENCE_ENDS, ":")
+        return written[place][0].isupper() and place > 0 and written[place - 1] not in _BEFORE_A_CAPITAL
 
     @cached_property
     def sentences(self) -> list[range]:

@@ -9,11 +9,11 @@ import msgspec
 from msgspec.structs import replace
 
 from nlgtool.data.record import Fact, Record, field_name
-from nlgtool.grounding.alignment import align, align_all
+from nlgtool.grounding.alignment import align
 from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.cuts import Cutter
 from nlgtool.grounding.findings import broken_rules
-from nlgtool.grounding.indexed import IndexedRecord, index_record
+from nlgtool.grounding.indexed import IndexedRecord, index_each, index_record
 from nlgtool.grounding.learn import sample_pairs
 from nlgtool.grounding.lexicon import Category, Lexicon
 from nlgtool.grounding.listing import with_whole_lists
@@ -54,7 +54,8 @@ class Repairer:
 
     def __init__(self, records: Sequence[Record], lexicon: Lexicon):
         self.compiled = CompiledLexicon(lexicon)
-        self._cutter = Cutter(align_all(sample_pairs(records, _CHARACTERS_FOR_JUNCTIONS), self.compiled))
+        pairs = index_each(sample_pairs(records, _CHARACTERS_FOR_JUNCTIONS), self.compiled)
+        self._cutter = Cutter(align(indexed, text) for indexed, text in pairs)
         self._omissible = [name for name, field in lexicon.fields.items() if field.omissible]
         self._usual: dict[Category, Fact] = {}
         closed = {name for name, field in lexicon.fields.items() if field.closed}
@@ -109,6 +110,8 @@ class Repairer:
     def _relabelled(self, reading: Reading) -> tuple[tuple[Fact, ...], list[Change]]:
         """The record without the facts that the text leaves out, and with the known values that it adds."""
         indexed, record = reading.indexed, reading.indexed.record
+        if not reading.unsaid and not any(claim.meaning for claim in reading.unsupported):
+            return record.facts, []
         # A triple is unsaid when its object is, since its subject may be a pronoun.
         objects = set({slot.fact: index for index, slot in enumerate(indexed.slots)}.values())
         objects -= {mention.slot for mention in reading.mentions}

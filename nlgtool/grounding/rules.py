@@ -109,7 +109,7 @@ class _Learner:
         A cue could have stood wherever its fields are stated and its words may stand.
         """
         uses, beside = self._uses, self._uses.neighbours()
-        possible, fits = dict[str, Array](), dict[object, Fit]()
+        possible, fits, masks_seen = dict[str, Array](), dict[object, Fit](), dict[bytes, Array]()
         for cue in sorted((cue for cue, users in uses.cues.items() if len(users) >= RECURS), key=len):
             if not known.issuperset(uses.words_in(cue)):
                 continue
@@ -124,7 +124,9 @@ class _Learner:
                 *(possible[one] for one in cue if one in possible),
             ]
             eligible_R = np.logical_and.reduce([self._all_R, *masks])
-            if (key := (near, eligible_R.tobytes(), frozenset(users))) not in fits:
+            packed = np.packbits(eligible_R).tobytes()
+            eligible_R = masks_seen.setdefault(packed, eligible_R)  # Fits keep it, and many have the same.
+            if (key := (near, packed, frozenset(users))) not in fits:
                 fits[key] = self._fitter.fit(np.array(sorted(users)), eligible_R, near)
             if rule := self._rule(cue, fit := fits[key], eligible_R, near):
                 possible |= {cue[0]: fit.meeting_R} if len(cue) == 1 else {}
@@ -197,14 +199,16 @@ class _Learner:
 
     def required_when(self) -> Iterator[tuple[str, tuple[When, float]]]:
         """A text with unexplained words may state the field in a way not learned, so it omits nothing."""
-        uses = self._uses
+        uses, holders = self._uses, defaultdict[str, list[int]](list)
+        for row, indexed in enumerate(uses.indexes):
+            for name in indexed.cells.values if indexed.is_row else ():
+                holders[name].append(row)
+        unexplained_R = uses.mask(uses.unexplained)
         for name in sorted(self._stating.keys() - self._lexicon.derived.keys()):
-            holders_R = np.array(
-                [indexed.is_row and name in indexed.cells.values for indexed in uses.indexes]
-            )
+            holders_R = uses.mask(holders[name])
             fit = self._fitter.fit(np.flatnonzero(self._stating[name]), holders_R)
             exempt_R = holders_R & ~fit.meeting_R
-            is_explained = (exempt_R & uses.mask(uses.unexplained)).sum() < HALF * exempt_R.sum()
+            is_explained = (exempt_R & unexplained_R).sum() < HALF * exempt_R.sum()
             # A value that is never written as it stands may have words of its own, unless it is a number.
             is_own = not self._lexicon.fields[name].is_numeric and any(
                 one.term.fields == (name,) for one in fit.when

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from nlgtool.collector import no_cycle_collection
 from nlgtool.data.record import Record
 from nlgtool.grounding.alignment import align, align_all
 from nlgtool.grounding.compiled import CompiledLexicon
@@ -27,6 +28,7 @@ class Survey(msgspec.Struct, frozen=True):
         return f"Most often left out: {shown}." if shown else "Nothing that is left out recurs."
 
 
+@no_cycle_collection()
 def survey(records: Sequence[Record], lexicon: Lexicon) -> Survey:
     readings = align_all(some_of(sample_pairs(records)), CompiledLexicon(lexicon))
     cutter = Cutter(readings)

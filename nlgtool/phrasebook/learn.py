@@ -10,7 +10,7 @@ from nlgtool.grounding.alignment import align_all
 from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.conditions import Condition, When, combined, one_of
 from nlgtool.grounding.findings import rules_of
-from nlgtool.grounding.learn import aligned, sample_pairs
+from nlgtool.grounding.learn import sample_pairs, with_own_lists
 from nlgtool.grounding.lexicon import Lexicon, Rule
 from nlgtool.grounding.patterns import Pattern, Sketch
 from nlgtool.grounding.reading import Reading
@@ -38,7 +38,7 @@ class _Use(NamedTuple):
 
 def learn_phrasebook(records: Sequence[Record], lexicon: Lexicon) -> Phrasebook:
     compiled = CompiledLexicon(lexicon)
-    readings = align_all(aligned(sample_pairs(records), lexicon), compiled)
+    readings = align_all(with_own_lists(sample_pairs(records), lexicon), compiled)
     windows = learn_windows(examples := Examples(readings), compiled, scraps := _scraps(readings))
     headings = {field_name(fact.key): fact.key for record in records for fact in record.facts}
     maker = _SentenceMaker(examples, compiled, {window.pattern: window for window in windows}, headings)

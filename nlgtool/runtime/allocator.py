@@ -4,8 +4,6 @@ import ctypes
 import gc
 import os
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
@@ -16,18 +14,6 @@ _KEPT_BYTES, _LARGEST_ADAPTED_BYTES = 1 << 30, 31 << 20
 def expect_large_temporaries() -> None:
     """glibc keeps freed blocks up to the size of the largest so far. This one is never touched."""
     bytes(_LARGEST_ADAPTED_BYTES)
-
-
-@contextmanager
-def no_cycle_collection() -> Iterator[None]:
-    """A batch makes many small objects and no cycles, and each full collection walks all of torch's."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def tune_process() -> None:

@@ -5,12 +5,13 @@ side where it touches a neighbour, so a word or number is the same piece whereve
 copied from a record. Unspaced scripts and unusual whitespace glue on both sides without a mark.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+import msgspec
 import regex
 
 from nlgtool.text.mecab import japanese_words, uses_mecab
@@ -25,7 +26,7 @@ _UNSPACED = regex.compile(UNSPACED)
 Splitter = Callable[[str], list[str]]  # Its parts join back into what it was given.
 
 
-class Token(NamedTuple):
+class Token(msgspec.Struct, frozen=True, gc=False):
     piece: str
     start: int
     end: int
@@ -64,26 +65,42 @@ class Tokenizer:
         unit = _UNIT_WITH_RUNS if subwords or self._segments else _UNIT
         self._pattern = _SPACED_UNIT if pretokenized else unit
         self._subwords = subwords
-        self._remembered = lru_cache(1 << 15)(self._pieces)
+        self._remembered_pieces = lru_cache(1 << 15)(self._pieces)
+        self._remembered_units = lru_cache(1 << 15)(self._units)
 
     def pieces(self, text: str) -> list[str]:
         """Those of `split`, but quickly, since what stands between single spaces mostly splits alone."""
         runs = text.split(" ")
         if runs != text.split() or (not text.isascii() and _UNSPACED.search(text)):
             return self._pieces(text)
-        return [piece for run in runs for piece in self._remembered(run)]
+        return self._cut(runs, self._remembered_pieces)
 
     def _pieces(self, text: str) -> list[str]:
-        if text.isascii() and text.isalpha() and not self._subwords:
-            return [text]
         return [token.piece for token in self.split(text)]
 
+    def bare_units(self, text: str) -> list[str]:
+        """The tokens' texts, without whitespace or glue marks."""
+        return self._cut(text.split(" "), self._remembered_units)
+
+    def _cut(self, runs: list[str], cut_run: Splitter) -> list[str]:
+        parts: list[str] = []
+        for run in runs:
+            if run.isalpha() and run.isascii() and not self._subwords:
+                parts.append(run)
+            else:
+                parts += cut_run(run)
+        return parts
+
+    def _units(self, run: str) -> list[str]:
+        found = self._pattern.findall(run)
+        for split in filter(None, (_segmented if self._segments else None, self._subwords)):
+            found = [part for unit in found for part in ([unit] if unit[0].isdecimal() else split(unit))]
+        return found
+
     def units(self, text: str, start: int = 0, end: int | None = None) -> list[Token]:
-        """The tokens of a stretch of text, without whitespace or glue marks."""
-        found = [Token(match[0], *match.span()) for match in self._pattern.finditer(text, start, end)]
-        if self._segments:
-            found = [part for unit in found for part in _parts(unit, _segmented)]
-        return [part for unit in found for part in _parts(unit, self._subwords)] if self._subwords else found
+        """The `bare_units` of a stretch of text, with their offsets."""
+        units = self.bare_units(text[start:end])
+        return [Token(unit, at := text.find(unit, start), start := at + len(unit)) for unit in units]
 
     def split(self, text: str, symbols: Sequence[Token] = ()) -> list[Token]:
         """Tokens with offsets. Each of `symbols`, given in order, stands for the span that it covers."""
@@ -94,23 +111,18 @@ class Tokenizer:
         return _with_spacing(text, units + self.units(text, position))
 
 
-def _parts(unit: Token, split: Splitter) -> Iterator[Token]:
-    start = unit.start
-    for part in [unit.piece] if unit.piece[0].isdecimal() else split(unit.piece):
-        yield Token(part, start, start + len(part))
-        start += len(part)
-
-
 def _segmented(run: str) -> list[str]:
     return japanese_words(run) if _UNSPACED.match(run) else [run]
 
 
 def _with_spacing(text: str, units: list[Token]) -> list[Token]:
     tokens: list[Token] = []
-    position, left = 0, _Kind.SELF_GLUING
+    word, self_gluing = _Kind.WORD, _Kind.SELF_GLUING
+    position, left = 0, self_gluing
     for unit in units:
-        right, gap = _kind(unit.piece), text[position : unit.start]
-        if left is _Kind.SELF_GLUING or right is _Kind.SELF_GLUING:
+        piece, gap = unit.piece, text[position : unit.start]
+        right = word if piece.isalpha() and piece.isascii() else _kind(piece)
+        if left is self_gluing or right is self_gluing:
             if gap:
                 tokens.append(Token(gap, position, unit.start))
         elif gap == " ":
@@ -120,7 +132,7 @@ def _with_spacing(text: str, units: list[Token]) -> list[Token]:
         elif right >= left:
             unit = Token(GLUE + unit.piece, unit.start, unit.end)
         else:
-            tokens[-1] = tokens[-1]._replace(piece=tokens[-1].piece + GLUE)
+            tokens[-1] = Token(tokens[-1].piece + GLUE, tokens[-1].start, tokens[-1].end)
         tokens.append(unit)
         position, left = unit.end, right
     if position < len(text):

@@ -1,10 +1,9 @@
 """Words for matching: what is left of a text when case, accents, spacing and number style are ignored."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from itertools import chain
 
 import regex
 
@@ -55,7 +54,13 @@ def is_number(word: str) -> bool:
 
 
 def written_words(text: str) -> list[str]:
-    return list(chain.from_iterable(map(_chunk_words, text.split(" "))))
+    words: list[str] = []
+    for chunk in text.split(" "):
+        if chunk.isalpha() and chunk.isascii():
+            words.append(chunk)
+        else:
+            words += _chunk_words(chunk)
+    return words
 
 
 @lru_cache(maxsize=1 << 14)
@@ -64,23 +69,28 @@ def _chunk_words(chunk: str) -> list[str]:
 
 
 def words_of(text: str) -> Words:
-    return tuple(chain.from_iterable(map(_normalised_chunk, text.split(" "))))
+    words: list[str] = []
+    for chunk in text.split(" "):
+        if chunk.isalpha() and chunk.isascii():
+            words.append(chunk.lower())
+        else:
+            words += _normalised_chunk(chunk)
+    return tuple(words)
 
 
 @lru_cache(maxsize=1 << 15)
 def _normalised_chunk(chunk: str) -> Words:
-    if chunk.isascii() and chunk.isalpha():
-        return (chunk.lower(),)
     return tuple(map(normalise, _WORD.findall(chunk)))
 
 
 def word_spans(text: str) -> list[Span]:
     """Where each of `words_of(text)` stands."""
-    spans, end = [], 0
-    for word in written_words(text):  # Those are remembered, and no word hides in what lies between them.
-        start = text.index(word, end)
-        spans.append((start, end := start + len(word)))
-    return spans
+    return spans_in(text, written_words(text))
+
+
+def spans_in(text: str, parts: Iterable[str], end: int = 0) -> list[Span]:
+    """Of parts that follow each other in the text from `end` on, with nothing like them in between."""
+    return [(start := text.find(part, end), end := start + len(part)) for part in parts]
 
 
 @lru_cache(maxsize=1 << 14)

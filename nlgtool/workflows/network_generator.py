@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from nlgtool.collector import no_cycle_collection
 from nlgtool.config import Hardware, SearchSettings, Settings
 from nlgtool.data.outputs import Output, TokenTrace
 from nlgtool.data.readers import ReadOptions
@@ -20,7 +21,6 @@ from nlgtool.models.folder import StoredModel
 from nlgtool.models.language_model import LanguageModel
 from nlgtool.observer import Observer
 from nlgtool.parallel import chunked, in_forks
-from nlgtool.runtime.allocator import no_cycle_collection
 from nlgtool.runtime.device import Runtime
 from nlgtool.runtime.products import Packs, packing
 from nlgtool.workflows.generator import BatchWriter, Generator, batches, check_batch_size

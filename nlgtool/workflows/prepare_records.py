@@ -90,9 +90,9 @@ def prepare_records(
     for split in (train, valid):
         if tagger:
             write_tags(tags_stem(split.path), split.records(), tagger, tokenizer, names, observer)
-    lexicon = learn_lexicon(sample := train.sample(), choices.allow)
+    lexicon = learn_lexicon(train.sample, choices.allow)
     lexicon = lexicon.with_required(choices.require, choices.optional)
-    surveyed = survey(sample, lexicon)
+    surveyed = survey(train.sample, lexicon)
     if repair and surveyed.usable < _LEAST_USABLE:
         raise UserError(
             f"the columns account for too little to learn from: {surveyed.usable:.0%} of the texts have a "
@@ -100,7 +100,6 @@ def prepare_records(
             f"`nlgtool preprocess --allow`. {surveyed.describe_left_out()} To keep it all, true or not, "
             "give --set repair=false here, and --no-grounding when you train."
         )
-    del sample
     if lexicon.unused:
         observer.note(f"No text will state these columns: {', '.join(lexicon.unused)}.")
     write_json(folder / LEXICON_FILE, lexicon)
@@ -133,7 +132,7 @@ def _store(
                 records = _with_texts(records, name_of(source, f"the {name} set"), observer)
             write_json_lines(folder / f"{name}.jsonl", (record.to_json() for record in records))
     if read.drop_columns:
-        redactor = Redactor(Split(folder / "train.jsonl").sample(), read.drop_columns)
+        redactor = Redactor(Split(folder / "train.jsonl").sample, read.drop_columns)
         for path in (folder / f"{name}.jsonl" for name in ("train", "valid") if sources[name] is not None):
             write_json_lines(path, (redactor.redacted(record).to_json() for record in Split(path).records()))
     if sources["valid"] is None:

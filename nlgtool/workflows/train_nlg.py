@@ -173,7 +173,7 @@ def _never_shortened(lexicon: Lexicon) -> Lexicon:
 
 def _phrasebook(folder: DataFolder, lexicon: Lexicon, settings: Settings, start: Start | None) -> Phrasebook:
     train = folder.split("train").part(settings.training.fraction, settings.training.max_records)
-    book, old = learn_phrasebook(train.sample(), lexicon), start and read_phrasebook(start.folder)
+    book, old = learn_phrasebook(train.sample, lexicon), start and read_phrasebook(start.folder)
     return old.extended(book) if old else book
 
 
