@@ -38,10 +38,14 @@ def main() -> None:
     )
     parser.add_argument("--precision", default="auto")
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--against", help="a git revision, whose `preprocess` large-records runs too")
+    parser.add_argument("--pairs", type=int, help="how many large-records takes, instead of WikiBio's number")
     arguments = parser.parse_args()
     hardware = nlgtool.Hardware(device="cpu", precision=arguments.precision, threads=arguments.threads)
     work = arguments.work.absolute()
-    bench = Bench(work, arguments.source, arguments.peer or work / "peer", hardware)
+    bench = Bench(
+        work, arguments.source, arguments.peer or work / "peer", hardware, arguments.against, arguments.pairs
+    )
     bench.work.mkdir(parents=True, exist_ok=True)
     nlgtool.tune_process()
     with Runtime.choose(hardware).active():

@@ -23,6 +23,7 @@ from nlgtool.runtime.device import Runtime
 from nlgtool.runtime.products import Packed
 
 REPEATS = 3
+_REST = 30  # Times as long as a probe of memory took.
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Bench:
     source: Path | None
     peer: Path
     hardware: nlgtool.Hardware
+    against: str | None = None  # A git revision to run beside this code.
+    pairs: int | None = None
 
     @property
     def threads(self) -> int:
@@ -60,16 +63,23 @@ def measured(line: Sequence[object], **options: Any) -> Usage:
     with TemporaryFile() as notes:
         process = psutil.Popen(list(map(str, line)), stdout=subprocess.DEVNULL, stderr=notes, **options)
         while process.poll() is None:
+            probed = time.perf_counter()
             with suppress(psutil.Error):
-                members = (process, *process.children(recursive=True))
-                peak = max(peak, sum(member.memory_info().rss for member in members))
-            silent = silent if os.fstat(notes.fileno()).st_size else time.perf_counter() - began
-            time.sleep(min(0.2, 0.01 + (time.perf_counter() - began) / 50))
+                peak = max(peak, sum(map(_memory_of, (process, *process.children(recursive=True)))))
+            now = time.perf_counter()
+            silent = silent if os.fstat(notes.fileno()).st_size else now - began
+            with suppress(psutil.TimeoutExpired):  # Probing must take little from what it measures.
+                process.wait(max(_REST * (now - probed), min(0.2, 0.01 + (now - began) / 50)))
         notes.seek(0)
         usage = Usage(time.perf_counter() - began, peak / 1e6, silent, notes.read().decode())
     if process.returncode:
         raise RuntimeError(f"{line} failed:\n{usage.log[-3000:]}")
     return usage
+
+
+def _memory_of(process: psutil.Process) -> int:
+    """Pages that processes share are divided among them, where the system can tell."""
+    return int(process.memory_full_info().pss if sys.platform == "linux" else process.memory_info().rss)
 
 
 def command(*arguments: object, **options: Any) -> Usage:

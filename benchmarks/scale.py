@@ -1,9 +1,16 @@
 """Time and memory on large inputs, through the command line. These jobs have no peer."""
 
-from collections.abc import Iterable
+import io
+import os
+import shutil
+import subprocess
+import tarfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from statistics import median_low
+from tempfile import TemporaryDirectory
 
 import nlgtool
 from benchmarks.bench import Bench, Usage, command
@@ -28,20 +35,25 @@ def large_text(bench: Bench) -> None:
 
 
 def large_records(bench: Bench) -> None:
-    train = _infoboxes(bench, "train")
-    valid = _infoboxes(bench, "valid")
-    data = bench.work / "large"
-    rows = {
-        "preprocess": command("preprocess", "--train", train, "--valid", valid, "--out", data, "--overwrite")
-    }
+    share = bench.pairs / sum(WIKIBIO.values()) if bench.pairs else 1
+    train, valid = (_infoboxes(bench, split, round(share * count)) for split, count in WIKIBIO.items())
+    data, rows = bench.work / "large", {}
+    arguments = ("preprocess", "--train", train, "--valid", valid, "--out", data)
+    if bench.against:
+        shutil.rmtree(data, ignore_errors=True)
+        with _exported(bench.against) as code:
+            found_first = os.environ | {"PYTHONPATH": str(code)}
+            rows[f"preprocess at {bench.against}"] = command(*arguments, cwd=code, env=found_first)
+    shutil.rmtree(data, ignore_errors=True)
+    rows["preprocess"] = command(*arguments)
     training = ("--data", data, "--out", bench.work / "large-model", "--overwrite", *bench.flags())
     usage = command("train-nlg", *training, "--max-steps", 10)
     rows["train-nlg, until it starts; its peak over 10 steps"] = usage._replace(seconds=usage.silent_seconds)
-    _show("all of WikiBio's size", rows)
+    _show(f"{bench.pairs or sum(WIKIBIO.values()):,} infoboxes", rows)
 
 
 def scoring(bench: Bench) -> None:
-    records, boxes = e2e(bench).test, _infoboxes(bench, "valid")
+    records, boxes = e2e(bench).test, _infoboxes(bench, "valid", WIKIBIO["valid"])
     write_json_lines(references := bench.work / "references.jsonl", (record.to_json() for record in records))
     outputs = _written(
         bench.work / "outputs.txt", (" ".join(record.references[0].split()) for record in records)
@@ -88,10 +100,19 @@ def streaming(bench: Bench) -> None:
     _show("generate", rows)
 
 
-def _infoboxes(bench: Bench, split: str) -> Path:
-    if not (bench.work / f"{split}.nb").exists():
-        write_infoboxes(bench.work / split, WIKIBIO[split], seed=WIKIBIO[split])
-    return bench.work / f"{split}.box"
+def _infoboxes(bench: Bench, split: str, count: int) -> Path:
+    if not (stem := bench.work / f"{split}-{count}").with_suffix(".nb").exists():
+        write_infoboxes(stem, count, seed=WIKIBIO[split])
+    return stem.with_suffix(".box")
+
+
+@contextmanager
+def _exported(revision: str) -> Iterator[Path]:
+    """A folder with the package as it was at a git revision."""
+    archive = subprocess.check_output(["git", "archive", revision, "nlgtool"], cwd=Path(__file__).parents[1])
+    with TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder)
+        yield Path(folder)
 
 
 def _written(path: Path, lines: Iterable[str], header: str = "") -> Path:

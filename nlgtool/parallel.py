@@ -214,7 +214,7 @@ def _serve(function: Callable[[Any], Any], line: _Line) -> None:
 
 
 def _listen(line: _Line, chunks: SimpleQueue[bytes]) -> None:
-    """The worker ends when its line does: even in the middle of a chunk, and however the parent was killed."""
+    """The worker ends with its line: even in the middle of a chunk, and however the parent was killed."""
     try:
         while True:
             chunks.put(line.receive())

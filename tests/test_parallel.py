@@ -4,6 +4,8 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
+from operator import call, truediv
 
 import pytest
 
@@ -11,29 +13,43 @@ from nlgtool import UserError
 from nlgtool.parallel import in_forks, on_cores
 from nlgtool.reports.terminal import TerminalObserver
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+forks = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
 
+def forked(function, chunks, workers):
+    return (result for _, result in in_forks(function, chunks, workers))
+
+
+either_way = pytest.mark.parametrize("run", [on_cores, pytest.param(forked, marks=forks)])
+
+
+@either_way
 @pytest.mark.parametrize("count", [0, 2, 3, 9])
-def test_chunks_before_a_bad_one_are_finished_in_order(count):
+def test_chunks_before_a_bad_one_are_finished_in_order(run, count):
     def chunks():
         yield from range(count)
         raise UserError("a bad row")
 
     results = []
     with pytest.raises(UserError, match="a bad row"):
-        results.extend(in_forks(lambda chunk: (chunk * chunk, os.getpid()), chunks(), workers=2))
-    assert [(chunk, square) for chunk, (square, _) in results] == [(n, n * n) for n in range(count)]
-    assert len({pid for _, (_, pid) in results} - {os.getpid()}) == (2 if count > 2 else 0)
+        results.extend(run(str, chunks(), 2))
+    assert results == list(map(str, range(count)))
+    assert len(set(run(call, [os.getpid] * count, 2)) - {os.getpid()}) == (2 if count > 2 else 0)
 
 
-def test_a_workers_error_or_death_reaches_the_caller():
+@either_way
+def test_a_workers_error_or_death_reaches_the_caller(run):
     with pytest.raises(ZeroDivisionError):
-        list(in_forks(lambda chunk: 1 / chunk, [2, 1, 0], workers=2))
+        list(run(partial(truediv, 1), [2, 1, 0], 2))
     with pytest.raises(UserError, match="a worker died"):
-        list(in_forks(os._exit, [1, 1, 1], workers=2))
+        list(run(os._exit, [1, 1, 1], 2))
 
 
+def test_what_a_fresh_worker_prints_is_no_result():
+    assert list(on_cores(partial(print, flush=True), range(4), 2)) == [None] * 4
+
+
+@forks
 def test_workers_hold_no_pipe_of_the_host_and_end_with_the_iterator():
     before = set(multiprocessing.active_children())
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as reader:
@@ -44,12 +60,12 @@ def test_workers_hold_no_pipe_of_the_host_and_end_with_the_iterator():
     assert set(multiprocessing.active_children()) <= before
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, getattr(signal, "SIGKILL", None)])
-def test_busy_workers_end_with_a_killed_parent(number):
-    script = """if True:
-        import os, time
-        from nlgtool.parallel import on_cores
-        list(on_cores(lambda _: (os.write(2, b"busy\\n"), time.sleep(60)), range(9), threads=2))
+@pytest.mark.parametrize("name", ["on_cores", pytest.param("in_forks", marks=forks)])
+@pytest.mark.parametrize("number", [signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)])
+def test_busy_workers_end_with_a_killed_parent(name, number):
+    script = f"""if True:
+        from nlgtool.parallel import {name}
+        list({name}(exec, [r"import os, time; os.write(2, b'busy\\n'); time.sleep(60)"] * 9, 2))
     """
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as job:
         assert [job.stderr.readline() for _ in range(2)] == [b"busy\n"] * 2
@@ -57,18 +73,20 @@ def test_busy_workers_end_with_a_killed_parent(number):
         job.communicate(timeout=20)  # The pipe stays open for as long as a worker lives.
 
 
-def workers_used():
-    return set(on_cores(lambda _: os.getpid(), range(4), threads=2)) - {os.getpid()}
+def workers_used(run=forked):
+    return set(run(call, [os.getpid] * 4, 2)) - {os.getpid()}
 
 
+@forks
 def test_nothing_is_forked_beside_another_thread():
     (thread := threading.Thread(target=(done := threading.Event()).wait)).start()
-    used = workers_used()
+    used, fresh = workers_used(), workers_used(on_cores)
     done.set()
     thread.join()
-    assert not used and workers_used()
+    assert fresh and not used and workers_used()
 
 
+@forks
 def test_a_progress_bar_leaves_forking_possible(monkeypatch, capsys):
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("TERM", "xterm")
@@ -77,9 +95,6 @@ def test_a_progress_bar_leaves_forking_possible(monkeypatch, capsys):
         assert "1/9" in capsys.readouterr().err and workers_used()
 
 
-def test_without_fork_the_chunks_are_taken_in_turn(monkeypatch):
-    monkeypatch.setattr(sys, "platform", "win32")
-    for threads in (None, 2):
-        assert list(on_cores(lambda n: (n, os.getpid()), range(4), threads)) == [
-            (n, os.getpid()) for n in range(4)
-        ]
+def test_without_fork_only_fresh_workers_are_used(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert not workers_used() and workers_used(on_cores)
