@@ -25,6 +25,7 @@ DIFFERENCE = (UPWARD | DOWNWARD) | word_set(
 SUM = word_set("total totals totalling totaling combined together altogether overall sum all between both")
 CUMULATIVE = word_set("after through by into until before since entering")  # As in "10 after round 2".
 SOME_OF = word_set("of other others")
+BEFORE_AN_HOUR = word_set("from to until till at between")
 ORDINAL_ENDINGS = word_set("st nd rd th")
 MEAN = word_set("average averages averaged averaging mean")
 # What a word of a column's name is in running text.
@@ -45,6 +46,11 @@ OPENING = regex.compile(r"(?i)\b(?:open|operat|hours\b|clos(?:ed|es|ing)\b)")
 VARYING = regex.compile(r"(?i)\b(?:rang(?:e|es|ing)|var(?:y|ies|ying)|depending)\b")
 ALL_DAY = regex.compile(r"\b24(?:[ -]hours?|/7|h)\b")
 DAYS_A_WEEK = regex.compile(r"(?i)\b(\w+) days (?:a|per|of the) week\b")
+# With any other word before them, days and times may be meant only loosely.
+TIMETABLE = word_set(
+    "open opens opening operate operates operating operation operational hours business time times closed "
+    "close closes closing until till through thru between every day days week daily only all follows"
+)
 EXCEPTING = word_set("except excluding")
 
 _NOT = r"(?:\bnot|n['’]t)"
@@ -61,7 +67,13 @@ _WAYS_TO_LACK = (
     r"\b(?:limited|little) (?:information|details?)\b",
 )
 NOT_GIVEN = regex.compile("|".join(_WAYS_TO_LACK), regex.IGNORECASE)
-NOT_PROVIDED = regex.compile(rf"{_NOT}(?: been)? provided\b")  # Said of a thing, or of information about it.
+# A clause with both a negation and one of these may be about the record, and not about its subject.
+_OF_THE_RECORD = rf"\b(?:{_SOURCE}\b|(?!specific)(?:{_TOLD})|list|provided|attribute|explicit)"
+_LACKING = rf"{_NOT}|\b(?:no|lack\w*|absent|missing|unavailable)\b"
+MAY_BE_NOT_GIVEN = regex.compile(
+    rf"(?is)(?=.*(?:{_LACKING})).*{_OF_THE_RECORD}|.*\b(?:null|un(?:known|clear|certain|\w+[^e]ed))\b(?! \w\w\w\w)"
+    r"|.*\bun\w+ whether\b"
+)
 _COURTESIES = (
     r"(?:sure|certainly|of course|absolutely|okay|hello|hi|sorry|thanks?)\b(?: \w+){0,2}\W*$",
     r"(?:\w+[,!] )?(?:here['’]s|here is|below is)\b.{0,60}?\b(?:description|summary|overview|text|report)",
@@ -73,6 +85,8 @@ REPORTING = word_set(
     "comment recommend highlight express regard consider rated review reviewer according opinion feedback "
     "customer patron visitor user people"
 )
+HAVING = word_set("have any get use make")  # Besides a grammar's verbs, they may lead up to a thing.
+PLACING = word_set("in at on by from")
 ARTICLES = word_set("a an the")
 SUBJECT_ARTICLES = word_set("the this")
 FORMATS = word_set("json csv xml html")  # A writer may name the form in which it got the record.

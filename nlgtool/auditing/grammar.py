@@ -18,6 +18,7 @@ class Grammar(NamedTuple):
     leading: frozenset[str] = frozenset()  # The negators that bear only on what follows them.
     affirming: frozenset[str] = frozenset()  # After a negator, they undo it.
     doubting: frozenset[str] = frozenset()  # Beside a negator, they deny a need or a wish, not the thing.
+    hedges: frozenset[str] = frozenset()  # Beside one, a thing is only supposed, or compared.
     joiners: frozenset[str] = frozenset()  # Between the items of a list, or two clauses.
     alternatives: frozenset[str] = frozenset()  # The joiners that carry a negation on.
     turns: frozenset[str] = frozenset()  # They open a new clause.
@@ -40,11 +41,12 @@ _GRAMMARS = {
         leading="no non without neither nor lack lacks lacked absence excludes rather_than instead_of",
         affirming="only just far than",
         doubting="would wouldn could couldn will need needed necessary require requires required",
+        hedges="whether if unless may might would could should wish hope less than few hardly rarely ask regarding",
         joiners="and",
         alternatives="or nor",
         turns="but while whereas although though yet which where with because despite so",
         verbs="it they there he she we you is are was were has had does do did can will offers "
-        "offering provides providing features featuring includes including accepts takes comes allows "
+        "offering provides providing features featuring includes accepts takes comes allows "
         "serves caters boasts making",
         permitting="allowed allows permitted available availability offered offers included includes "
         "accepted accepts provided provides enabled supported supports present possible welcome taken "
@@ -56,6 +58,7 @@ _GRAMMARS = {
         negators="nicht nie niemals verboten fehlt fehlen",
         leading="kein keine keinen keinem keiner keines ohne weder",
         affirming="nur",
+        hedges="ob falls wenn vielleicht konnte weniger kaum",
         joiners="und sowie",
         alternatives="oder noch",
         turns="aber sondern jedoch doch wahrend mit dafur",
@@ -68,6 +71,7 @@ _GRAMMARS = {
         negators="no nunca tampoco prohibido prohibida prohibidos prohibidas",
         leading="sin ni carece ningun ninguna",
         affirming="solo",
+        hedges="quiza quizas podria menos apenas",
         joiners="y e",
         alternatives="o ni",
         turns="pero sino aunque mientras",
@@ -81,6 +85,7 @@ _GRAMMARS = {
         negators="pas jamais interdit interdite interdits interdites",
         leading="sans ni aucun aucune non",
         affirming="seulement",
+        hedges="si pourrait moins",
         joiners="et",
         alternatives="ou ni",
         turns="mais tandis avec",

@@ -23,9 +23,9 @@ def polarity(text: ParsedText, places: range) -> Polarity:
             else "unclear"
         )
     clause, phrase = text.clause(places.start), text.phrase(places)
-    negator = next((at for at in range(places.start - 1, clause.start - 1, -1) if _negates(text, at)), None)
+    negator = next((at for at in range(places.start - 1, clause.start - 1, -1) if negates(text, at)), None)
     if negator is None or _opens_a_clause(text, range(negator, places.start)):
-        return "affirmed"
+        return "unclear" if _is_hedged(text, places) or _may_be_denied_later(text, places) else "affirmed"
     is_apart = negator < phrase.start and text.word(phrase.start - 1) not in text.grammar.alternatives
     if is_apart and not text.grammar.verbs.isdisjoint(text.at(range(places.stop, phrase.stop))):
         return "affirmed"  # It is the subject of a clause of its own.
@@ -42,11 +42,11 @@ def is_negated(text: ParsedText, place: int, earliest: int = 0) -> bool:
     """By a word shortly before it in its phrase."""
     start = max(text.phrase(range(place, place + 1)).start, place - _NEAR, earliest)
     return any(
-        _negates(text, at) and (text.words[at] != "non" or at == place - 1) for at in range(start, place)
+        negates(text, at) and (text.words[at] != "non" or at == place - 1) for at in range(start, place)
     )
 
 
-def _negates(text: ParsedText, place: int) -> bool:
+def negates(text: ParsedText, place: int) -> bool:
     word = text.word(place)
     is_contracted = word == "t" and text.word(place - 1).endswith("n")
     is_undone = text.word(place + 1) in text.grammar.affirming
@@ -66,6 +66,22 @@ def _opens_a_clause(text: ParsedText, places: range) -> bool:
     return any(not grammar.verbs.isdisjoint(text.words[at + 1 : min(at + 3, places.stop)]) for at in joints)
 
 
+def _is_hedged(text: ParsedText, places: range) -> bool:
+    reach = range(text.clause(places.start).start, text.phrase(places).stop)
+    hedges = (at for at in reach if text.words[at] in text.grammar.hedges)
+    return any(not _opens_a_clause(text, range(at, places.start)) for at in hedges)
+
+
+def _may_be_denied_later(text: ParsedText, places: range) -> bool:
+    """By any negator in its phrase, or by one that comes with the first verb of its clause."""
+    clause = text.clause(places.start)
+    for place in (at for at in range(places.stop, clause.stop) if negates(text, at)):
+        if text.words[place] not in text.grammar.leading or text.divides(place + 1):
+            start = text.phrase(range(place, place + 1)).start
+            return start <= places.start or text.grammar.verbs.isdisjoint(text.at(range(clause.start, start)))
+    return False
+
+
 def _is_answered_no(text: ParsedText, places: range) -> bool:
     """As in "Pets: no", "sauna (absent)" and "gluten-free"."""
     mark = text.phrase(places).stop
@@ -74,7 +90,7 @@ def _is_answered_no(text: ParsedText, places: range) -> bool:
     if (
         mark == len(text.words)
         or text.reading.written[mark] not in _ANSWER_MARKS
-        or not _negates(text, mark + 1)
+        or not negates(text, mark + 1)
     ):
         return False
     return text.word(mark + 2) == BREAK or text.words[mark + 1] not in text.grammar.leading
@@ -95,5 +111,5 @@ def _negator_after(text: ParsedText, places: range) -> int | None:
             return None
     after = range(start, min(phrase.stop, start + _NEAR + 1))
     return next(
-        (at for at in after if _negates(text, at) and text.words[at] not in text.grammar.leading), None
+        (at for at in after if negates(text, at) and text.words[at] not in text.grammar.leading), None
     )

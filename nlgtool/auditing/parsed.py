@@ -5,16 +5,29 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from nlgtool.auditing.english import COURTESY, NOT_GIVEN, REPORTING
 from nlgtool.auditing.grammar import Grammar, grammar_of, stemmer_of
 from nlgtool.auditing.layout import Layout
 from nlgtool.data.outputs import Finding
 from nlgtool.grounding.reading import Reading
-from nlgtool.text.words import BREAK, Span, Words
+from nlgtool.text.words import BREAK, Span, Words, words_of
+from nlgtool.thresholds import HALF
 from nlgtool.values.kinds import NUMERIC, kind_of
 
 LONGEST_ITEM = 4  # Of a list, in words.
 _CAPITALISES_NOUNS = ("de", "lb")
+_SENTENCE, _PARAGRAPH = 6, 50  # The fewest words of a cell that is free text, with a full stop and without.
+
+
+def is_prose(value: str) -> bool:
+    return len(words_of(value)) >= (_SENTENCE if value.endswith(tuple(".!?。")) else _PARAGRAPH)
+
+
+def doubt(finding: Finding) -> Finding:
+    """One on weak evidence. It raises the text's risk, and is not reported."""
+    return replace(finding, kind="unverified")
 
 
 @dataclass
@@ -164,6 +177,20 @@ class ParsedText:
     def is_reported(self, place: int) -> bool:
         """Whether its sentence passes on what someone said or felt."""
         return not self.telling(self.at(self.sentence(place))).isdisjoint(self.stemmed(REPORTING))
+
+    @cached_property
+    def prose_stems(self) -> set[str]:
+        """Those that the record has only in its free text."""
+        stems = {True: set[str](), False: set[str]()}
+        for _, value, _ in self.reading.indexed.record.facts:
+            stems[is_prose(value)] |= self.telling(words_of(value))
+        return stems[True] - stems[False]
+
+    def retells(self, place: int) -> bool:
+        """Whether its sentence is mostly taken from the record's free text, or passes on what that says."""
+        stems = self.telling(self.at(self.sentence(place)))
+        is_taken = len(stems & self.prose_stems) > HALF * len(stems)
+        return bool(self.prose_stems) and (is_taken or self.is_reported(place))
 
     def contradiction(self, span: Span, slot: int, reason: str) -> Finding:
         key, value, _ = self.reading.indexed.fact_of(slot)

@@ -39,7 +39,7 @@ def clocks_in(text: str, language: str) -> list[Clock]:
 def _clocks(text: str, language: str) -> Iterator[Clock]:
     for match in _pattern(language).finditer(text):
         if match["named"]:
-            yield Clock(*match.span(), _NAMED[match[0].lower()], False, True)
+            yield Clock(*match.span(), _NAMED[match["named"].lower()], False, True)
             continue
         if match["opening"]:
             yield _clock(match.span("opening"), match["opening"], 0, None, True)
@@ -61,4 +61,6 @@ def _pattern(language: str) -> regex.Pattern[str]:
         rf"(?<![\d:/.,-])(?P<opening>1?\d|2[0-3]) ?\L<links> ?(?=[\d:.]+{_PERIOD.replace('?P<', '?P<next_')})"
     )
     links = [link for link in number_words(language).range_links if link not in number_words(language).links]
-    return regex.compile(rf"(?i)(?:{opening})?{clock}|\b(?P<named>\L<named>)\b", links=links, named=_NAMED)
+    return regex.compile(
+        rf"(?i)\b(?:12(?::00)? )?(?P<named>\L<named>)\b|(?:{opening})?{clock}", links=links, named=_NAMED
+    )

@@ -8,13 +8,12 @@ from typing import NamedTuple
 from sentencex import segment
 
 from nlgtool.auditing.fields import FieldNames, plain_words
-from nlgtool.auditing.parsed import ParsedText
+from nlgtool.auditing.parsed import ParsedText, is_prose
 from nlgtool.data.record import Fact
 from nlgtool.text.words import words_of
 
 _KEY_WORDS = 5  # Of a nested key, only the end tells.
 _LONGEST = 300  # Characters in a passage.
-_PROSE = 6  # The fewest words of a cell that is a sentence of its own.
 
 
 class Passage(NamedTuple):
@@ -31,12 +30,10 @@ def record_passages(text: ParsedText, names: FieldNames) -> list[Passage]:
         if place in names.headings:  # It is in the keys of the facts under it.
             continue
         fact = fact._replace(key=names.labels[place])
-        is_prose = len(fact.value) > _LONGEST or (
-            len(words_of(fact.value)) >= _PROSE and fact.value[-1] in ".!?。"
-        )
-        for piece in _pieces(fact.value, text.language) if is_prose else [statement(fact, text.language)]:
+        is_cut = len(fact.value) > _LONGEST or is_prose(fact.value)
+        for piece in _pieces(fact.value, text.language) if is_cut else [statement(fact, text.language)]:
             passages.setdefault(
-                piece, Passage(piece, frozenset(text.telling(words_of(piece))), place, is_prose)
+                piece, Passage(piece, frozenset(text.telling(words_of(piece))), place, is_cut)
             )
     return list(passages.values())
 

@@ -4,15 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nlgtool.auditing.english import ARTICLES, NOT_PROVIDED, SUBJECT_ARTICLES
+from nlgtool.auditing.english import ARTICLES, HAVING, MAY_BE_NOT_GIVEN, PLACING, SUBJECT_ARTICLES
 from nlgtool.auditing.fields import FieldNames, plain_words
-from nlgtool.auditing.negation import is_in_doubt, is_negated, polarity
-from nlgtool.auditing.parsed import ParsedText
+from nlgtool.auditing.negation import is_in_doubt, is_negated, negates, polarity
+from nlgtool.auditing.parsed import ParsedText, doubt
 from nlgtool.auditing.table import Table, answer_in
 from nlgtool.data.outputs import Finding
 from nlgtool.data.record import field_name
 from nlgtool.text.words import Words, words_of
 from nlgtool.thresholds import REACH
+from nlgtool.values.units import units_named
+
+_IN_PART = "true in part"
 
 
 class Flag(NamedTuple):
@@ -29,15 +32,11 @@ def wrong_answers(text: ParsedText, names: FieldNames, table: Table) -> Iterator
     named = (
         (flag, places) for flag in (*flags, *_groups(flags, names)) for places in names.in_text(flag.name)
     )
-    found = [
-        (flag, places)
-        for flag, places in named
-        if _is_a_claim(text, places) and not _strays(text, flag, places)
-    ]
+    found = [(flag, places) for flag, places in named if _is_a_claim(text, places)]
     for flag, places in found:
         is_narrowed = any(_narrows(*other, flag, places) for other in found)
         if not is_narrowed and (finding := _wrong_answer(text, names, flag, places)):
-            yield finding
+            yield doubt(finding) if _is_weak(text, names, flag, places) else finding
 
 
 def wrong_absences(text: ParsedText, names: FieldNames) -> Iterator[Finding]:
@@ -45,10 +44,21 @@ def wrong_absences(text: ParsedText, names: FieldNames) -> Iterator[Finding]:
     slots = text.reading.indexed.slots
     for slot in sorted(set(range(len(slots))) - text.reading.stated) if text.absences else ():
         name = names.name(names.labels[slots[slot].fact])
-        without_unit = name[:-1] if any(map(str.isdecimal, slots[slot].value)) else ()
+        without_unit = name[:-1] if name and units_named(name[-1], text.language) else ()
         for places in names.in_text(name) or names.in_text(without_unit):
-            if places.start in text.absences and not _is_the_subject(text, places):
-                yield text.contradiction(text.span(places), slot, "is called unknown")
+            is_a_verb = text.words[places[-1]].endswith("ed") and text.words[places[-1]] not in name
+            if places.start in text.absences and not is_a_verb and not _is_the_subject(text, places):
+                finding = text.contradiction(text.span(places), slot, "is called unknown")
+                # A no or a zero is often what an export writes for a blank.
+                may_be_blank = answer_in(value := slots[slot].value) is False or not value.strip("0:.- ")
+                yield doubt(finding) if may_be_blank or _may_be_of_another_clause(text, places) else finding
+
+
+def _may_be_of_another_clause(text: ParsedText, places: range) -> bool:
+    """As the gym is in "it has a pool and a gym, and no price is given"."""
+    clause = text.clause(places.start)
+    follows_a_claim = any(at not in text.absences for at in range(clause.start, places.start))
+    return follows_a_claim and not MAY_BE_NOT_GIVEN.match(text.plain, *text.span(text.phrase(places)))
 
 
 def denied_values(text: ParsedText) -> Iterator[Finding]:
@@ -85,7 +95,7 @@ def _flags(text: ParsedText, names: FieldNames, table: Table) -> Iterator[Flag]:
 def _groups(flags: list[Flag], names: FieldNames) -> Iterator[Flag]:
     """An object of flags is so if any of them is."""
     for key in dict.fromkeys(flag.key.rpartition(".")[0] for flag in flags if flag.answer):
-        yield Flag(key, names.name(key)[-1:], True, "true in part")
+        yield Flag(key, names.name(key)[-1:], True, _IN_PART)
 
 
 def _wrong_answer(text: ParsedText, names: FieldNames, flag: Flag, places: range) -> Finding | None:
@@ -98,11 +108,29 @@ def _wrong_answer(text: ParsedText, names: FieldNames, flag: Flag, places: range
     ):
         return None
     if flag.answer is None:
-        if NOT_PROVIDED.search(text.plain, *text.span(text.clause(places.start))):
-            return None
         reason = f"{text.quote(span)} is {said}, but the record has no value for {flag.key}"
         return Finding("unsupported", *span, flag.key, reason)
     return Finding("contradicted", *span, flag.key, f"the text says the opposite: {flag.key} is {flag.value}")
+
+
+def _is_weak(text: ParsedText, names: FieldNames, flag: Flag, places: range) -> bool:
+    if MAY_BE_NOT_GIVEN.match(text.plain, *text.span(text.clause(places.start))):
+        return True
+    if not flag.answer:
+        return _strays(text, flag, places)
+    is_disputed = flag.value == _IN_PART and names.is_in_a_value(flag.name, besides="")
+    return is_disputed or (text.language == "en" and _is_denied_in_part(text, flag, places))
+
+
+def _is_denied_in_part(text: ParsedText, flag: Flag, places: range) -> bool:
+    """The garden is there in "no private garden", "no dogs in the garden" and "did not like the garden"."""
+    grammar, lead = text.grammar, range(text.phrase(places).start, places.start)
+    start = next((at + 1 for at in reversed(lead) if negates(text, at)), lead.start)
+    between = text.at(range(start, places.start))
+    having = (*words_of(flag.value), *plain_words(flag.key), *grammar.verbs, *grammar.permitting, *HAVING)
+    is_the_subject = any(negates(text, at) for at in range(places.stop, text.phrase(places).stop))
+    is_plain = text.telling(between) <= text.telling(having) and PLACING.isdisjoint(between)
+    return not is_plain and not is_the_subject
 
 
 def _is_a_claim(text: ParsedText, places: range) -> bool:
@@ -114,12 +142,19 @@ def _is_a_claim(text: ParsedText, places: range) -> bool:
 
 
 def _strays(text: ParsedText, flag: Flag, places: range) -> bool:
-    """A group's member as a plain noun, away from the group's name: "across the street" is no parking."""
+    """A group's member in another sense, away from the group's name.
+
+    It is a plain noun, as "across the street" is no parking, or an occasion, as in "for a quiet evening".
+    """
     group, small = plain_words(flag.key.rpartition(".")[0])[-1:], text.grammar.function_words
+    goes_on = text.word(places.stop) in text.grammar.joiners or text.written(places.stop) == ","
     ends = text.divides(places.stop) or text.word(places.stop) in small
+    ends &= not goes_on or text.word(places.start - 1) in SUBJECT_ARTICLES  # Not "a quiet, green place".
     is_a_noun = len(places) == 1 and ends and text.word(places.start - 1) in ARTICLES
     is_away = text.telling(group).isdisjoint(text.stemmed(text.at(text.sentence(places.start))))
-    return flag.key.count(".") > 1 and is_a_noun and is_away
+    lead = text.at(range(max(text.clause(places.start).start, places.start - REACH), places.start))
+    is_an_occasion = "for" in lead and "its" not in lead
+    return flag.key.count(".") > 1 and (is_a_noun or is_an_occasion) and is_away
 
 
 def _narrows(other: Flag, own: range, flag: Flag, places: range) -> bool:

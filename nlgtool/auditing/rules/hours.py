@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from nlgtool.auditing.english import ALL_DAY, DAYS_A_WEEK, OPENING, VARYING
+from nlgtool.auditing.english import ALL_DAY, DAYS_A_WEEK, OPENING, TIMETABLE, VARYING
 from nlgtool.auditing.fields import FieldNames, plain_words
-from nlgtool.auditing.parsed import ParsedText
-from nlgtool.auditing.rules.timetables import Entry, entries_in, times_in
+from nlgtool.auditing.negation import negates
+from nlgtool.auditing.parsed import ParsedText, doubt
+from nlgtool.auditing.rules.timetables import Entry, entries_in, is_a_day, times_in
 from nlgtool.data.outputs import Finding
-from nlgtool.text.words import Span, words_of
+from nlgtool.text.words import BREAK, Span, words_of
 from nlgtool.values.amounts import amounts_in
 from nlgtool.values.clocks import Clock, clocks_in
 from nlgtool.values.days import calendar_names
@@ -58,9 +59,34 @@ class Hours:
         for entry in self._stated:
             # An entry for fewer days makes an exception to this one, even if it says only that they differ.
             narrower = (one for one in self._stated if len(one.days) < len(entry.days))
-            excepted = (one.days for one in narrower if one.is_closed or entry.clocks)
+            excepted = (
+                one.days for one in narrower if one.is_closed or entry.clocks or not self._is_plain(one)
+            )
             if wrong := [day for day in entry.days.difference(*excepted) if not self._holds(entry, day)]:
-                yield self._finding(entry, min(wrong))
+                finding = self._finding(entry, min(wrong))
+                yield finding if self._is_plain(entry) else doubt(finding)
+
+    def _is_plain(self, entry: Entry) -> bool:
+        """Whether it was surely understood: no time near it is left over, and no word may qualify it."""
+        text, places = self._text, self._text.places(entry.span)
+        start, end = text.span(text.sentence(places.start))
+        paired = {clock.start for one in self._stated for clock in one.clocks}
+        timed = clocks_in(" " * start + text.plain[start:end], text.language)
+        if entry.clocks and any(clock.start not in paired for clock in timed):
+            return False
+        return text.language != "en" or entry.is_closed or not self._qualifiers(places, timed)
+
+    def _qualifiers(self, places: range, timed: list[Clock]) -> set[str]:
+        """The words of no timetable that lead up to these places, or stand among them."""
+        text, phrase = self._text, self._text.phrase(places)
+        verbs = (at for at in range(phrase.start, places.start) if OPENING.match(text.words[at]))
+        start = next(verbs, phrase.start)
+        start -= text.word(start - 1).endswith("ly")
+        in_clocks = {at for clock in timed for at in text.places(clock[:2])}
+        words = {text.words[at] for at in range(start, places.stop) if at not in in_clocks}
+        words |= {text.words[at] for at in phrase if negates(text, at)}
+        known = (text.grammar.function_words - text.grammar.alternatives) | TIMETABLE | {BREAK}
+        return {word for word in words - known if not is_a_day(word) and not any(amounts_in(word, "en"))}
 
     def _holds(self, entry: Entry, day: int) -> bool:
         if not (clocks := self._clocks.get(day)):

@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, permutations
 from statistics import fmean
 
 import regex
 
-from nlgtool.auditing.english import DIFFERENCE, MEAN, SOME_OF, SUM
+from nlgtool.auditing.english import BEFORE_AN_HOUR, DIFFERENCE, MEAN, OPENING, SOME_OF, SUM
 from nlgtool.auditing.parsed import ParsedText
 from nlgtool.auditing.rules.figures import Figure, Figures
 from nlgtool.auditing.rules.stated import Stated
 from nlgtool.auditing.rules.times import Times
 from nlgtool.auditing.table import items_in
 from nlgtool.data.record import SUBJECT
+from nlgtool.values.clocks import HALF_DAY
 from nlgtool.values.units import NO_UNITS, PERCENT
 
 _NEAR = 4  # Words.
@@ -31,9 +32,9 @@ class Implied:
 
     def explains(self, one: Stated, is_another_named: bool) -> bool:
         """Beside the name of a column of numbers, another list's length is no excuse."""
-        figures = [*self._scale(one), *self._worked_out(one), *self._parts_of_dates(one)]
+        figures = [*self._scale(one), *self._worked_out(one), *self._parts_of_dates(one), *self._spans(one)]
         if not one.amount.units:
-            figures += self._counts(one, is_another_named)
+            figures += (*self._counts(one, is_another_named), *self._hours(one))
         # So many numbers follow from a record that a loose bound would hold of some.
         is_bounded = one.amount.bound not in ("exactly", "about")
         return any((f._replace(units=NO_UNITS) if is_bounded else f).fits(one.amount) for f in figures)
@@ -83,6 +84,22 @@ class Implied:
         for day in (day for readings, _ in self._times.days for day in readings):
             yield from (Figure(part) for part in (day.year, day.day if may_be_a_day else None) if part)
 
+    def _spans(self, one: Stated) -> Iterator[Figure]:
+        """How long it is open, or how much later it closes."""
+        text = self._text
+        if one.amount.units and OPENING.search(text.plain, *text.span(text.clause(one.places.start))):
+            times = {clock.minutes for clock, _ in self._times.clocks}
+            minutes = frozenset(["duration-minute"])
+            yield from (
+                Figure((end - start) % (2 * HALF_DAY), minutes) for start, end in permutations(times, 2)
+            )
+
+    def _hours(self, one: Stated) -> Iterator[Figure]:
+        """As in "from 9 to 6"."""
+        if self._text.word(one.places.start - 1) in BEFORE_AN_HOUR:
+            hours = (clock.minutes / 60 for clock, _ in self._times.clocks)
+            yield from (Figure(own) for hour in hours for own in (hour, hour % 12 or 12))
+
     def _counts(self, one: Stated, is_another_named: bool) -> Iterator[Figure]:
         """How many items a list has, some of them, or the number in a key such as `round 2`."""
         text, slots = self._text, self._text.reading.indexed.slots
@@ -96,9 +113,10 @@ class Implied:
             if not numbered.isdisjoint(text.stemmed(key)):
                 yield from (Figure(int(word)) for word in key if word.isdecimal())
             if count > 1 and (is_named or not is_another_named):
-                yield from map(
-                    Figure, range(1 if text.word(one.places.stop) in SOME_OF else count, count + 1)
-                )
+                # A text may speak of any few of a list of objects, as in "two guests complained".
+                is_a_few = "." in slot.field and repeats[slot.field] > 1 and one.amount.form == "words"
+                is_some = is_a_few or text.word(one.places.stop) in SOME_OF
+                yield from map(Figure, range(1 if is_some else count, count + 1))
 
 
 def _differences(first: Figure, second: Figure, as_share: bool) -> Iterator[Figure]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import regex
 
 from nlgtool.auditing.english import DEMONYM_ENDINGS, FORMATS
-from nlgtool.auditing.parsed import ParsedText
+from nlgtool.auditing.parsed import ParsedText, doubt
 from nlgtool.auditing.table import is_a_label
 from nlgtool.data.outputs import Finding
 from nlgtool.grounding.reading import UnsupportedClaim, merged_claims
@@ -16,6 +16,7 @@ from nlgtool.values.days import calendar_names
 
 _LONGEST_ENDING = 3  # In letters.
 _LONGEST_SHORT_FORM = 4  # In letters.
+_ADJECTIVE_ENDINGS = ("an", "ese", "ish", "ic", "ern")
 _CODE = regex.compile(r"\b(?:\p{Lu}\.?){2,3}(?!\w)")
 
 
@@ -34,15 +35,25 @@ def unexplained(text: ParsedText, explained: set[int]) -> list[int]:
 def _is_known(text: ParsedText, place: int) -> bool:
     """English does not inflect names, so Crown is not Crowne."""
     word, indexed = text.words[place], text.reading.indexed
-    if word in (BREAK, *FORMATS) or not indexed.words.isdisjoint((word, word.removesuffix("s"), f"{word}s")):
+    numbers = (word, word.removesuffix("s"), f"{word}s", f"{word}es", f"{word[:-1]}ies")
+    if word in (BREAK, *FORMATS) or not indexed.words.isdisjoint(numbers):
         return True
     is_uninflected = text.language == "en" and text.is_a_name(place)
     return text.stems[place] in text.record_stems and not is_uninflected
 
 
 def unknown_names(text: ParsedText, places: list[int]) -> Iterator[Finding]:
-    for span in map(text.span, _runs([at for at in places if _is_a_name(text, at)])):
-        yield Finding("unsupported", *span, None, f"the record does not hold {text.quote(span)}")
+    for name in _runs([at for at in places if _is_a_name(text, at)]):
+        span = text.span(name)
+        finding = Finding("unsupported", *span, None, f"the record does not hold {text.quote(span)}")
+        yield doubt(finding) if _may_sum_up_prose(text, name) else finding
+
+
+def _may_sum_up_prose(text: ParsedText, name: range) -> bool:
+    """A capital need not make a name: "Italian dishes" or "TVs" may be a writer's word for what it read."""
+    written = text.written(name.start)
+    is_an_adjective = written.endswith(_ADJECTIVE_ENDINGS) and not text.divides(name.stop)
+    return len(name) == 1 and bool(text.prose_stems) and (is_an_adjective or written[:2].isupper())
 
 
 def _runs(places: list[int]) -> Iterator[range]:

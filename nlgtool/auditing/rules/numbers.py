@@ -5,7 +5,7 @@ from functools import cached_property
 
 from nlgtool.auditing.english import BELOW_ZERO, LOSSES
 from nlgtool.auditing.fields import FieldNames
-from nlgtool.auditing.parsed import ParsedText
+from nlgtool.auditing.parsed import ParsedText, doubt
 from nlgtool.auditing.rules.changes import wrong_directions, wrong_trends
 from nlgtool.auditing.rules.figures import Figure, Figures
 from nlgtool.auditing.rules.implied import Implied
@@ -51,11 +51,14 @@ class Numbers:
         """In a heading a bare number is layout, unless a column's name stands beside it."""
         text, place = self._text, one.places.start
         if _is_vague(text, one):
-            return self._miscounted(one)
+            return self._miscounted(one) or self.roles.out_of_series(one)
         is_bare_aside = place in text.asides and place not in text.absences and not one.amount.units
         if is_bare_aside and not self.roles.named_field(one):
             return None
-        return self.roles.misplaced(one) if one.figures else self._unheld(one)
+        finding = self.roles.misplaced(one) if one.figures else self._unheld(one)
+        # A summary of free text puts its numbers among other words, and rounds or counts them freely.
+        is_loose = one.figures or one.amount.form != "digits" or one.amount.bound != "exactly"
+        return doubt(finding) if finding and is_loose and text.retells(place) else finding
 
     def _miscounted(self, one: Stated) -> Finding | None:
         """A vague number counts if a column has the next word for its name, as in "one bedroom"."""

@@ -27,19 +27,21 @@ class Roles:
 
     def misplaced(self, one: Stated) -> Finding | None:
         is_paired = one.places in self._paired
-        if finding := self._wrong_owner(one, is_paired):
+        if finding := self._wrong_owner(one, is_paired) or self.out_of_series(one):
             return finding
-        if (rivals := self._series.rivals(one)) and self._is_of_their_kind(one, rivals):
-            return self._text.contradiction(one.span, rivals[0].slot, _MISPLACED)
         if is_paired or not all(figure.labels for figure in one.figures):
             return None
         if (rival := self.named_field(one) or self._field_with_its_unit(one)) is None:
             return None
         return self._text.contradiction(one.span, rival.slot, _MISPLACED)
 
-    def _is_of_their_kind(self, one: Stated, rivals: list[Figure]) -> bool:
-        """Their keys differ from that of some figure of its own only in their numbers."""
-        return any(own.labels == rival.labels for own, rival in product(one.figures, rivals))
+    def out_of_series(self, one: Stated) -> Finding | None:
+        """Only if it is of the series' kind. A pair, such as a score, may be the total so far."""
+        rivals, is_paired = self._series.rivals(one), one.places in self._paired
+        keys = ((own.labels, rival.labels) for own, rival in product(one.figures, rivals))
+        if any(own == other or (own & other and not is_paired) for own, other in keys):
+            return self._text.contradiction(one.span, rivals[0].slot, _MISPLACED)
+        return None
 
     def named_field(self, one: Stated) -> Figure | None:
         """The figure that the words beside the number name better than any that the number may be."""

@@ -1,9 +1,10 @@
 """The first stage: a text's values against the record's, by rules that need no training and no model."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from nlgtool.auditing.fields import FieldNames
-from nlgtool.auditing.parsed import ParsedText
+from nlgtool.auditing.parsed import ParsedText, doubt
 from nlgtool.auditing.rules.answers import denied_values, wrong_absences, wrong_answers
 from nlgtool.auditing.rules.categories import other_rows_values, unfinished_lists, wrong_labels
 from nlgtool.auditing.rules.framing import is_framing
@@ -19,6 +20,7 @@ from nlgtool.values.kinds import marks_no_value
 
 class Ruling(NamedTuple):
     findings: list[Finding]
+    doubts: int  # How many more there were, on evidence too weak to report.
     checks: list[str]
     stated: set[int]  # The slots that the text states.
     names: FieldNames
@@ -32,18 +34,27 @@ def by_rules(text: ParsedText, table: Table) -> Ruling:
     numbers = Numbers(text, names, times, times.places | hours.places)
     left = unexplained(text, times.places | hours.places | numbers.places | names.spellings)
     findings = [*_emptiness(text), *numbers.findings(), *hours.findings(), *times.findings()]
-    findings += [*other_rows_values(text, table), *wrong_labels(text, names), *unknown_names(text, left)]
-    findings += swapped_labels(text, names)
+    findings += [*wrong_labels(text, names), *unknown_names(text, left)]
+    findings += _unless_retold(text, (*other_rows_values(text, table), *swapped_labels(text, names)))
     checks = ["numbers", "names", "categories"]
     if text.grammar.negators:
-        findings += [*denied_values(text), *wrong_answers(text, names, table)]
+        findings += [*_unless_retold(text, denied_values(text)), *wrong_answers(text, names, table)]
         checks.append("negation")
     if text.language == "en":
-        findings += [*wrong_absences(text, names), *swapped_ends(text), *reversed_triples(text)]
+        findings += _unless_retold(
+            text, (*wrong_absences(text, names), *swapped_ends(text), *reversed_triples(text))
+        )
         checks.append("direction")
     stated = (text.reading.stated | numbers.slots) - set(unfinished_lists(text))
     doubtful = [at for at in left if not is_framing(text, table, numbers.places | times.places, at)]
-    return Ruling(findings, checks, stated, names, numbers, doubtful)
+    sure = [one for one in findings if one.kind != "unverified"]
+    return Ruling(sure, len(findings) - len(sure), checks, stated, names, numbers, doubtful)
+
+
+def _unless_retold(text: ParsedText, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """These rest on which words stand together, and free text may bring any words together."""
+    for one in findings:
+        yield doubt(one) if text.retells(text.places((one.start, one.end)).start) else one
 
 
 def _emptiness(text: ParsedText) -> list[Finding]:

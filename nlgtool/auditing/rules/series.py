@@ -30,18 +30,19 @@ class Series:
             or CUMULATIVE & set(self._text.at(phrase))
         ):
             return []
-        cells = self._of_the_subject(self._members[named.popitem()[1]], range(phrase.start, one.places.start))
+        lead = range(self._text.clause(one.places.start).start, one.places.start)
+        cells = self._of_the_subject(self._members[named.popitem()[1]], lead)
         measured = [figure for figure in cells if figure.in_units(one.amount.units)]
-        return [] if any(figure.fits(one.amount) for figure in cells) else measured
+        total = cells[0]._replace(amount=sum(figure.amount for figure in cells))
+        return [] if any(figure.fits(one.amount) for figure in (*cells, total)) else measured
 
     def _of_the_subject(self, cells: list[Figure], lead: range) -> list[Figure]:
-        """Those of the owner that the words before the number name, if they name one."""
+        """Those of the owners that the words before the number name, by their keys or their values."""
         text, shared = self._text, frozenset.intersection(*(figure.labels for figure in cells))
-        named = {one.slot for one in text.reading.mentions if one.start in lead}
-        labels = set(text.stemmed(text.at(lead))) - shared
-        return [
-            one for one in cells if self._figures.owner(one.slot) in named or one.labels & labels
-        ] or cells
+        mentions = (one for one in text.reading.mentions if one.start in lead and one.start in text.quoted)
+        keys = (word for one in mentions for word in self._figures.key(one.slot))
+        labels = set(text.stemmed((*text.at(lead), *keys))) - shared
+        return [one for one in cells if one.labels & labels] or cells
 
     def _named_in(self, phrase: range) -> Iterator[tuple[int, Member]]:
         """Each with the place of its number."""
@@ -49,6 +50,8 @@ class Series:
         for place in phrase:
             word, after = text.words[place], place + 1 + (text.word(place + 1) in ORDINAL_ENDINGS)
             is_an_ordinal = word in ordinals or after > place + 1
-            (name,) = text.stemmed([text.word(after if is_an_ordinal else place - 1)])
-            if (member := (name, str(ordinals.get(word, word)))) in self._members:
-                yield place, member
+            names = [text.word(after if is_an_ordinal else place - 1)]
+            if is_an_ordinal and text.divides(after):  # As in "3 in the first lap and 2 in the second".
+                names = list(text.at(text.sentence(place)))
+            members = ((name, str(ordinals.get(word, word))) for name in text.stemmed(names))
+            yield from ((place, member) for member in members if member in self._members)

@@ -29,7 +29,7 @@ class Times:
             for at, slot in cells
             for readings in _days_of(slot.value, text.language, table.date_orders.get(slot.field))
         ]
-        self._clocks = [
+        self.clocks = [
             (clock, at) for at, slot in enumerate(slots) for clock in clocks_in(slot.value, text.language)
         ]
 
@@ -42,11 +42,11 @@ class Times:
     def stated_clocks(self) -> list[Clock]:
         """Not those that may be two numbers, as a score is."""
         text, found = self._text, clocks_in(self._text.plain, self._text.language)
-        is_whole = [text.plain[one.end - 2 : one.end].isdecimal() and bool(self._clocks) for one in found]
+        is_whole = [text.plain[one.end - 2 : one.end].isdecimal() and bool(self.clocks) for one in found]
         return [
             one
             for one, whole in zip(found, is_whole, strict=True)
-            if one.is_marked or whole or (self._clocks and self._slots_of(one))
+            if one.is_marked or whole or (self.clocks and self._slots_of(one))
         ]
 
     @cached_property
@@ -68,7 +68,7 @@ class Times:
             if finding := self._wrong_day(day):
                 yield finding
         for clock in self.stated_clocks:
-            held = {slot for _, slot in self._clocks}
+            held = {slot for _, slot in self.clocks}
             if finding := self._wrong(clock[:2], self._slots_of(clock), held, "is not the record's time"):
                 yield finding
 
@@ -118,17 +118,17 @@ class Times:
 
     def _slots_of(self, said: Clock) -> set[int]:
         # Beside a time after noon in digits alone, the others are on the 24-hour clock too.
-        is_exact = any(not own.may_be_later and not own.is_marked for own, _ in self._clocks)
+        is_exact = any(not own.may_be_later and not own.is_marked for own, _ in self.clocks)
         held = (
             ({own.minutes} if is_exact and not own.is_marked else own.readings, slot)
-            for own, slot in self._clocks
+            for own, slot in self.clocks
         )
         return {slot for readings, slot in held if said.readings & readings} or self._with_its_hour(said)
 
     def _with_its_hour(self, said: Clock) -> set[int]:
         """A cell may have an hour alone, as in "9-17". A lone number is one only if no cell has a time."""
         hours = {str(minutes // 60 % size) for minutes in said.readings for size in (12, 24)}
-        timed, phrases = {slot for _, slot in self._clocks}, enumerate(self._text.reading.indexed.phrases)
+        timed, phrases = {slot for _, slot in self.clocks}, enumerate(self._text.reading.indexed.phrases)
         cells = ((at, words) for at, words in phrases if at not in timed and (words[1:] or not timed))
         return {
             at

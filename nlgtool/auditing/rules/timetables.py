@@ -75,7 +75,7 @@ def _distance(gap: str) -> int:
 
 def _is_closed(text: str, days: _Days) -> bool:
     """Not after "except", if other hours follow."""
-    before = words_of(regex.split(r"[,;.]|\d", text[: days.start])[-1])[-_NEAR:]
+    before = words_of(regex.split(r"[,;.]|\d|(?<!not )\bopen", text[: days.start])[-1])[-_NEAR:]
     after = words_of(regex.split(r"[;.]|\d|\b(?:and|but|with)\b|, (?!when|the|it)", text[days.end :])[0])
     if "closed" in (*before, *after[:_NEAR]) or ("not", "open") in pairwise(before):
         return True
@@ -93,6 +93,10 @@ def times_in(text: str, language: str) -> Iterator[Times]:
             yield Times(first.start, first.end, (first,))
 
 
+def is_a_day(word: str) -> bool:
+    return bool(_day_pattern("en").fullmatch(word.title()))
+
+
 def _days_in(text: str, language: str) -> list[_Days]:
     """Ranges and lists of days are one."""
     words, found = number_words(language), list[_Days]()
@@ -101,7 +105,7 @@ def _days_in(text: str, language: str) -> list[_Days]:
         day = calendar_names(language).weekdays.get(normalise(match["day"] or " "))
         days = frozenset([day]) if day is not None else _GROUPS.get((match["group"] or "").lower(), _WEEK)
         gap = text[found[-1].end : match.start()].strip(" .").lower() if found else None
-        if gap is not None and gap.strip(", ") in ("", "&", "/", *words.links):
+        if gap is not None and gap.strip(", ") in ("", "&", "/", "or", *words.links):
             found[-1] = _Days(found[-1].start, match.end(), found[-1].days | days)
         elif day is not None and gap in (*words.range_links, *_THROUGH):
             between = {(last + step) % 7 for step in range((day - last) % 7 + 1)}
