@@ -1,19 +1,21 @@
 """A pretrained entailment model: does one text follow from another?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from nlgtool.auditing.judging.hearing import Answer, Question
 from nlgtool.config import Hardware
 from nlgtool.errors import UserError
+from nlgtool.models import deberta
 from nlgtool.models.checkpoints import opening
-from nlgtool.parallel import chunked
 from nlgtool.runtime.device import Runtime
 from nlgtool.text.mecab import language_of
 
-_BATCH, _LONGEST = 32, 512  # Pairs, and tokens in a pair.
+_LONGEST = 512  # Tokens in a pair.
+_CPU_BATCH, _GPU_BATCH = 4000, 50_000  # In characters. On a processor, a batch should stay in its cache.
 _ENTAILED = ("entailment", "supported", "consistent")
 
 
@@ -39,11 +41,21 @@ class Judge:
             raise UserError(f"{name}: --judge needs a model with one of the labels {', '.join(_ENTAILED)}.")
         if missing := loaded["missing_keys"]:  # They would be left random.
             raise UserError(f"{name}: its weights lack {min(missing)}. Name another with --judge.")
-        self._model = model.to(self._runtime.device).eval()
         self._entailed, self._contradicted = entailed[0], labels.get("contradiction")
         positions = getattr(model.config, "max_position_embeddings", _LONGEST)
         self._longest = min(self._tokens.model_max_length, positions, _LONGEST)
         self._languages = _languages_of(folder)
+        self._logits = self._forward_pass(model.to(self._runtime.device).eval())
+
+    def _forward_pass(self, model: Any) -> Callable[..., torch.Tensor]:
+        def plain(**inputs: torch.Tensor) -> torch.Tensor:
+            with self._runtime.autocast():
+                return model(**inputs).logits
+
+        if not deberta.is_supported(model.config):
+            return plain
+        with self._runtime.active():
+            return deberta.Deberta(model, torch.bfloat16 if self._runtime.bf16 else torch.float32, _LONGEST)
 
     def knows(self, language: str) -> bool:
         return not self._languages.isdisjoint((language, "multilingual"))
@@ -52,8 +64,9 @@ class Judge:
     def ask(self, questions: Sequence[Question]) -> dict[Question, Answer]:
         """They are batched by length, so that little is padding."""
         ordered = sorted(set(questions), key=lambda pair: (len("".join(pair)), pair))
-        with self._runtime.active(), self._runtime.autocast():
-            answers = [answer for batch in chunked(ordered, _BATCH) for answer in self._answers(batch)]
+        size = _CPU_BATCH if self._runtime.device.type == "cpu" else _GPU_BATCH
+        with self._runtime.active():
+            answers = [answer for batch in _batches(ordered, size) for answer in self._answers(batch)]
         return dict(zip(ordered, answers, strict=True))
 
     def _answers(self, questions: Sequence[Question]) -> Iterator[Answer]:
@@ -68,11 +81,21 @@ class Judge:
             return_tensors="pt",
         )
         lengths = inputs["attention_mask"].sum(-1).tolist()
-        shares = self._model(**inputs.to(self._runtime.device)).logits.float().softmax(-1).tolist()
+        shares = self._logits(**inputs.to(self._runtime.device)).float().softmax(-1).tolist()
         for own, length in zip(shares, lengths, strict=True):
             # A model with two labels does not tell what is false from what is unproven.
             contradicted = 0.0 if self._contradicted is None else own[self._contradicted]
             yield Answer(own[self._entailed], contradicted, length < self._longest)
+
+
+def _batches(ordered: Sequence[Question], size: int) -> Iterator[Sequence[Question]]:
+    """Each has a power of two of them, so that few shapes occur."""
+    start = 0
+    while start < len(ordered):
+        fitting = min(size // (1 + len("".join(ordered[start]))), len(ordered) - start)
+        count = 1 << max(0, fitting.bit_length() - 1)
+        yield ordered[start : start + count]
+        start += count
 
 
 def _languages_of(folder: Path) -> set[str]:
