@@ -1,6 +1,5 @@
-"""Texts and their records in, findings out, in three stages: the values, the lexicon and the judge."""
+"""Texts and records in, findings out, in three stages: the values, a model's wording, and the judge."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
@@ -12,31 +11,40 @@ from nlgtool.auditing.layout import layout_of
 from nlgtool.auditing.parsed import ParsedText
 from nlgtool.auditing.rules.ruling import by_rules
 from nlgtool.auditing.table import Table
+from nlgtool.auditing.verified import Verifier
 from nlgtool.data.outputs import Audited, Finding, Verdict
 from nlgtool.data.record import MAX_TEXT_CHARACTERS, Pair, Record, field_name
 from nlgtool.errors import UserError
 from nlgtool.grounding.alignment import align
 from nlgtool.grounding.compiled import CompiledLexicon
-from nlgtool.grounding.findings import factual_findings
+from nlgtool.grounding.findings import SEVERITY, factual_findings
 from nlgtool.grounding.indexed import index_record
 from nlgtool.grounding.lexicon import Field, Lexicon
+from nlgtool.grounding.score import soundness
+from nlgtool.phrasebook.book import Phrasebook
 from nlgtool.text.languages import has_locale
 from nlgtool.text.mecab import language_of
-from nlgtool.text.words import BREAK
+from nlgtool.text.words import BREAK, Span
 from nlgtool.thresholds import HALF
 from nlgtool.values.kinds import marks_no_value
 
-_SOURCE_OF_RISK = 0.5  # The most risk that each of its three sources gives alone.
+_WEAK = 0.25  # What a doubt weighs, as a share of a finding.
 
 
 class Checker:
     def __init__(
-        self, lexicon: Lexicon | None, required: Iterable[str], judge: Answering | None, language: str | None
+        self,
+        lexicon: Lexicon | None,
+        required: Iterable[str],
+        judge: Answering | None,
+        language: str | None,
+        book: Phrasebook | None = None,
     ):
         fields = {field_name(key): Field(required=True) for key in required}
         self._bare = CompiledLexicon(Lexicon(fields=fields))
         self._bare.unseen_field = Field(required="*" in fields)
         self._learned = CompiledLexicon(lexicon.with_every_field()) if lexicon else None
+        self._verifier = Verifier(book, lexicon) if book and lexicon and judge else None
         self._judge, self._language = judge, language and language_of(language)
         if self._language and not has_locale(self._language):
             raise UserError(f"--lang takes a language's code, such as en or de, not '{language}'.")
@@ -57,6 +65,8 @@ class Checker:
     def _before_the_judge(self, record: Record, written: str, table: Table) -> Hearing:
         compiled = self._learned if self._learned and self.knows(record) else self._bare
         written = written[:MAX_TEXT_CHARACTERS]
+        verifier = self._verifier if compiled is self._learned else None
+        verified = list(verifier.sentences(record, written)) if verifier else []
         unknown = (key for key, value, _ in record.facts if marks_no_value(value))
         record = replace(record, absent=(*record.absent, *unknown))
         layout = layout_of(written, [fact.value for fact in record.facts])
@@ -67,9 +77,14 @@ class Checker:
         text.reading.stated = ruling.stated
         # The lexicon. Without one, this finds only the required fields that are left out.
         findings = [*factual_findings(text.reading), *ruling.findings]
-        if compiled is self._learned:
-            ruling.checks.append("lexicon")
-        return Hearing(text, ruling, findings)
+        ruling.checks.extend(["lexicon"] * (compiled is self._learned) + ["phrasebook"] * bool(verifier))
+        return Hearing(text, ruling, findings, _places_in(text, verified))
+
+
+def _places_in(text: ParsedText, written: Sequence[Span]) -> set[int]:
+    """The words in these spans of the text as it was written."""
+    starts = enumerate(text.layout.origins[start] for start, _ in text.reading.spans) if written else ()
+    return {place for place, start in starts if any(a <= start < b for a, b in written)}
 
 
 def _audited(record: Record, written: str, hearing: Hearing) -> Audited:
@@ -97,7 +112,7 @@ def _marked(text: ParsedText, findings: Sequence[Finding]) -> Iterator[Finding]:
 
 
 def _risk(hearing: Hearing, findings: Sequence[Finding]) -> float:
-    """It grows with the judge's doubt, the share of required values left out, and the false stretches."""
-    false = 1 - HALF ** sum(finding.kind != "missing" for finding in findings)
-    shares = (fmean(hearing.doubts or [0]), hearing.text.reading.unsaid_share, false)
-    return round(1 - math.prod(1 - _SOURCE_OF_RISK * share for share in shares), 4)
+    """Every finding but an omission counts as false, since an audit reports nothing that is only clumsy."""
+    false = sum(finding.kind != "missing" for finding in findings) + _WEAK * hearing.ruling.doubts
+    support, unsaid = fmean(hearing.entailed or [1]), hearing.text.reading.unsaid_share
+    return round(1 - soundness(false * SEVERITY["unsupported"], support, unsaid), 4)

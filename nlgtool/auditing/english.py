@@ -70,10 +70,8 @@ NOT_GIVEN = regex.compile("|".join(_WAYS_TO_LACK), regex.IGNORECASE)
 # A clause with both a negation and one of these may be about the record, and not about its subject.
 _OF_THE_RECORD = rf"\b(?:{_SOURCE}\b|(?!specific)(?:{_TOLD})|list|provided|attribute|explicit)"
 _LACKING = rf"{_NOT}|\b(?:no|lack\w*|absent|missing|unavailable)\b"
-MAY_BE_NOT_GIVEN = regex.compile(
-    rf"(?is)(?=.*(?:{_LACKING})).*{_OF_THE_RECORD}|.*\b(?:null|un(?:known|clear|certain|\w+[^e]ed))\b(?! \w\w\w\w)"
-    r"|.*\bun\w+ whether\b"
-)
+_UNTOLD = r"\b(?:null|un(?:known|clear|certain|\w+[^e]ed))\b(?! (?!whether)\w{4})"  # Not before a noun.
+MAY_BE_NOT_GIVEN = regex.compile(rf"(?is)(?=.*(?:{_LACKING})).*{_OF_THE_RECORD}|.*{_UNTOLD}")
 _COURTESIES = (
     r"(?:sure|certainly|of course|absolutely|okay|hello|hi|sorry|thanks?)\b(?: \w+){0,2}\W*$",
     r"(?:\w+[,!] )?(?:here['’]s|here is|below is)\b.{0,60}?\b(?:description|summary|overview|text|report)",

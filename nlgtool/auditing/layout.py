@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from nlgtool.text.words import Span
-from nlgtool.values.markup import ENTITY, masked
+from nlgtool.values.markup import ENTITY, TAG, masked
 
 _MARKS = regex.compile(
     r"(?m)^[ \t]*(?:#{1,6}|[-*+•>]|\d\d?[.)])(?=[ \t])|^[ \t]*```\w*|^[ \t|:=-]{3,}$|\*+|__|`"
@@ -51,11 +51,21 @@ def layout_of(text: str, values: Sequence[str]) -> Layout:
     plain = _LINK_TARGET.sub(
         lambda link: link[0] if link[1] in values else _blank(link), _MARKS.sub(_blank, text)
     )
-    plain = masked(plain, values)
+    plain = _with_quoted(masked(plain, values), text, values)
     lines = [Labelled(line.span(1), line.span(2)) for line in _LABELLED.finditer(plain)]
     headings = [heading.span() for heading in _HEADING.finditer(text)] + [line.label for line in lines]
     cells = [cell for rows in (*_pipe_tables(text), *_html_tables(text)) for cell in _cells(rows)]
     return Layout(plain.replace("|", ";") if cells else plain, origins, headings, cells + lines)
+
+
+def _with_quoted(plain: str, text: str, values: Sequence[str]) -> str:
+    """A value's own tags and marks are no layout, where the text has them as the record does."""
+    for value in map(html.unescape, values) if plain != text else ():
+        start = text.find(value) if any(map(str.isalpha, value)) else -1
+        while start >= 0 and (_MARKS.search(value) or TAG.search(value)):
+            plain = plain[:start] + value + plain[start + len(value) :]
+            start = text.find(value, start + len(value))
+    return plain
 
 
 def _blank(match: regex.Match[str]) -> str:

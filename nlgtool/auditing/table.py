@@ -9,6 +9,7 @@ import regex
 
 from nlgtool.auditing.english import SUBJECT_ARTICLES
 from nlgtool.auditing.grammar import NO, YES, grammar_of
+from nlgtool.auditing.habits import Habits, cells_in, habits_in
 from nlgtool.data.record import Pair, Record, field_name
 from nlgtool.text.languages import guess_language
 from nlgtool.text.words import BREAK, Words, phrase_of, words_of
@@ -32,6 +33,7 @@ class Table:
     date_orders: dict[str, int] = field(default_factory=dict)  # Places in `ORDERS`, where a date shows it.
     wording: frozenset[str] = frozenset()  # The words that most texts have.
     subjects: frozenset[str] = frozenset()  # The nouns among them, for what a row is.
+    habits: Habits = field(default_factory=dict)
 
     @classmethod
     def of(cls, pairs: Sequence[Pair]) -> Table:
@@ -49,7 +51,11 @@ class Table:
             dict(sorted(_date_orders(cells))),
             wording := _wording(texts),
             wording & _nouns(texts),
+            habits_in(pairs),
         )
+
+    def habitual_words(self, record: Record) -> set[str]:
+        return set[str]().union(*(self.habits.get(cell, ()) for cell in cells_in(record) if self.habits))
 
     def language_of(self, record: Record, text: str) -> str:
         wording = _own_wording(record, text)

@@ -17,8 +17,8 @@ from nlgtool.decoding.searcher import Memo, Plan, Searcher, like_lengths
 from nlgtool.decoding.trace import TextScores, force, source_tensor, trace
 from nlgtool.encoding.codec import Codec
 from nlgtool.grounding.compiled import CompiledLexicon
-from nlgtool.grounding.findings import confidence
 from nlgtool.grounding.lexicon import Lexicon
+from nlgtool.grounding.score import confidence
 from nlgtool.models.interface import GeneratorNetwork
 from nlgtool.phrasebook.vouching import Vouch
 from nlgtool.runtime.device import Runtime

@@ -53,12 +53,6 @@ def severity(findings: Sequence[Finding]) -> int:
     return sum(SEVERITY[finding.kind] for finding in findings)
 
 
-def confidence(findings: Sequence[Finding], examples: float) -> float:
-    """Above a half with no finding, and the higher the more `examples` vouch for its rarest wording."""
-    vouched = 1 - RECURS / (RECURS + examples)
-    return round(HALF * vouched / (1 + severity(findings) / 10) if findings else HALF + HALF * vouched, 4)
-
-
 def _key(indexed: IndexedRecord, slot: int) -> str:
     """The field as the record spells it."""
     return SUBJECT if indexed.slots[slot].field == SUBJECT else indexed.fact_of(slot).key

@@ -17,8 +17,9 @@ from nlgtool.data.outputs import Finding, Output
 from nlgtool.data.record import KEY, Record, field_name
 from nlgtool.grounding.articles import is_english
 from nlgtool.grounding.facts import values_of
-from nlgtool.grounding.findings import confidence, over_length, severity, untried
+from nlgtool.grounding.findings import over_length, severity, untried
 from nlgtool.grounding.lexicon import Lexicon
+from nlgtool.grounding.score import confidence
 from nlgtool.grounding.terms import Cells
 from nlgtool.phrasebook.book import Sentence
 from nlgtool.phrasebook.choices import Entry, Trust

@@ -40,6 +40,7 @@ from nlgtool.parallel import chunked
 from nlgtool.reports.review import Review
 from nlgtool.workflows.inputs import Records, name_of, path_of, paths_among, records_from
 from nlgtool.workflows.journal import Journal, open_journal
+from nlgtool.workflows.wording import read_phrasebook
 
 _LOOKED_AHEAD = (
     1000  # Rows. They show what the columns hold, and if none has a text, the texts are elsewhere.
@@ -114,7 +115,8 @@ def checker_for(
         return Checker(lexicon, require, None, lang)
     from nlgtool.auditing.judge import Judge  # Only a judge needs torch.
 
-    return Checker(lexicon, require, Judge(str(judge), hardware or Hardware()), lang)
+    book = read_phrasebook(folder) if folder else None
+    return Checker(lexicon, require, Judge(str(judge), hardware or Hardware()), lang, book)
 
 
 def _watched(

@@ -49,7 +49,7 @@ def test_the_page_explains_sorts_filters_and_keeps_text_as_text(browser, model, 
     assert worst.locator(".text").inner_text() == texts[-1] and page.evaluate("window.attacked") is None
     assert (
         "".join(worst.locator(".unsupported").all_inner_texts()) == "has 77 rooms"
-        and "kindinn" in worst.locator(".missing").all_inner_texts()
+        and worst.locator(".missing").inner_text() == "kindinn"
     )
     assert "<b>ours" in page.inner_text("#scores")
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]

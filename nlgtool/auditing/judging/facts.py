@@ -17,10 +17,12 @@ _ROOM = 600  # Characters of the text in a premise.
 def required_facts(hearing: Hearing) -> Asking:
     """A fact that the rules missed may be there in other words, and one that they found be untied."""
     text, indexed = hearing.text, hearing.text.reading.indexed
+    if hearing.is_verified and not text.reading.unsaid:
+        return
     facts = [_as_written(hearing, slot) for slot in indexed.required if indexed.slots[slot].field != SUBJECT]
     passages, claims = text_passages(text) if facts else [], [statement(one, text.language) for one in facts]
     answers = yield [(premise(passages, text.telling(words_of(one)), _ROOM), one) for one in claims]
-    hearing.doubts += [1 - answer.entailed for answer in answers]
+    hearing.entailed += [answer.entailed for answer in answers]
     judged = list(zip(facts, answers, strict=True))
     _clear_omissions(hearing, judged)
     noted = {one.field for one in hearing.findings}

@@ -9,7 +9,7 @@ import regex
 from nlgtool.auditing.parsed import ParsedText
 from nlgtool.auditing.rules.ruling import Ruling
 from nlgtool.data.outputs import Finding
-from nlgtool.text.words import Span
+from nlgtool.text.words import BREAK, Span
 
 SURE, LIKELY, RULED_OUT = 0.9, 0.5, 0.05  # The judge's probabilities.
 
@@ -37,7 +37,12 @@ class Hearing:
     text: ParsedText
     ruling: Ruling
     findings: list[Finding]
-    doubts: list[float] = field(default_factory=list)  # For each sentence and required fact, from 0 to 1.
+    verified: set[int]  # The words of the sentences that a phrasebook vouches for.
+    entailed: list[float] = field(default_factory=list)  # For each sentence and fact that was asked about.
+
+    @property
+    def is_verified(self) -> bool:
+        return self.verified.issuperset(at for at, word in enumerate(self.text.words) if word != BREAK)
 
     def findings_in(self, span: Span) -> list[Finding]:
         return [one for one in self.findings if span[0] <= one.start < one.end <= span[1]]

@@ -25,5 +25,5 @@ def hear(judge: Answering, hearings: Sequence[Hearing]) -> None:
 def _checks(hearing: Hearing) -> Iterator[Asking]:
     yield from sentence_checks(hearing)
     yield required_facts(hearing)
-    if hearing.text.language == "en":
+    if hearing.text.language == "en" and not hearing.is_verified:
         yield outcomes(hearing)

@@ -10,6 +10,7 @@ from itertools import islice
 
 from nlgtool.auditing.judging.hearing import LIKELY, RULED_OUT, SURE, Answer, Asking, Hearing
 from nlgtool.auditing.judging.passages import Passage, premise, record_passages, statement
+from nlgtool.auditing.negation import negates
 from nlgtool.auditing.table import is_a_label
 from nlgtool.data.outputs import Finding
 from nlgtool.grounding.reading import UnsupportedClaim, merged_claims
@@ -26,7 +27,7 @@ def sentence_checks(hearing: Hearing) -> Iterator[Asking]:
     labels = {at for one in text.layout.labelled for at in text.places(one.label)}
     for sentence in text.reading.sentences:
         own = [at for at in sentence if at not in text.asides]
-        if text.telling(text.words[at] for at in own):
+        if text.telling(text.words[at] for at in own if at not in hearing.verified):
             start = sentence.start if sentence.start in labels else own[0]
             yield _Sentence(hearing, passages, range(start, own[-1] + 1)).check()
 
@@ -41,27 +42,34 @@ class _Sentence:
         return premise(self._passages, self._stems, _ROOM)
 
     def check(self) -> Asking:
-        hearing = self._hearing
+        hearing, earlier = self._hearing, self._hearing.findings_in(self._span)
+        names = list(filter(self._is_a_new_name, earlier))
+        if self._draws_on_prose and not names and (earlier or not self._rivals):
+            return  # No answer could make or clear a finding.
         (answer,) = yield [(self._premise, hearing.said(self._span))]
-        hearing.doubts.append(1 - answer.entailed)
+        hearing.entailed.append(answer.entailed)
         if not answer.is_whole:
             hearing.findings.append(
                 Finding("unsure", *self._span, None, "this is too long for the judge to read")
             )
-        elif earlier := hearing.findings_in(self._span):
-            for name in filter(self._is_a_new_name, earlier):
+        elif earlier:
+            for name in names:
                 yield from self._alias(name, answer)
         elif answer.entailed <= RULED_OUT:
             yield from self._contradiction()
-            if not hearing.findings_in(self._span) and not self._retells_prose():
+            if not hearing.findings_in(self._span) and not self._draws_on_prose:
                 yield from self._invention()
 
-    def _retells_prose(self) -> bool:
+    @cached_property
+    def _draws_on_prose(self) -> bool:
         """Any summary has words of its own, so those show no invention."""
-        prose = set[str]().union(*(one.stems for one in self._passages if one.is_prose))
-        cells = set[str]().union(*(one.stems for one in self._passages if not one.is_prose))
-        is_reported = self._text.is_reported(self._places.start)
-        return bool(prose) and (is_reported or not self._stems.isdisjoint(prose - cells))
+        return self._text.retells(self._places.start) or not self._stems.isdisjoint(self._text.prose_stems)
+
+    @cached_property
+    def _rivals(self) -> list[Passage]:
+        """The passages that are most about the same thing."""
+        about = filter(self._is_about, self._passages)
+        return sorted(about, key=lambda one: -len(one.stems & self._stems))[:_TRIED]
 
     def _is_a_new_name(self, finding: Finding) -> bool:
         """Not a number, nor a name that looks like one of the record's, which the judge takes for it."""
@@ -87,9 +95,9 @@ class _Sentence:
             hearing.findings[:] = [one for one in hearing.findings if one != name]
 
     def _contradiction(self) -> Asking:
-        """By the passage that is most about the same thing, unless another such passage bears it out."""
-        rivals = sorted(filter(self._is_about, self._passages), key=lambda one: -len(one.stems & self._stems))
-        answers = yield [(one.text, self._hearing.said(self._span)) for one in rivals[:_TRIED]]
+        """By the first of its rivals, unless another bears it out."""
+        rivals = self._rivals
+        answers = yield [(one.text, self._hearing.said(self._span)) for one in rivals]
         if answers and answers[0].contradicted >= SURE and all(one.entailed < LIKELY for one in answers):
             key = self._text.reading.indexed.record.facts[rivals[0].fact].key
             reason = f"{self._text.quote(self._span)} goes against the record: {rivals[0].text}"
@@ -112,7 +120,7 @@ class _Sentence:
     def _invention(self) -> Asking:
         hearing, text, stretches = self._hearing, self._text, list(self._stretches())
         telling = {at for at in self._places if text.telling([text.words[at]])}
-        if stretches and telling.issubset(hearing.ruling.unexplained):
+        if stretches and telling <= {*hearing.ruling.unexplained, *hearing.ruling.framing}:
             hearing.findings.append(text.invention(self._span, "does not follow from the record"))
         elif stretches:
             answers = yield [(self._premise, hearing.said(self._span, cut)) for cut, _ in stretches]
@@ -128,7 +136,11 @@ class _Sentence:
     def _stretches(self) -> Iterator[tuple[Span, Span]]:
         """Each run of unexplained words, with and without the small words that lead up to it."""
         reading, small = self._text.reading, self._text.grammar.function_words | self._text.grammar.verbs
-        left = (at for at in self._hearing.ruling.unexplained if at in self._places)
+        left = (
+            at
+            for at in self._hearing.ruling.unexplained
+            if at in self._places and not negates(self._text, at)
+        )
         runs = merged_claims([UnsupportedClaim(at, at + 1) for at in left if reading.words[at] not in small])
         for start, end, _ in sorted(runs, key=lambda run: run.start - run.end)[:_TRIED]:
             if self._joins_two_names(start, end):

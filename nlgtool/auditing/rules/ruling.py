@@ -26,6 +26,7 @@ class Ruling(NamedTuple):
     names: FieldNames
     numbers: Numbers
     unexplained: list[int]  # The words that are left for the judge.
+    framing: list[int]  # Those that are not the record's either, but claim nothing.
 
 
 def by_rules(text: ParsedText, table: Table) -> Ruling:
@@ -46,9 +47,23 @@ def by_rules(text: ParsedText, table: Table) -> Ruling:
         )
         checks.append("direction")
     stated = (text.reading.stated | numbers.slots) - set(unfinished_lists(text))
-    doubtful = [at for at in left if not is_framing(text, table, numbers.places | times.places, at)]
-    sure = [one for one in findings if one.kind != "unverified"]
-    return Ruling(sure, len(findings) - len(sure), checks, stated, names, numbers, doubtful)
+    habitual = table.habitual_words(text.reading.indexed.record)
+    sure = [
+        one for one in findings if one.kind != "unverified" and not _is_a_habit(text, table, habitual, one)
+    ]
+    left = [at for at in left if text.words[at] not in habitual]
+    framing = [at for at in left if is_framing(text, table, numbers.places | times.places, at)]
+    doubtful = sorted(set(left).difference(framing))
+    return Ruling(sure, len(findings) - len(sure), checks, stated, names, numbers, doubtful, framing)
+
+
+def _is_a_habit(text: ParsedText, table: Table, habitual: set[str], finding: Finding) -> bool:
+    """A part of it may be in all texts alike, as a phone number's area code is."""
+    if not habitual or finding.kind != "unsupported" or finding.field:
+        return False
+    places = text.places((finding.start, finding.end))
+    is_usual = set(text.at(places)) <= habitual | table.wording
+    return is_usual and not habitual.isdisjoint(text.at(text.phrase(places)))
 
 
 def _unless_retold(text: ParsedText, findings: Iterable[Finding]) -> Iterator[Finding]:
