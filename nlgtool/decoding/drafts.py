@@ -24,10 +24,7 @@ class Draft(NamedTuple):
     reading: Reading
     findings: list[Finding]
     examples: float  # How many vouch for it.
-
-    @property
-    def severity(self) -> int:
-        return severity(self.findings)
+    severity: int
 
 
 class Checks(NamedTuple):
@@ -36,11 +33,9 @@ class Checks(NamedTuple):
     settings: SearchSettings
     vouch: Vouch
 
-    def draft(self, item: Item, hypothesis: Hypothesis, text: str | None = None) -> Draft:
-        text, settings = item.text(hypothesis.tokens) if text is None else text, self.settings
-        findings = findings_in(reading := align(item.indexed, text)) + over_length(
-            text, settings.max_characters
-        )
+    def draft(self, item: Item, hypothesis: Hypothesis, reading: Reading | None = None) -> Draft:
+        reading, settings = reading or _reading(item, hypothesis), self.settings
+        findings = findings_in(reading) + over_length(text := reading.text, settings.max_characters)
         if len(hypothesis.tokens) == settings.max_length:
             findings.append(truncation(text))
         if hypothesis.regret > FORCED and not settings.sample:
@@ -49,7 +44,8 @@ class Checks(NamedTuple):
                 Finding("forced", *span, None, "the model would have written something else here")
             )
         doubts, examples = self.vouch(reading)
-        return Draft(hypothesis, reading, findings + doubts, examples)
+        findings += doubts
+        return Draft(hypothesis, reading, findings, examples, severity(findings))
 
 
 def chosen_drafts(
@@ -66,24 +62,27 @@ def chosen_drafts(
     ]
 
 
+def _reading(item: Item, hypothesis: Hypothesis) -> Reading:
+    return align(item.indexed, item.text(hypothesis.tokens))
+
+
 def _preferred(item: Item, found: list[Hypothesis], checks: Checks, picks_fields: bool) -> Iterable[Draft]:
-    """In order of preference, and read only when they are asked for."""
+    """In order of preference, and checked only when they are asked for."""
 
-    def slot_cost(one: Draft) -> float:
-        left_or_doubled = len(one.reading.unsaid) + len(one.reading.repeated)
-        errors = max(item.miscounted(one.hypothesis.tokens), left_or_doubled) + len(one.reading.unsupported)
-        return _SLOT_ERROR * errors - one.hypothesis.rank
-
-    def thinness(one: Draft) -> float:
-        unsaid = (field for slot, field in enumerate(item.indexed.fields) if slot not in one.reading.stated)
-        return _OPTIONAL * sum(field.stated for field in unsaid if not field.required) - one.hypothesis.rank
+    def cost(hypothesis: Hypothesis, reading: Reading) -> float:
+        if settings.rerank:
+            left_or_doubled = len(reading.unsaid) + len(reading.repeated)
+            errors = max(item.miscounted(hypothesis.tokens), left_or_doubled) + len(reading.unsupported)
+            return _SLOT_ERROR * errors - hypothesis.rank
+        unsaid = (field for slot, field in enumerate(item.indexed.fields) if slot not in reading.stated)
+        return _OPTIONAL * sum(field.stated for field in unsaid if not field.required) - hypothesis.rank
 
     if (settings := checks.settings).sample:
         found = sorted(found, key=lambda hypothesis: hypothesis.place)
-    drafts = (checks.draft(item, hypothesis) for hypothesis in found)
-    if settings.sample or not (settings.rerank or picks_fields):
-        return drafts
-    return sorted(drafts, key=slot_cost if settings.rerank else thinness)
+    read: Iterable[tuple[Hypothesis, Reading]] = ((one, _reading(item, one)) for one in found)
+    if not settings.sample and (settings.rerank or picks_fields):
+        read = sorted(read, key=lambda one: cost(*one))
+    return (checks.draft(item, *one) for one in read)
 
 
 def _least_faulty(drafts: Iterable[Draft], count: int, grounded: bool) -> list[Draft]:

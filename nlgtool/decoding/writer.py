@@ -16,6 +16,7 @@ from nlgtool.decoding.search import NOTHING
 from nlgtool.decoding.searcher import Memo, Plan, Searcher, like_lengths
 from nlgtool.decoding.trace import TextScores, force, source_tensor, trace
 from nlgtool.encoding.codec import Codec
+from nlgtool.grounding.alignment import align
 from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.lexicon import Lexicon
 from nlgtool.grounding.score import confidence
@@ -116,7 +117,7 @@ def _output(
         kept = [at for at in range(len(ids)) if not limit or math.exp(scores["log_confidence"][at]) > limit]
         text, spans = item.written([ids[at] for at in kept])
         if text != best.reading.text:
-            best = checks.draft(item, best.hypothesis._replace(regret=0), text)
+            best = checks.draft(item, best.hypothesis._replace(regret=0), align(item.indexed, text))
         if traced:
             tokens = trace(item, text, dict(zip(kept, spans, strict=True)), scores, best.findings)
     listed = drafts[: asked.n_best] if asked.n_best > 1 else []

@@ -1,5 +1,6 @@
 """A loaded model that has a network."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ from nlgtool.workflows.wording import Wording, better, composer_steps_in
 _SCORES_PER_STEP, _MAX_HYPOTHESES, _MAX_TRANSFORMER_HYPOTHESES = 7_500_000, 1280, 320
 _READ_AHEAD = 256  # Records are searched with others of like length among so many.
 _WORTH_COMPILING = 500  # In records. Fewer are done before Numba has loaded.
+_EVENED, _FEWEST_SHARED = 8, 4  # In batches.
 _TEXTS_PER_BATCH = 64
 
 
@@ -78,8 +80,11 @@ class NetworkGenerator(Generator):
 
         def compiled_batches(items: Iterable[Any]) -> Iterator[list[Any]]:
             read_ahead = size if batch_size or isinstance(writer, Continuer) else max(size, _READ_AHEAD)
+            is_free = not (batch_size or is_piped) and isinstance(writer, Writer)
             count = 0
-            for batch in batches(items, read_ahead, is_piped):
+            for batch in (
+                _even_batches(items, read_ahead) if is_free else batches(items, read_ahead, is_piped)
+            ):
                 if len(batch) > 1 and (count := count + len(batch)) >= _WORTH_COMPILING:
                     self._compile(settings)  # Here, so that the workers inherit it.
                 yield batch
@@ -104,6 +109,8 @@ class NetworkGenerator(Generator):
         if isinstance(self.writer, Writer):
             with self.runtime.active(), packing(self._packs):
                 self.writer.compile(settings.search, settings.grounding.constrain)
+            if self.wording.learned and composer_steps_in(settings):
+                _ = self.wording.composer  # It is made when first used.
 
     def _batch_size(self, settings: Settings) -> int:
         words = len(self.codec.vocabulary)
@@ -132,6 +139,15 @@ class NetworkGenerator(Generator):
             if self.wording.file
             else {*self.codec.fields, *self.wording.lexicon.unused}
         )
+
+
+def _even_batches(items: Iterable[Any], most: int) -> Iterator[list[Any]]:
+    """Of one size and even in number, so that workers end together. How many there are plays no part."""
+    for group in batches(items, _EVENED * most, is_piped=False):
+        count = math.ceil(len(group) / most)
+        if len(group) >= _WORTH_COMPILING:
+            count = max(_FEWEST_SHARED, count + count % 2)
+        yield from (group[len(group) * at // count : len(group) * (at + 1) // count] for at in range(count))
 
 
 def _prompt(number: int, text: str) -> Prompt:
