@@ -105,7 +105,7 @@ class ReadFlags:
 @dataclass(frozen=True)
 class Machine:
     device: Annotated[str, option("Hardware", "auto, cpu, cuda, cuda:N or mps.")] = "auto"
-    precision: Annotated[str, option("Hardware", "auto, fp32 or bf16.")] = "auto"
+    precision: Annotated[str, option("Hardware", "auto, fp32, bf16 or int8.")] = "auto"
     threads: Annotated[int | None, option("Hardware", "CPU threads.")] = None
 
     @property

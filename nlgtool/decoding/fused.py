@@ -15,6 +15,7 @@ from nlgtool.encoding.arrays import Ids
 from nlgtool.models.cells import Lstm
 from nlgtool.models.recurrent import RecurrentGenerator, RecurrentState
 from nlgtool.runtime import fused_step
+from nlgtool.runtime.int8 import Int8
 from nlgtool.runtime.kernels import IMPOSSIBLE
 from nlgtool.runtime.products import USUAL_ROWS, Packed, working_dtype
 from nlgtool.text.vocabulary import END, PAD
@@ -32,18 +33,18 @@ def _gates(values_NG: Tensor) -> Array:
     return _array(values_NG).reshape(len(values_NG), 4, -1)
 
 
-def _packed(weight: Tensor, bias: Tensor) -> Packed:
+def _product(weight: Tensor, bias: Tensor, in_int8: bool) -> Packed | Int8:
     dtype = working_dtype(weight)
-    return Packed(weight.to(dtype), USUAL_ROWS, bias.detach().to(dtype))
+    return Int8(weight, bias) if in_int8 else Packed(weight.to(dtype), USUAL_ROWS, bias.detach().to(dtype))
 
 
 class _Layers:
     """The recurrent and output weights of the generator, or of its base language model."""
 
-    def __init__(self, lstm: Lstm, words: nn.Embedding, bias_V: Tensor, shortlist_C: Ids):
-        self.recurrent = _packed(lstm.weight_hh_l0, lstm.bias_hh_l0)
+    def __init__(self, lstm: Lstm, words: nn.Embedding, bias_V: Tensor, shortlist_C: Ids, in_int8: bool):
+        self.recurrent = _product(lstm.weight_hh_l0, lstm.bias_hh_l0, in_int8)
         self.from_words_V4H = _gates(lstm.gates_of(words.weight))
-        self._logits = _packed(words.weight[shortlist_C], bias_V[shortlist_C])
+        self._logits = _product(words.weight[shortlist_C], bias_V[shortlist_C], in_int8)
         self._table = _array(words.weight), _array(bias_V)
 
     def output(self, inputs_NH: Tensor) -> tuple[Array, Array, Array, Array]:
@@ -53,16 +54,17 @@ class _Layers:
 class FusedWeights:
     """A network's weights, laid out once for a precision and a shortlist."""
 
-    def __init__(self, network: RecurrentGenerator, shortlist_V: Mask):
+    def __init__(self, network: RecurrentGenerator, shortlist_V: Mask, in_int8: bool):
         assert network.mixer and network.gate and network.core.lone_lstm
         self.shortlist_V, self.shortlist_C = shortlist_V, shortlist_V.nonzero()[0]
         self.dtype = working_dtype(network.bias)
-        self.main = _Layers(network.core.lone_lstm, network.words, network.bias, self.shortlist_C)
+        self.main = _Layers(network.core.lone_lstm, network.words, network.bias, self.shortlist_C, in_int8)
         self.base, self.kappa = None, np.float32(0)
         if (base := network.base) and base.core.lone_lstm and network.kappa is not None:
-            self.base = _Layers(base.core.lone_lstm, base.words, base.bias, self.shortlist_C)
+            self.base = _Layers(base.core.lone_lstm, base.words, base.bias, self.shortlist_C, in_int8)
             self.kappa = np.float32(network.kappa.item())
-        self.mixer = [_packed(one.weight, one.bias) for one in network.mixer if isinstance(one, nn.Linear)]
+        layers = (one for one in network.mixer if isinstance(one, nn.Linear))
+        self.mixer = [_product(one.weight, one.bias, in_int8) for one in layers]
         self.gate = _array(network.gate.weight).reshape(2, -1), _array(network.gate.bias)[0]
 
 

@@ -120,7 +120,9 @@ class Searcher:
 
         network, shortlist_V = self._network, self._permits[plan.grounded].shortlist_V
         assert isinstance(network, RecurrentGenerator)
-        weights = remembered(network.bias, lambda: FusedWeights(network, shortlist_V), plan.grounded)
+        weights = remembered(
+            network.bias, lambda: FusedWeights(network, shortlist_V, self._runtime.int8), plan.grounded
+        )
         return Fused(weights, state, allowed_BW, 2 * plan.settings.beam)
 
 

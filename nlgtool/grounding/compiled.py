@@ -9,6 +9,7 @@ from nlgtool.grounding.conditions import Condition
 from nlgtool.grounding.facts import Form, cells_with, forms_of
 from nlgtool.grounding.lexicon import Category, Field, Lexicon, Rule, as_phrases
 from nlgtool.grounding.matching import Matcher
+from nlgtool.grounding.patterns import Pattern, Sketch
 from nlgtool.grounding.terms import Term
 from nlgtool.text.words import BREAK, Words, is_number, normalise, phrase_of, words_of
 from nlgtool.values.markup import masked
@@ -58,6 +59,21 @@ class CompiledLexicon:
         self.unseen_field = Field(required=lexicon.complete)
         self._values: dict[tuple[str, str], KnownValue] = {}
         self._answers: dict[tuple[Condition, tuple[str | None, ...]], bool | None] = {}
+        self._rules_in: dict[Pattern, list[tuple[Rule, int]]] = {}
+
+    def rules_in(self, sketch: Sketch) -> list[tuple[Rule, int]]:
+        """Those for its cues and for the whole of it, each with the place of the token to blame."""
+        if (pattern := sketch.pattern) not in self._rules_in:
+            if len(self._rules_in) == _REMEMBERED_VALUES:
+                self._rules_in.clear()
+            cues = [
+                entry for entry in (*sketch.cues(), (pattern, sketch.tokens[0])) if entry[0] in self.rules
+            ]
+            places = {id(token): at for at, token in enumerate(sketch.tokens)}
+            self._rules_in[pattern] = [
+                (rule, places[id(one)]) for cue, one in cues for rule in self.rules[cue]
+            ]
+        return self._rules_in[pattern]
 
     def answer(self, condition: Condition, *values: str | None) -> bool | None:
         """For a row that has these values in the condition's fields."""

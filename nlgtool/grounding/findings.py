@@ -11,7 +11,7 @@ from nlgtool.grounding.condition_text import describe
 from nlgtool.grounding.conditions import Condition
 from nlgtool.grounding.indexed import IndexedRecord
 from nlgtool.grounding.lexicon import Rule
-from nlgtool.grounding.patterns import Sketch, Token
+from nlgtool.grounding.patterns import Sketch
 from nlgtool.grounding.reading import Reading, mention_counts, merged_claims
 from nlgtool.grounding.sketching import sketches_of
 from nlgtool.grounding.terms import Cells
@@ -83,21 +83,15 @@ def _claims(reading: Reading) -> Iterator[Finding]:
 
 def broken_rules(reading: Reading) -> Iterator[Finding]:
     """For each field, the first wording that the examples use only for other rows than this."""
-    rules, blamed = reading.indexed.compiled.rules, set[str | None]()
-    for sketch in sketches_of(reading) if rules else ():
-        for rule, token in rules_of(sketch, rules):
+    compiled, blamed = reading.indexed.compiled, set[str | None]()
+    for sketch in sketches_of(reading) if compiled.rules else ():
+        for rule, place in compiled.rules_in(sketch):
+            token = sketch.tokens[place]
             start, end = (token.start, token.end) if token.end > token.start else _span(sketch)
             found = unmet(rule, reading.indexed.cells, reading.text, (start, end))
             if found and found.field not in blamed:
                 blamed.add(found.field)
                 yield found
-
-
-def rules_of(sketch: Sketch, rules: dict[tuple[str, ...], list[Rule]]) -> Iterator[tuple[Rule, Token]]:
-    """Those for its cues, and for the whole of it."""
-    for cue, token in (*sketch.cues(), (sketch.pattern, sketch.tokens[0])):
-        if cue in rules:
-            yield from ((rule, token) for rule in rules[cue])
 
 
 def unmet(rule: Rule, cells: Cells, text: str, span: Span) -> Finding | None:

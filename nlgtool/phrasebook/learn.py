@@ -9,7 +9,6 @@ from nlgtool.data.record import Record, field_name
 from nlgtool.grounding.alignment import align_all
 from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.conditions import Condition, When, combined, one_of
-from nlgtool.grounding.findings import rules_of
 from nlgtool.grounding.learn import sample_pairs, with_own_lists
 from nlgtool.grounding.lexicon import Lexicon, Rule
 from nlgtool.grounding.patterns import Pattern, Sketch
@@ -104,7 +103,7 @@ class _SentenceMaker:
         if not sketch.fields and not always:
             return None
         self._served.update([predicted.when] if predicted else [])
-        rules = [rule for rule, _ in rules_of(sketch, self._compiled.rules)]
+        rules = [rule for rule, _ in self._compiled.rules_in(sketch)]
         when = self._conditions(uses, rules)
         if any(not condition.values for condition in when):
             return None

@@ -13,7 +13,6 @@ from dataclasses import dataclass, field
 
 from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.conditions import When, combined
-from nlgtool.grounding.findings import rules_of
 from nlgtool.grounding.lexicon import Rule
 from nlgtool.grounding.patterns import END, GAP, START, Pattern, Sketch, Token
 from nlgtool.grounding.reading import Reading
@@ -127,7 +126,7 @@ class _Windows:
 
     def _rows_for(self, stretch: _Stretch) -> Rows:
         """Those that meet the conditions of its cues."""
-        rules = rules_of(stretch.sketch, self._compiled.rules)
+        rules = self._compiled.rules_in(stretch.sketch)
         return self._examples.meeting({condition for rule, _ in rules for condition in rule.when})
 
     def _values_held(self, window: _Stretch) -> When:

@@ -13,9 +13,9 @@ from nlgtool.errors import UserError, unknown
 from nlgtool.observer import counted
 from nlgtool.parallel import is_fork
 from nlgtool.runtime.allocator import expect_large_temporaries
-from nlgtool.runtime.products import onednn_has_bf16
+from nlgtool.runtime.products import HAS_ONEDNN, onednn_has_bf16
 
-_PRECISIONS = ("auto", "fp32", "bf16")
+_PRECISIONS = ("auto", "fp32", "bf16", "int8")
 _FEW_ROWS = 40
 
 
@@ -25,18 +25,16 @@ class Runtime:
     bf16: bool
     automatic: bool
     threads: int | None
+    int8: bool = False  # Only the compiled search has it. All else is then in fp32.
 
     @classmethod
     def choose(cls, hardware: Hardware) -> Runtime:
         if hardware.precision not in _PRECISIONS:
             raise unknown("precision", hardware.precision, _PRECISIONS)
         device, automatic = _device(hardware.device), hardware.precision == "auto"
-        return cls(
-            device,
-            _has_bf16(device) if automatic else hardware.precision == "bf16",
-            automatic,
-            hardware.threads,
-        )
+        bf16 = _has_bf16(device) if automatic else hardware.precision == "bf16"
+        int8 = hardware.precision in ("auto", "int8") and not bf16 and device.type == "cpu" and HAS_ONEDNN
+        return cls(device, bf16, automatic, hardware.threads, int8)
 
     @property
     def cores(self) -> int:

@@ -9,7 +9,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith(
+    "AVX"
+)
 
 
 def working_dtype(like: Tensor) -> torch.dtype:
@@ -22,7 +24,7 @@ class Packed:
     """`F.linear` with no gradient. It saves oneDNN from laying the weight out for every product."""
 
     def __init__(self, weight: Tensor, rows: int, bias: Tensor | None = None):
-        self._packs = _ONEDNN and weight.is_cpu and _is_native(weight.dtype)
+        self._packs = HAS_ONEDNN and weight.is_cpu and _is_native(weight.dtype)
         weight = weight.detach()
         self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, rows) if self._packs else weight
         self._bias = bias

@@ -40,10 +40,12 @@ def test_the_compiled_search_finds_what_the_plain_one_does(barely_trained, monke
     assert [output.findings for output in fused] == [output.findings for output in plain]
 
 
-def test_in_bf16_it_scores_nearly_as_in_fp32(model, generator):
-    rounded, records = nlgtool.load(model, hardware=nlgtool.Hardware(device="cpu")), lodgings(20, seed=9)
-    if not rounded.runtime.bf16:
-        pytest.skip("this processor has no bf16")
+@pytest.mark.parametrize("precision", ["auto", "int8"])
+def test_in_bf16_or_int8_it_scores_nearly_as_in_fp32(model, generator, precision):
+    rounded = nlgtool.load(model, hardware=nlgtool.Hardware(device="cpu", precision=precision))
+    records = lodgings(20, seed=9)
+    if not (rounded.runtime.bf16 or rounded.runtime.int8):
+        pytest.skip("this processor has neither")
     rounded.compile()
     best = [[o.candidates[0].score for o in one.generate(records, n_best=2)] for one in (rounded, generator)]
     assert best[0] == pytest.approx(best[1], abs=0.2)
