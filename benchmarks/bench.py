@@ -43,6 +43,11 @@ class Bench:
     def fp32(self) -> nlgtool.Hardware:
         return msgspec.structs.replace(self.hardware, precision="fp32")
 
+    @property
+    def int8(self) -> nlgtool.Hardware:
+        """The default of a processor without bf16."""
+        return msgspec.structs.replace(self.hardware, precision="int8")
+
     def flags(self) -> list[str]:
         return ["--device", "cpu", "--precision", self.hardware.precision, "--threads", str(self.threads)]
 

@@ -27,7 +27,8 @@ PEERS = {f"CTranslate2, {width} wide": CTranslate2(width) for width in (256, 128
 def generation(bench: Bench) -> None:
     """No side's start-up is counted. The peers are made to write texts as long as ours."""
     for workload in (e2e(bench), infoboxes(bench)):
-        ours = {name: nlgtool.load(workload.model(), hardware=one) for name, one in workload.runs.items()}
+        runs = workload.runs | {f"{DEFAULT}, int8": bench.int8}
+        ours = {name: nlgtool.load(workload.model(), hardware=one) for name, one in runs.items()}
         records = _unlike(
             ours[DEFAULT], list(islice(workload.records(), len(workload.test + workload.valid)))
         )

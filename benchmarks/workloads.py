@@ -44,7 +44,9 @@ class Workload:
 
     def show(self, title: str, unit: str, speeds: dict[str, float]) -> None:
         """Each speed, and its ratio to each of the peers."""
-        show_speeds(f"{self.name}, {title}", unit, speeds, [name for name in speeds if name not in self.runs])
+        show_speeds(
+            f"{self.name}, {title}", unit, speeds, [name for name in speeds if not name.startswith(DEFAULT)]
+        )
 
     def data(self) -> Path:
         if not (out := self.folder / "data").exists():

@@ -9,14 +9,11 @@ import regex
 
 from nlgtool.data.record import field_name
 from nlgtool.encoding.codec import CODEC_FILE, Codec
-from nlgtool.encoding.splits import Split
 from nlgtool.errors import UserError
 from nlgtool.files import read_json
 from nlgtool.folders import FORMAT_VERSION, format_of
 from nlgtool.grounding.conditions import Condition, one_of
-from nlgtool.grounding.learn import learn_lexicon
 from nlgtool.grounding.lexicon import LEXICON_FILE, Derived, Lexicon, Rule
-from nlgtool.grounding.merge import merged
 from nlgtool.grounding.patterns import END, GAP, anchor_of
 from nlgtool.grounding.terms import Term, cell
 from nlgtool.text.tokens import is_symbol
@@ -34,6 +31,10 @@ def read_lexicon(folder: Path) -> Lexicon:
     lexicon.fields = {field_name(name): field for name, field in lexicon.fields.items()}
     if format == FORMAT_VERSION or not (train := folder / "train.jsonl").exists():
         return lexicon
+    from nlgtool.encoding.splits import Split  # A phrasebook need not wait for NumPy.
+    from nlgtool.grounding.learn import learn_lexicon
+    from nlgtool.grounding.merge import merged
+
     # A data folder still has its pairs, so the rest is learned from them. The user's corrections stand.
     fields = {
         name: msgspec.structs.replace(one, hints=[])

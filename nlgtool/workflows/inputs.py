@@ -9,7 +9,6 @@ from nlgtool.config import TextSettings
 from nlgtool.data.readers import RECORD_SUFFIXES, ReadOptions, as_records, read_records
 from nlgtool.data.record import Record
 from nlgtool.data.running_text import Line, line_of, read_conllu, read_text, text_format
-from nlgtool.encoding.text_folder import TextFolder
 from nlgtool.errors import UserError
 from nlgtool.files import PathLike, suffix_of
 from nlgtool.folders import is_folder_of_ours
@@ -44,6 +43,8 @@ def lines_from(lines: Lines, options: ReadOptions, settings: TextSettings) -> It
     if not isinstance(lines, str | os.PathLike):
         return (line if isinstance(line, Line) else line_of(_checked(line)) for line in lines)
     if is_folder_of_ours(path := Path(lines)):
+        from nlgtool.encoding.text_folder import TextFolder  # A phrasebook need not wait for NumPy.
+
         return TextFolder(path).lines(options.split)
     if options.split:
         raise UserError(f"{path}: --split needs a folder made by `nlgtool preprocess`")
