@@ -11,8 +11,9 @@ from nlgtool.cli import main
 
 # Its children start with torch already imported, which saves seconds for each.
 PROCESSES = multiprocessing.get_context("forkserver")
+_SLOW_IMPORTS = ["filelock", "pytest", "scipy.sparse", "torch._dynamo"]
 PROCESSES.set_forkserver_preload(
-    [__name__, "pytest", "torch._dynamo", "nlgtool.workflows.train_nlg", "nlgtool.workflows.generate"]
+    [__name__, *_SLOW_IMPORTS, "nlgtool.workflows.train_nlg", "nlgtool.workflows.generate"]
 )
 # They read the environment as they are imported, so a child must be the first to import them.
 _SET_AT_IMPORT = {"huggingface_hub", "stanza"}

@@ -15,10 +15,12 @@ def scored(outputs):
 
 
 @pytest.fixture(scope="module", params=["confident", "pointer"])
-def barely_trained(request, data, tmp_path_factory):
+def barely_trained(request, small_data, tmp_path_factory):
     """It reads and copies every value's own words, and is unsure enough to try all sorts of tokens."""
     out = tmp_path_factory.mktemp("fused") / "model"
-    train(data, out, decoder=request.param, max_steps=25, placeholders=False, max_length=6, validations=1)
+    train(
+        small_data, out, decoder=request.param, max_steps=25, placeholders=False, max_length=6, validations=1
+    )
     stored = StoredModel.load(out)
     if stored.network.kappa is not None:
         stored.network.kappa.data.fill_(0.7)

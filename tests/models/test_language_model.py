@@ -1,5 +1,6 @@
 import json
 import math
+from functools import cache
 
 import msgspec
 import pytest
@@ -48,8 +49,9 @@ def lm(request, corpus):
     return out
 
 
+@cache
 def token_scores(model, text):
-    result = nlgtool.perplexity(model, text, trace=True, hardware=FP32)
+    result = nlgtool.perplexity(model, [text], trace=True, hardware=FP32)
     return [score for line in result.lines for _, score in line.trace]
 
 
@@ -65,7 +67,7 @@ def test_it_learns_under_both_measures(lm, corpus):
 def test_later_words_never_change_an_earlier_words_probability(lm, cut, seed):
     words = " ".join(lines(260, 5)).split()
     changed = words[:cut] + " ".join(lines(260, seed)).split()[::-1][: len(words) - cut]
-    before, after = (token_scores(lm, [" ".join(text)]) for text in (words, changed))
+    before, after = (token_scores(lm, " ".join(text)) for text in (words, changed))
     assert before[:cut] == pytest.approx(after[:cut], abs=1e-5) and before != after
 
 
@@ -88,7 +90,7 @@ def test_stepping_equals_scoring(lm):
         log_probs, state = stored.network.step(torch.tensor([[previous]]), state)
         stepped.append(log_probs[0, 0, word].item())
         assert log_probs.exp().sum().item() == pytest.approx(1)
-    assert stepped == pytest.approx(token_scores(lm, [text])[2:], abs=1e-4)
+    assert stepped == pytest.approx(token_scores(lm, text)[2:], abs=1e-4)
 
 
 def test_prompts_are_continued_alike_at_any_batch_size(lm):

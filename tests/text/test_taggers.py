@@ -1,4 +1,3 @@
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from nlgtool import ReadOptions, UserError
 from nlgtool.config import TextSettings
 from nlgtool.encoding.text_folder import TextFolder
 from nlgtool.text import mecab, taggers
+from nlgtool.text.old_torch_files import loading_data
 from nlgtool.text.taggers import Tagger
 
 TEXT = ReadOptions(format="text")
@@ -58,6 +58,8 @@ def _save_vectors(out):
 
 
 def test_a_tagger_from_stanzas_own_trainer_tags_and_is_found_again(tmp_path):
+    from stanza.models import tagger
+
     sentences = write_conllu(tmp_path / "train.conllu", grammar(200, 0))
     sizes = "--hidden_dim 16 --deep_biaff_hidden_dim 16 --composite_deep_biaff_hidden_dim 8"
     sizes += " --num_layers 1 --word_emb_dim 16 --lr 0.03 --dropout 0.1"
@@ -77,11 +79,8 @@ def test_a_tagger_from_stanzas_own_trainer_tags_and_is_found_again(tmp_path):
         "--save_name",
         "toy.pt",
     ]
-    subprocess.run(
-        [sys.executable, "-m", "stanza.models.tagger", *sizes.split(), *rest.split(), *files],
-        check=True,
-        capture_output=True,
-    )
+    with loading_data():
+        tagger.main([*sizes.split(), *rest.split(), *map(str, files)])
     options = {"tagger": "stanza", "tagger_model": tmp_path / "toy.pt", "lang": "xx"}
     vectors.rename(tmp_path / "away.pt")
     with pytest.raises(UserError, match=r"trained with .*vectors.pt") as refusal:

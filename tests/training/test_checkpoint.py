@@ -15,7 +15,7 @@ from nlgtool.data.synthetic import lodgings
 from nlgtool.models.folder import read_tensors
 
 KILLS = 50
-RUN = {"max_steps": 400, "validations": 16, "patience": 99, "batch_size": 4, "width": 16, "max_length": 4}
+RUN = {"max_steps": 100, "validations": 4, "patience": 99, "batch_size": 4, "width": 16, "max_length": 4}
 
 
 def resume(data, out, largest_file=None):
@@ -25,15 +25,18 @@ def resume(data, out, largest_file=None):
     train(data, out, resume=True, **RUN)
 
 
-def test_fifty_kills_and_a_full_disk_lose_nothing(tagged_data, tmp_path):
+def test_fifty_kills_and_a_full_disk_lose_nothing(tmp_path):
+    # Each of the children reads all the pairs before its first step, so there are few.
+    nlgtool.preprocess(lodgings(20, seed=1, noise=0.2), lodgings(2, seed=2), out=(data := tmp_path / "data"))
+    train(data, tmp_path / "warm", **RUN | {"max_steps": 1})  # Or imports would stretch every wait.
     began = time.perf_counter()
-    resume(tagged_data, tmp_path / "whole")
+    resume(data, tmp_path / "whole")
     rng, seconds, out, kills = random.Random(0), time.perf_counter() - began, tmp_path / "broken", 0
     while kills < KILLS:
         is_disk_full = kills % 10 == 5
-        child = PROCESSES.Process(target=resume, args=(tagged_data, out, 20_000 * is_disk_full))
+        child = PROCESSES.Process(target=resume, args=(data, out, 20_000 * is_disk_full))
         child.start()
-        child.join(None if is_disk_full else rng.uniform(0, seconds / 6))
+        child.join(None if is_disk_full else rng.uniform(0, seconds / 2))
         if child.is_alive():
             os.kill(child.pid, rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM]))
             child.join()
@@ -43,7 +46,7 @@ def test_fifty_kills_and_a_full_disk_lose_nothing(tagged_data, tmp_path):
             shutil.rmtree(out)
         if (checkpoint := tmp_path / "broken.partial/checkpoint.safetensors").exists():
             assert read_tensors(checkpoint)[0]
-    resume(tagged_data, out)
+    resume(data, out)
     assert weights(out) == weights(tmp_path / "whole")
     assert {path.name for path in out.iterdir()} == {path.name for path in (tmp_path / "whole").iterdir()}
 

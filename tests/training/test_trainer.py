@@ -17,11 +17,11 @@ def test_the_history_holds_no_record_and_the_model_learns(model):
 
 def test_the_papers_preset_learns_through_its_variational_phase(data, tmp_path):
     history = train(
-        data, tmp_path / "m", preset="tian-confident-pointer", max_steps=150, batch_size=16, gamma=0.02
+        data, tmp_path / "m", preset="tian-confident-pointer", max_steps=100, batch_size=16, gamma=0.02
     )
     assert history[0].kept == 1 > history[-1].kept > 0.5
     assert history[-1].valid_loss < history[0].valid_loss / 2
-    assert [entry.step for entry in history if entry.best] == [150]
+    assert [entry.step for entry in history if entry.best] == [100]
 
 
 def test_training_stops_when_validation_stops_improving(tmp_path):

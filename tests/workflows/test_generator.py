@@ -49,10 +49,12 @@ def test_outputs_state_their_records(generator):
     ],
     ids=str,
 )
-def test_unseen_values_come_out_exactly_and_only_in_their_own_text(data, tmp_path, settings):
-    train(data, tmp_path / "model", max_steps=250, validations=1, **settings)
-    outputs = texts(nlgtool.load(tmp_path / "model", hardware=FP32), [lodging(name=name) for name in NAMES])
-    assert outputs == [f"{name} is an inn in Corlun." for name in NAMES]
+def test_unseen_values_come_out_exactly_and_only_in_their_own_text(small_data, tmp_path, settings):
+    train(small_data, tmp_path / "model", max_steps=160, validations=1, **settings)
+    generator = nlgtool.load(tmp_path / "model", hardware=FP32)
+    for writer in ("auto", "network"):
+        outputs = texts(generator, [lodging(name=name) for name in NAMES], writer=writer)
+        assert outputs == [f"{name} is an inn in Corlun." for name in NAMES]
 
 
 def test_an_unseen_value_of_a_closed_field_is_copied(generator):

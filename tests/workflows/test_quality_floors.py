@@ -40,8 +40,8 @@ def test_noisy_pairs_give_texts_that_parse_back_into_their_records(generator):
 def test_a_short_run_on_e2e_reaches_its_floors(shared, tmp_path):
     splits, scorer = load(shared / "data/e2e", tmp_path)
     pairs = [msgspec.structs.replace(record, references=record.references[:1]) for record in splits["train"]]
-    nlgtool.preprocess(random.Random(0).sample(pairs, 3000), out=tmp_path / "data")
-    train(tmp_path / "data", tmp_path / "model", max_steps=500, batch_size=32, validations=1)
+    nlgtool.preprocess(random.Random(0).sample(pairs, 1500), out=tmp_path / "data")
+    train(tmp_path / "data", tmp_path / "model", max_steps=300, batch_size=32, validations=1)
     records = splits["valid"][::4]
     texts = [output.text for output in nlgtool.load(tmp_path / "model", hardware=FP32).generate(records)]
     bleu = nlgtool.evaluate({"short": texts}, records, metrics=["bleu"])[0].scores["bleu"]

@@ -12,7 +12,7 @@ import nlgtool
 @pytest.mark.parametrize("seed", range(3))
 def test_a_made_up_table_gets_exact_texts(seed, tmp_path):
     table = MadeUp(seed)
-    generator, _ = trained(table.rows(200), tmp_path)
+    generator, _ = trained(table.rows(200), tmp_path, steps=130)
     assert_exact(generator, table.rows(50, longest_list=9))
     (long,) = generator.generate([table.row(1) | {"items": (items := [f"part{n}" for n in range(900)])}])
     assert all(item in long.text for item in items) and not long.flagged
