@@ -36,7 +36,7 @@ def test_fifty_kills_and_a_full_disk_lose_nothing(tmp_path):
         is_disk_full = kills % 10 == 5
         child = PROCESSES.Process(target=resume, args=(data, out, 20_000 * is_disk_full))
         child.start()
-        child.join(None if is_disk_full else rng.uniform(0, seconds / 2))
+        child.join(None if is_disk_full else rng.uniform(0, seconds / 3))
         if child.is_alive():
             os.kill(child.pid, rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM]))
             child.join()
