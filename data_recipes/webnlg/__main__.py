@@ -5,7 +5,6 @@ from nlgtool import UserError, read_records
 
 ARCHIVE = "webnlg_challenge_2017.tar.gz", "f6e2ddec646570bc8acc31e3cc1de58dbfce7edbbaa6f7a63f891432d510ff43"
 SEEN_ENTRIES = 971
-_PRESET_STEPS = 1000
 
 
 def webnlg(experiment: Experiment) -> None:
@@ -24,7 +23,7 @@ def webnlg(experiment: Experiment) -> None:
 
     experiment.report(
         "webnlg",
-        experiment.compare(experiment.data(root / "train", root / "dev"), records, score, _PRESET_STEPS),
+        experiment.compare(experiment.data(root / "train", root / "dev"), records, score),
     )
 
 

@@ -10,15 +10,23 @@ from nlgtool.models.language_model import LanguageModel
 from nlgtool.runtime.kernels import softmax_loss
 from nlgtool.text.vocabulary import PAD
 from nlgtool.training.objective import Objective, Sums
+from nlgtool.training.regularisation import strength_for
 from nlgtool.training.windows import Window
 
 _EXACT_FROM = 0.9  # The progress at which the whole softmax takes over from the sampled one.
 
 
 class NextWord(Objective):
-    def __init__(self, model: LanguageModel, settings: TrainingSettings, frequencies_V: Tensor):
+    def __init__(
+        self,
+        model: LanguageModel,
+        settings: TrainingSettings,
+        frequencies_V: Tensor,
+        fine_tunes: bool = False,
+    ):
         super().__init__()
-        self.model, self._sampler, self._full_dropout_epochs = model, None, settings.full_dropout_epochs
+        self.model, self._sampler, self.decays_to_start = model, None, fine_tunes
+        self._tokens, self._full_dropout_epochs = int(frequencies_V.sum()), settings.full_dropout_epochs
         if 0 < settings.sampled_words < model.outcomes / 2:
             self._sampler = WordSampler(
                 frequencies_V.to(model.bias) * (model.never == 0), settings.sampled_words
@@ -27,14 +35,17 @@ class NextWord(Objective):
             exact_cost = (core + model.outcomes * width) / (core + settings.sampled_words * width)
             self.relative_cost = _EXACT_FROM + (1 - _EXACT_FROM) * exact_cost
 
+    def prepare_for(self, epochs: float) -> None:
+        strength = strength_for(self._tokens, epochs, self._full_dropout_epochs, self.decays_to_start)
+        self.model.scale_dropout(strength.dropout)
+        self.decay_factor = strength.decay
+
     def forward(self, batch: Window, progress: float) -> Sums:
         model, (words_BT, tags_BT, scored_BT, goes_on, part, rows) = self.model, batch
         tokens = scored_BT.sum()
         if not self.training:
             nll = -model.log_probs(words_BT, None, scored_BT).sum()
             return Sums(nll, tokens, tokens, nll)
-        if self._full_dropout_epochs:  # Dropout slows learning, and few passes give little chance to overfit.
-            model.scale_dropout(min(1, self.epochs / self._full_dropout_epochs) ** 0.5)
         supplied = None
         if model.core.tags and tags_BT is not None:
             supplied = Supplied(tags_BT[:, :-1], part.among_first(model.settings.own_tags, rows))

@@ -58,7 +58,7 @@ class Trainer:
         self.task, self.state, self.folder = task, state, folder
         self.runtime, self.processes, self.observer = runtime, processes, observer
         self.settings = state.settings.training
-        self.weights = Weights(task.objective, self.settings)
+        self.weights = Weights(task.objective, self.settings, task.objective.decays_to_start)
         self._module = processes.synchronised(task.objective)
         turns = self.settings.accumulate
         self._parts = [
@@ -97,7 +97,7 @@ class Trainer:
         state, began = self.state, time.perf_counter()
         if not self.task.objective.training:
             self.task.objective.train()
-        self.task.objective.epochs = state.schedule.last / len(self.task.train)
+        self.task.objective.prepare_for(state.schedule.last / len(self.task.train))
         counts = torch.stack([self._learn_from(part) for part in self._parts]).sum(0).tolist()
         tokens, kept, nll, seconds = self.processes.sum(
             [*counts, (time.perf_counter() - began) / self.processes.count]
@@ -108,6 +108,7 @@ class Trainer:
             self.processes.count / tokens,
             state.schedule.rate(state.step, self.settings.final_rate),
             state.step,
+            self.task.objective.decay_factor,
         ):
             for index, total in ((_TOKENS, tokens), (_KEPT, kept), (_NLL, nll)):
                 state.totals[index] += total

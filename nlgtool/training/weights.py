@@ -18,21 +18,22 @@ _SCALING_DEVICES = ("cpu", "cuda")
 
 
 class Weights:
-    def __init__(self, module: nn.Module, settings: TrainingSettings):
+    def __init__(self, module: nn.Module, settings: TrainingSettings, decays_to_start: bool = False):
         self._settings = settings
         self._live = {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
         self._average = _copy(self._live) if settings.averaging else {}
         self._best = dict[str, Tensor]()
         self._optimiser = _optimiser(self._live, settings)
+        self._starts = {weight: weight.detach().clone() for weight in self._live.values() if decays_to_start}
 
-    def update(self, scale: float, rate: float, step: int) -> bool:
+    def update(self, scale: float, rate: float, step: int, decay_factor: float = 1.0) -> bool:
         """Step along the gradients times `scale`, unless they are not finite, and clear them."""
         gradients = [weight.grad for weight in self._live.values() if weight.grad is not None]
         squares = [torch.dot(flat, flat) for flat in map(torch.flatten, gradients)]
         norm = scale * math.sqrt(torch.stack(squares).sum())
         if math.isfinite(norm):
             self._scale(gradients, scale * min(1, self._settings.clip_norm / (norm + 1e-6)))
-            self._step(rate, step)
+            self._step(rate, step, decay_factor)
         for weight in self._live.values():
             weight.grad = None
         return math.isfinite(norm)
@@ -43,9 +44,14 @@ class Weights:
         else:
             torch._foreach_mul_(gradients, scale)
 
-    def _step(self, rate: float, step: int) -> None:
+    @torch.no_grad()
+    def _step(self, rate: float, step: int, decay_factor: float) -> None:
         for group in self._optimiser.param_groups:
-            group["lr"] = group["peak"] * rate
+            group["lr"], decay = group["peak"] * rate, group["decay"] * decay_factor
+            group["weight_decay"] = 0.0 if self._starts else decay
+            if self._starts and decay:  # Decay to zero would wear away what the first training taught.
+                for weight in group["params"]:
+                    weight.lerp_(self._starts[weight], min(1, group["lr"] * decay))
         self._optimiser.step()
         if step % _AVERAGE_EVERY == 0:
             count = step // _AVERAGE_EVERY
@@ -96,10 +102,10 @@ def _optimiser(weights: Mapping[str, nn.Parameter], settings: TrainingSettings) 
     for name, weight in sorted(weights.items(), key=lambda entry: entry[1].dim() < 2):
         peak = settings.pretrained_rate if ".pretrained." in name else settings.learning_rate
         peak *= settings.word_rate_factor if name.endswith(("words.weight", "model.bias")) else 1
-        new = {"params": [], "peak": peak, "weight_decay": settings.weight_decay * (weight.dim() > 1)}
+        new = {"params": [], "peak": peak, "decay": settings.weight_decay * (weight.dim() > 1)}
         groups.setdefault((peak, weight.dim() > 1), new)["params"].append(weight)
     if settings.optimiser == "sgd":
-        return torch.optim.SGD([group | {"weight_decay": 0.0} for group in groups.values()], fused=True)
+        return torch.optim.SGD([group | {"decay": 0.0} for group in groups.values()], fused=True)
     return torch.optim.AdamW(list(groups.values()), betas=(0.9, 0.98), fused=True)
 
 

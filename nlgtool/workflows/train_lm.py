@@ -72,12 +72,14 @@ def fit_language_model(
         network = started_network("text", settings, codec, start)
         assert isinstance(network, LanguageModel)
         counts = torch.from_numpy(frequencies(train.tokens, len(codec.vocabulary)))
-        if not (start and start.gives_weights):
+        fine_tunes = bool(start and start.gives_weights)
+        if not fine_tunes:
             network.start_from_frequencies(counts)
         if network.core.tags and train.tags is not None:
             network.core.tags.count(torch.tensor(train.tokens), torch.tensor(train.tags))
         continuer = Continuer(network.to(context.runtime.device), codec, context.runtime)
-        task = _task(train, valid, counts, continuer, _opening(folder), settings, context)
+        objective = NextWord(network, settings.training, counts, fine_tunes)
+        task = _task(objective, train, valid, continuer, _opening(folder), settings, context)
         return ModelToTrain(
             network,
             codec,
@@ -102,9 +104,9 @@ def _opening(folder: TextFolder) -> str:
 
 
 def _task(
+    objective: NextWord,
     train: Stream,
     valid: Stream,
-    counts: torch.Tensor,
     continuer: Continuer,
     prompt: str,
     settings: Settings,
@@ -125,7 +127,7 @@ def _task(
     )
     validated = int(np.clip(_VALIDATION_SHARE * len(train), _VALIDATION_TOKENS, _MAX_VALIDATION_TOKENS))
     return Task(
-        NextWord(continuer.network, training, counts),
+        objective,
         examples,
         windows,
         Segments(valid, device, validated),

@@ -20,3 +20,15 @@ def test_a_gradient_that_is_not_finite_never_reaches_the_weights():
     (layer(torch.ones(2)).sum() * torch.inf).backward()
     assert not Weights(layer, TrainingSettings()).update(1.0, 1.0, 0)
     assert torch.equal(layer.weight, before)
+
+
+@pytest.mark.parametrize("decays_to_start, end", [(False, 0.0), (True, 3.0)])
+def test_weights_that_get_no_gradient_decay_to_zero_or_to_their_start(decays_to_start, end):
+    layer = torch.nn.Linear(1, 1, bias=False)
+    torch.nn.init.constant_(layer.weight, 3.0)
+    weights = Weights(layer, TrainingSettings(learning_rate=0.5, weight_decay=0.5), decays_to_start)
+    torch.nn.init.constant_(layer.weight, 5.0)
+    for step in range(20):
+        layer.weight.grad = torch.zeros(1, 1)
+        weights.update(1.0, 1.0, step, decay_factor=2.0)
+    assert layer.weight.item() == pytest.approx(end, abs=1e-4)
