@@ -72,6 +72,7 @@ class Fitter:
         self._signed_AR = np.concatenate(
             [measured, -measured]
         )  # An upper limit is a lower one on the negatives.
+        self._is_a_gap_A = np.array([len(term.fields) > 1 for term in amounts] * 2, bool)
         self._is_plural_T = np.array([term.kind.endswith("plural") for term in categories])
         # Some language has a form for any few odd numbers.
         self._is_foreign_plural_T = self._is_plural_T & [term.kind != "en plural" for term in categories]
@@ -164,21 +165,22 @@ class Fitter:
         return self._tally(np.flatnonzero(np.unpackbits(np.frombuffer(packed_rows, np.uint8))))
 
     def _limit(self, users: Array, eligible_R: Array, costs_A: Array) -> Iterator[Fit]:
-        if not self._measures:
+        lacking_A = np.isnan(self._signed_AR[:, users]).sum(1)
+        # Few limits can hold for nearly all the users, since they must have the amount at all.
+        if not len(tried := np.flatnonzero(lacking_A <= (1 - NEARLY_ALL) * len(users) + 1e-6)):
             return
-        used, eligible = np.sort(self._signed_AR[:, users]), self._signed_AR[:, eligible_R]
-        rows_A = np.isfinite(eligible).sum(1) + np.isnan(used).sum(1)
+        signed_AR, costs_A = self._signed_AR[tried], costs_A[tried]
+        used, eligible = np.sort(signed_AR[:, users]), signed_AR.compress(eligible_R, 1)
+        rows_A = np.isfinite(eligible).sum(1) + lacking_A[tried]
         # Any two columns have a gap, and a few odd rows lie beyond some limit on one of them.
-        fewest_A = [
-            max(RECURS, SLIPS * eligible.shape[1] * bool(term.fields[1:])) for term in self._measures * 2
-        ]
+        fewest_A = np.maximum(RECURS, SLIPS * eligible.shape[1] * self._is_a_gap_A[tried])
         for slips in {0, int(_SLIPS_PAST_A_LIMIT * len(users))}:
             least = used[:, slips, None]
             counts = ((used >= least).sum(1), len(users), (eligible >= least).sum(1), rows_A)
             evidence_A = dependence(*counts, NEARLY_ALL, costs_A) * ((eligible < least).sum(1) >= fewest_A)
             if evidence_A[best := int(evidence_A.argmax())]:
                 inner, outer = least[best, 0], eligible[best][eligible[best] < least[best]].max()
-                is_upper, term = divmod(best, len(self._measures))
+                is_upper, term = divmod(int(tried[best]), len(self._measures))
                 low, high = (float(-inner), float(-outer)) if is_upper else (float(outer), float(inner))
                 limit = Condition(
                     self._measures[term],
@@ -186,7 +188,7 @@ class Fitter:
                     (f"{roundest(low, high):f}",),
                     (low, high),
                 )
-                yield Fit((limit,), evidence_A[best], eligible_R & (self._signed_AR[best] >= inner))
+                yield Fit((limit,), evidence_A[best], eligible_R & (signed_AR[best] >= inner))
 
 
 def _categories(term: Term, rows: Sequence[Cells]) -> list[str]:

@@ -115,8 +115,9 @@ class _Learner:
                 continue
             anchored = {uses.fields[token] for token in cue if token in uses.fields}
             others, users = (entry for token in cue for entry in beside[token]), uses.cues[cue]
+            needed = NEARLY_ALL * len(users)
             near = frozenset(anchored).union(
-                name for name, own in others if len(own & users) >= NEARLY_ALL * len(users)
+                name for name, own in others if len(own) >= needed and len(own & users) >= needed
             )
             near = near if uses.words_in(cue) not in ((), (BREAK,)) or cue[0][0] == "{" else frozenset()
             masks = [

@@ -23,6 +23,7 @@ _OF_ONE = ("count", "unit", "shape", "first word", *EDGES)
 _OF_TWO = {"difference": "minus", "order": "vs", "same month": "same month as", "same year": "same year as"}
 _NAME_OF_ONE = regex.compile(rf"({'|'.join(_OF_ONE)}|[a-z]{{2,3}} plural) of (.+)")
 _NAME_OF_TWO = regex.compile(rf"(.+) ({'|'.join(_OF_TWO.values())}) (.+)")
+_NO_LETTER = regex.compile(r"[^\p{L}\p{N}]+")
 _VOWEL = regex.compile(r"[aeiouyæøœıαεηιουωаеиоуыэюяіє\u1161-\u1175]")
 
 
@@ -154,7 +155,7 @@ def _trait(kind: str, value: str) -> str | None:
     if kind == "first word":
         return value.partition(" ")[0] if " " in value else "none"
     # Decomposed, so that a Hangul syllable shows its last sound.
-    letters = regex.sub(r"[^\p{L}\p{N}]", "", unicodedata.normalize("NFKD", value)).lower()
+    letters = _NO_LETTER.sub("", unicodedata.normalize("NFKD", value)).lower()
     if kind == "last vowel":
         return "".join(_VOWEL.findall(letters)[-1:]) or None
     letter = letters[:1] if kind.startswith("first") else letters[-1:]
