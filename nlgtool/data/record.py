@@ -65,7 +65,7 @@ class Record(msgspec.Struct, frozen=True):
         for index, (key, value, subject) in enumerate(self.facts):
             if subject:
                 slots.append(Slot(SUBJECT, subject, index))
-            slots.append(Slot(field_name(key), value, index))
+            slots.append(tuple.__new__(Slot, (field_name(key), value, index)))
         return slots
 
     def describe(self) -> str:

@@ -45,7 +45,8 @@ def trace_given(
     readings = [align(item.indexed, text) for item, text in zip(items, texts, strict=True)]
     tokens = [i.codec.lineariser.target(i.encoded.source, r) for i, r in zip(items, readings, strict=True)]
     ids = [
-        i.codec.target_ids(i.encoded, [t.piece for t in own]) for i, own in zip(items, tokens, strict=True)
+        i.codec.target_ids(i.encoded.ids, [t.piece for t in own])
+        for i, own in zip(items, tokens, strict=True)
     ]
     rows = force(model, source_tensor([item.encoded.rows for item in items], model.bias.device), ids)
     traces = []

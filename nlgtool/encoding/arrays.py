@@ -105,6 +105,22 @@ class Ragged:
         return np.where(real[..., None], self.rows[positions * real], 0).astype(np.int64)
 
 
+class Columns:
+    """Gathers tables that come column by column."""
+
+    def __init__(self, count: int):
+        self._columns, self._offsets = [list[int]() for _ in range(count)], [0]
+
+    def append(self, table: Sequence[Sequence[int]]) -> None:
+        for column, values in zip(self._columns, table, strict=True):
+            column.extend(values)
+        self._offsets.append(len(self._columns[0]))
+
+    def ragged(self) -> Ragged:
+        columns = [np.fromiter(column, np.int32, len(column)) for column in self._columns]
+        return Ragged(np.column_stack(columns), np.array(self._offsets, np.int64))
+
+
 @dataclass(frozen=True)
 class Pairs:
     sources: Ragged

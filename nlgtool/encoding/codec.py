@@ -4,10 +4,9 @@ With a vocabulary of V pieces, the id V + s means "the token at position s of th
 a model copies what it has never seen.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
-from operator import add
 from typing import NamedTuple
 
 import msgspec
@@ -82,23 +81,32 @@ class Codec(msgspec.Struct, frozen=True, dict=True):
         return {name: index for index, name in enumerate(self.fields, 1)}
 
     def encode(self, source: Linearised) -> Encoded:
-        vocabulary, pieces = self.vocabulary, self.vocabulary.fold(source.pieces)
-        words, ids = list(map(vocabulary.ids.get, pieces, repeat(_LACKING))), dict[str, int]()
-        copy_ids, size = words.copy(), len(vocabulary)
-        for position, piece in enumerate(pieces):
-            if words[position] == _LACKING:
-                words[position] = vocabulary.stand_in(piece)
-                copy_ids[position] = ids.setdefault(piece, size + position)
-        columns = zip(words, copy_ids, map(self.field_ids.get, source.fields, repeat(0)), strict=True)
-        rows: list[tuple[int, ...]] = list(map(add, columns, source.features, strict=True))
-        if tokens := self.checkpoint_tokens:
-            rows = [(*row, tokens.ids(piece)[0]) for row, piece in zip(rows, source.pieces, strict=True)]
-        return Encoded(source, rows, dict(zip(pieces, copy_ids, strict=True)))
+        columns, _ = self.columns(source)
+        ids = dict(zip(self.vocabulary.fold(source.pieces), columns[COPY_ID], strict=True))
+        return Encoded(source, list(zip(*columns, strict=True)), ids)
 
-    def target_ids(self, record: Encoded, pieces: Sequence[str]) -> list[int]:
+    def columns(self, source: Linearised) -> tuple[list[Sequence[int]], dict[str, int]]:
+        """With the ids that copy the pieces which the vocabulary lacks."""
+        vocabulary, pieces = self.vocabulary, self.vocabulary.fold(source.pieces)
+        words, copies = list(map(vocabulary.ids.get, pieces, repeat(_LACKING))), dict[str, int]()
+        copy_ids, size = words.copy(), len(vocabulary)
+        for position in [position for position, word in enumerate(words) if word == _LACKING]:
+            words[position] = vocabulary.stand_in(piece := pieces[position])
+            copy_ids[position] = copies.setdefault(piece, size + position)
+        columns: list[Sequence[int]] = [
+            words,
+            copy_ids,
+            list(map(self.field_ids.get, source.fields, repeat(0))),
+        ]
+        columns += [source.features[first :: len(FEATURES)] for first in range(len(FEATURES))]
+        if tokens := self.checkpoint_tokens:
+            columns.append([tokens.ids(piece)[0] for piece in source.pieces])
+        return columns, copies
+
+    def target_ids(self, copies: Mapping[str, int], pieces: Sequence[str]) -> list[int]:
         vocabulary, known = self.vocabulary, self.vocabulary.ids
         ids = [
-            known.get(piece) or record.ids.get(piece) or vocabulary.stand_in(piece)
+            known.get(piece) or copies.get(piece) or vocabulary.stand_in(piece)
             for piece in vocabulary.fold(pieces)
         ]
         return [*ids, END]

@@ -4,11 +4,11 @@ A first pass makes examples and counts their pieces, and a second encodes them w
 the counts gave. Both take a chunk at a time, on all cores, and the examples wait on disk in between.
 """
 
-import pickle
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
@@ -159,7 +159,7 @@ class _ExampleMaker(NamedTuple):
     @no_cycle_collection()
     def make(self, records: Iterable[tuple[Record, TextTags | None]], seed: int) -> _ChunkExamples:
         lineariser, rng = self.codec.lineariser, random.Random(seed)
-        examples, census, fields, repairs = list[Example](), Census(), set[str](), list[bytes]()
+        examples, census, fields, repairs = list[msgspec.Raw](), Census(), set[str](), list[bytes]()
         for record, tags in records:
             own, last, source = list[Example](), None, None
             for number, pair in self._training_pairs(record, rng):
@@ -172,14 +172,14 @@ class _ExampleMaker(NamedTuple):
                     fields.update(source.fields)
                 parts = (pair, lineariser, source, self._tags_of(tags, number))
                 own.append(disguised_example(*parts, rng) or example_of(*parts))
-            in_records = set[str]().union(*(example.source.pieces for example in own))
+            in_records = chain.from_iterable([example.source.pieces for example in own])
             texts = [example.sound_pieces if self.recipe.repair else example.pieces for example in own]
             census.count_record(in_records, texts, self.recipe.text.lowercase)
-            examples += own
-            for example in own:  # They are large and slow to pickle, and encoding does not need them.
+            for example in own:  # Encoding does not need them.
                 example.source.entries.clear()
                 example.source.slot_of.clear()
-        return _ChunkExamples(pickle.dumps(examples), census, fields, b"".join(repairs))
+            examples += [msgspec.Raw(msgspec.msgpack.encode(example)) for example in own]
+        return _ChunkExamples(msgspec.msgpack.encode(examples), census, fields, b"".join(repairs))
 
     def _training_pairs(self, record: Record, rng: random.Random) -> Iterator[tuple[int, TrainingPair]]:
         """Each with the number of the text that it came from."""
@@ -213,7 +213,8 @@ class _ExampleMaker(NamedTuple):
 
 @no_cycle_collection()
 def _encoded(codec: Codec, examples: bytes) -> Pairs:
-    return encode_examples(pickle.loads(examples), codec)  # Pickled by this very run, in a file with no name.
+    packed = msgspec.msgpack.decode(examples, type=list[msgspec.Raw])
+    return encode_examples(map(msgspec.msgpack.Decoder(Example).decode, packed), codec)
 
 
 def _write_pairs(folder: Path, split: str, codec: Codec, parts: Iterable[Pairs]) -> None:

@@ -2,11 +2,11 @@
 
 import random
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from nlgtool.encoding.arrays import IS_CLAIM, TAG, TOKEN, Pairs, Ragged
+from nlgtool.encoding.arrays import IS_CLAIM, TAG, Columns, Pairs
 from nlgtool.encoding.codec import Codec
 from nlgtool.encoding.linearise import Linearised, Lineariser
 from nlgtool.grounding.reading import Reading, merged_claims
@@ -58,7 +58,7 @@ def _stretches(tokens: Sequence[Token], reading: Reading, removable: Sequence[Sp
     claims = [reading.span(start, end) for start, end, _ in merged_claims(reading.unsupported)]
     removable = [(a, b) for a, b in removable if any(a <= start < b for start, _ in claims)]
     numbers = zip(_numbered(tokens, removable), _numbered(tokens, claims), strict=True)
-    return [(cut or -(claim and claim + len(removable)), claim > 0) for cut, claim in numbers]
+    return [(cut or -(claim and claim + len(removable)), min(claim, 1)) for cut, claim in numbers]
 
 
 def _numbered(tokens: Sequence[Token], spans: Sequence[Span]) -> list[int]:
@@ -75,18 +75,18 @@ def target_columns(codec: Codec) -> int:
     return (TAG if codec.tags else IS_CLAIM) + 1
 
 
-def encode_examples(examples: Sequence[Example], codec: Codec) -> Pairs:
-    sources, texts, encoded = [], [], None
-    for example in examples:
-        if encoded is None or encoded.source is not example.source:
-            encoded = codec.encode(example.source)
-        sources.append(encoded.rows)
-        texts.append(codec.target_ids(encoded, example.pieces))
-    targets = Ragged.of_column(texts, target_columns(codec))
-    for example, start in zip(examples, targets.offsets.tolist(), strict=False):
-        rows = targets.rows[start : start + len(example.pieces)]
-        if example.stretches:
-            rows[:, TOKEN + 1 : IS_CLAIM + 1] = example.stretches
-        if example.tags:
-            rows[:, TAG] = example.tags
-    return Pairs(Ragged.of(sources, codec.source_columns), targets)
+def encode_examples(examples: Iterable[Example], codec: Codec) -> Pairs:
+    """Each is let go once it is encoded, so that only flat columns grow."""
+    sources, targets = Columns(codec.source_columns), Columns(target_columns(codec))
+    last = None
+    for source, pieces, stretches, tags in examples:
+        if source != last:
+            last, (columns, copies) = source, codec.columns(source)
+        sources.append(columns)
+        blank = [0] * len(pieces)
+        others = (
+            *(zip(*stretches, strict=True) if stretches else (blank, blank)),
+            *[tags or blank] * bool(codec.tags),
+        )
+        targets.append([codec.target_ids(copies, pieces), *([*column, 0] for column in others)])
+    return Pairs(sources.ragged(), targets.ragged())

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Container
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from nlgtool.data.record import field_name
@@ -24,7 +25,7 @@ class Linearised(NamedTuple):
     entries: dict[int, Entry]  # For the slots that the model reads.
     pieces: list[str]
     fields: list[str]
-    features: list[tuple[int, int, int, int]]
+    features: bytes  # For each token, one for each of FEATURES.
     slot_of: list[int]  # For each token; the act has -1.
 
 
@@ -45,7 +46,7 @@ class Lineariser:
         read = [at for at, name in enumerate(fields) if name not in left_out and (not known or name in known)]
         entries = placeholders.entries(indexed, read, disguised)
         pieces, owners = [symbol(f"{field_name(record.act)}()")], [ACT_FIELD]
-        features, slot_of = [(0, 0, 0, 0)], [-1]
+        features, slot_of = [bytes(len(FEATURES))], [-1]
         seen: dict[tuple[str, str], int] = {}
         for index, entry in entries.items():
             (name, value, _), field = indexed.slots[index], fields[index]
@@ -55,19 +56,19 @@ class Lineariser:
             pieces += own
             owners += [field] * len(own)
             slot_of += [index] * len(own)
-            features += _features(len(own), before, name != field, initial)
-        return Linearised(entries, pieces, owners, features, slot_of)
+            features.append(_features(len(own), before, name != field, initial))
+        return Linearised(entries, pieces, owners, b"".join(features), slot_of)
 
     def target(self, source: Linearised, reading: Reading) -> list[Token]:
         return self.tokenizer.split(reading.text, place_symbols(reading, source.entries))
 
 
-@lru_cache(maxsize=1 << 12)
-def _features(tokens: int, before: int, is_subject: bool, initial: int) -> list[tuple[int, int, int, int]]:
+@lru_cache(maxsize=1 << 13)
+def _features(tokens: int, before: int, is_subject: bool, initial: int) -> bytes:
     """For a key and its value's tokens, when the record has had that key so many times `before`."""
     occurrence = min(before, _LAST // 2) * 2 + is_subject
     inner = ((min(place, _LAST), min(tokens - place, _LAST), occurrence, 0) for place in range(1, tokens))
-    return [(0, 0, occurrence, initial), *inner]
+    return bytes(chain((0, 0, occurrence, initial), *inner))
 
 
 @lru_cache(maxsize=1 << 12)

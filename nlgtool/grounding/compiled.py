@@ -11,7 +11,7 @@ from nlgtool.grounding.lexicon import Category, Field, Lexicon, Rule, as_phrases
 from nlgtool.grounding.matching import Matcher
 from nlgtool.grounding.patterns import Pattern, Sketch
 from nlgtool.grounding.terms import Term
-from nlgtool.text.words import BREAK, Words, is_number, normalise, phrase_of, words_of
+from nlgtool.text.words import BREAK, Words, is_number, normalise, phrase_of, without_edge_breaks, words_of
 from nlgtool.values.markup import masked
 
 _REMEMBERED_VALUES = 1 << 14
@@ -111,12 +111,17 @@ class CompiledLexicon:
 
     def _value(self, name: str, value: str) -> KnownValue:
         field = self.lexicon.fields.get(name, self.unseen_field)
-        key, forms, phrase = field.key_for(value), forms_of(value, field, self.escapes), phrase_of(value)
+        key, forms, phrase = (
+            field.key_for(value),
+            forms_of(value, field, self.escapes),
+            without_edge_breaks(words_of(value)),
+        )
         states, is_a_code = {phrase: True}, True
-        for text, _, is_stating, _ in forms:
+        for form in forms:
+            text = form.text
             plain = masked(text, [text] if "=" in text else ()) if self.escapes else text
             if plain != value:
-                states.setdefault(phrase_of(plain), is_stating)
+                states.setdefault(phrase_of(plain), form.states)
             is_a_code = is_a_code and len(text) <= _LONGEST_CODE and text.isupper() and text.isalpha()
         states.pop((), None)
         if field.flag and (key in field.phrases or name in self.lexicon.derived):  # It is only reworded.

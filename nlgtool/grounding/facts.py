@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
-from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from nlgtool.data.record import Fact, Record, field_name
@@ -19,7 +19,7 @@ AS_TYPED = Typed()
 _UNSEEN = Field()
 
 
-class Form(NamedTuple):
+class Form(msgspec.Struct, frozen=True, gc=False):
     text: str
     rendering: int  # Its place among the field's.
     states: bool = True  # A surname may stand for a name, but does not state it where texts give it whole.
@@ -28,7 +28,7 @@ class Form(NamedTuple):
 
 def interpreted(record: Record, lexicon: Lexicon) -> Record:
     """Without absent or unused values, with each list as one, and with the derived facts."""
-    facts = [fact for fact in record.facts if not _is_absent(fact, lexicon)]
+    facts = [fact for fact in record.facts if not (marks_no_value(fact.value) and _is_absent(fact, lexicon))]
     if lexicon.unused:
         facts = [fact for fact in facts if field_name(fact.key) not in lexicon.unused]
     if len({fact.key for fact in facts}) < len(facts) and record.is_row:
@@ -66,8 +66,7 @@ def _worked_out(derived: Derived, cells: Cells) -> str | None:
 
 
 def _is_absent(fact: Fact, lexicon: Lexicon) -> bool:
-    if not marks_no_value(fact.value):
-        return False
+    """Of a fact whose value looks like none."""
     field = lexicon.fields.get(field_name(fact.key), _UNSEEN)
     is_a_code = fact.value.isalpha() and len(fact.value) == 2 and "code" in field.kinds  # NA is Namibia.
     return not is_a_code and fact.value not in field.real_values

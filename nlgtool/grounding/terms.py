@@ -117,7 +117,6 @@ class Cells:
         return next((one for one in self._renderings.get(name, ()) if isinstance(one, kind)), None)
 
 
-@lru_cache(maxsize=1 << 14)
 def value_key(value: str) -> str:
     """Values that differ only in case or spacing are one category."""
     return " ".join(value.casefold().split())

@@ -13,7 +13,7 @@ _UNIT = regex.compile(
 def sentence_ends(text: str) -> list[int]:
     """The offset after each. A line's end is one too."""
     # These rules serve as the library's fallback for other languages, and know every script's stops.
-    lines = _UNIT.sub("0", text).splitlines(keepends=True)
+    lines = (_UNIT.sub("0", text) if ". " in text else text).splitlines(keepends=True)
     starts = accumulate(map(len, lines), initial=0)
     ends = set[int]()
     for start, line in zip(starts, lines, strict=False):

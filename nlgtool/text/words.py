@@ -96,7 +96,11 @@ def spans_in(text: str, parts: Iterable[str], end: int = 0) -> list[Span]:
 @lru_cache(maxsize=1 << 14)
 def phrase_of(value: str) -> Words:
     """A value's words, without the punctuation at its ends."""
-    if BREAK not in (words := words_of(value)):
+    return without_edge_breaks(words_of(value))
+
+
+def without_edge_breaks(words: Words) -> Words:
+    if BREAK not in words:
         return words
     inner = [index for index, word in enumerate(words) if word != BREAK]
     return words[inner[0] : inner[-1] + 1] if inner else ()
