@@ -18,6 +18,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from itertools import chain, islice
 from multiprocessing import current_process, get_context, parent_process
+from operator import call
 from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any, NamedTuple, cast
@@ -80,10 +81,17 @@ def on_cores[T, R](function: Callable[[T], R], chunks: Iterable[T], threads: int
 
     Without `threads`, it takes every core that it may use.
     """
-    is_python = sys.executable and not getattr(sys, "frozen", False)
     start = partial(_start_afresh, cache(lambda: pickle.dumps(function)))
-    results = _mapped(function, chunks, start, usable_cores(threads) if is_python else 1)
+    results = _mapped(function, chunks, start, usable_cores(threads) if _can_start_afresh() else 1)
     return (result for _, result in results)
+
+
+def apart[R](job: Callable[[], R]) -> R:
+    """In a fresh worker, since only a process that ends gives all its memory back."""
+    if not _can_start_afresh():
+        return job()
+    ((_, result),) = _shared_out(iter([job]), partial(_start_afresh, partial(pickle.dumps, call)), 1)
+    return cast(R, result)
 
 
 def in_forks[T, R](function: Callable[[T], R], chunks: Iterable[T], workers: int) -> Iterator[tuple[T, R]]:
@@ -95,6 +103,10 @@ def in_forks[T, R](function: Callable[[T], R], chunks: Iterable[T], workers: int
 def is_fork() -> bool:
     """A fork must keep to one thread, since its parent's pool of them is not copied."""
     return current_process().name == _NAME
+
+
+def _can_start_afresh() -> bool:
+    return bool(sys.executable) and not getattr(sys, "frozen", False)
 
 
 def _can_fork() -> bool:

@@ -10,7 +10,7 @@ from operator import call, truediv
 import pytest
 
 from nlgtool import UserError
-from nlgtool.parallel import in_forks, on_cores
+from nlgtool.parallel import apart, in_forks, on_cores
 from nlgtool.reports.terminal import TerminalObserver
 
 forks = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
@@ -43,6 +43,10 @@ def test_a_workers_error_or_death_reaches_the_caller(run):
         list(run(partial(truediv, 1), [2, 1, 0], 2))
     with pytest.raises(UserError, match="a worker died"):
         list(run(os._exit, [1, 1, 1], 2))
+
+
+def test_a_job_can_run_apart():
+    assert apart(os.getpid) != os.getpid()
 
 
 def test_what_a_fresh_worker_prints_is_no_result():

@@ -75,12 +75,9 @@ class Ragged:
         return cls(rows, np.cumsum([0, *map(len, tables)], dtype=np.int64))
 
     @classmethod
-    def of_column(cls, tables: Sequence[Sequence[int]], columns: int = 1) -> Ragged:
-        """These fill the first column, and the others are zero."""
+    def of_column(cls, tables: Sequence[Sequence[int]]) -> Ragged:
         offsets = np.cumsum([0, *map(len, tables)], dtype=np.int64)
-        rows = np.zeros((offsets[-1], columns), np.int32)
-        rows[:, 0] = np.fromiter(chain.from_iterable(tables), np.int32)
-        return cls(rows, offsets)
+        return cls(np.fromiter(chain.from_iterable(tables), np.int32)[:, None], offsets)
 
     @classmethod
     def load(cls, stem: Path) -> Ragged:

@@ -83,10 +83,8 @@ def encode_examples(examples: Iterable[Example], codec: Codec) -> Pairs:
         if source != last:
             last, (columns, copies) = source, codec.columns(source)
         sources.append(columns)
-        blank = [0] * len(pieces)
-        others = (
-            *(zip(*stretches, strict=True) if stretches else (blank, blank)),
-            *[tags or blank] * bool(codec.tags),
-        )
-        targets.append([codec.target_ids(copies, pieces), *([*column, 0] for column in others)])
+        # The last row is that of the end, which has no stretch or tag.
+        marks = zip(*(stretches or [(0, 0)] * len(pieces)), (0, 0), strict=True)
+        tag_column = [[*(tags or [0] * len(pieces)), 0]] if codec.tags else []
+        targets.append([codec.target_ids(copies, pieces), *marks, *tag_column])
     return Pairs(sources.ragged(), targets.ragged())

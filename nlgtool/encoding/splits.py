@@ -47,6 +47,11 @@ class Split:
         for lines in chunked(self._lines(), _CHUNK_BYTES, lambda line: max(least, len(line[1]))):
             yield Chunk(self.path, lines, self.is_tagged)
 
+    @property
+    def is_large(self) -> bool:
+        """Whether it holds more than a sample."""
+        return self.path.stat().st_size > _SAMPLE_BYTES
+
     def records(self) -> Iterator[Record]:
         return (record for chunk in replace(self, is_tagged=False).chunks() for record, _ in chunk.records())
 

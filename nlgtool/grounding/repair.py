@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from nlgtool.collector import no_cycle_collection
 from nlgtool.data.record import Fact, Record, field_name
 from nlgtool.grounding.alignment import align
 from nlgtool.grounding.compiled import CompiledLexicon
@@ -52,6 +53,7 @@ class TrainingPair(NamedTuple):
 class Repairer:
     """It learns from a sample of the records how texts may be cut, and then serves for any of them."""
 
+    @no_cycle_collection()
     def __init__(self, records: Sequence[Record], lexicon: Lexicon):
         self.compiled = CompiledLexicon(lexicon)
         pairs = index_each(sample_pairs(records, _CHARACTERS_FOR_JUNCTIONS), self.compiled)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from nlgtool.collector import no_cycle_collection
 from nlgtool.data.record import Record, field_name
 from nlgtool.grounding.alignment import align_all
 from nlgtool.grounding.compiled import CompiledLexicon
@@ -35,6 +36,7 @@ class _Use(NamedTuple):
     opens: bool
 
 
+@no_cycle_collection()
 def learn_phrasebook(records: Sequence[Record], lexicon: Lexicon) -> Phrasebook:
     compiled = CompiledLexicon(lexicon)
     readings = align_all(with_own_lists(sample_pairs(records), lexicon), compiled)

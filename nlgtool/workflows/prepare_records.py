@@ -3,7 +3,9 @@
 import random
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress
+from functools import partial
+from hashlib import blake2b
+from itertools import chain, compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,16 +19,17 @@ from nlgtool.encoding.codec import WORD
 from nlgtool.encoding.corpus import Recipe, build_corpus
 from nlgtool.encoding.folder import fingerprint
 from nlgtool.encoding.manifest import DataManifest
-from nlgtool.encoding.splits import Split, tags_stem
+from nlgtool.encoding.splits import Chunk, Split, tags_stem
 from nlgtool.encoding.text_tags import write_tags
 from nlgtool.errors import UserError
-from nlgtool.files import read_lines, whole_file, write_json, write_json_lines
+from nlgtool.files import json_line, read_lines, whole_file, write_json, write_json_lines
 from nlgtool.grounding.learn import learn_lexicon
-from nlgtool.grounding.lexicon import LEXICON_FILE
+from nlgtool.grounding.lexicon import LEXICON_FILE, Lexicon
 from nlgtool.grounding.redaction import Redactor
 from nlgtool.grounding.repair import REPAIRS_FILE
 from nlgtool.grounding.survey import Survey, survey
 from nlgtool.observer import Observer, counted
+from nlgtool.parallel import apart, on_cores
 from nlgtool.text.taggers import Tagger
 from nlgtool.text.tagsets import BOUNDARY_NAME, Numbering
 from nlgtool.text.tokens import Tokenizer
@@ -83,16 +86,15 @@ def prepare_records(
     choices: LexiconChoices,
     threads: int | None,
 ) -> tuple[DataManifest, DataSummary]:
-    _store(folder, sources, read, observer)
+    _store(folder, sources, read, observer, threads)
     train, valid = (Split(folder / f"{name}.jsonl", is_tagged=bool(tagger)) for name in ("train", "valid"))
     names = Numbering([BOUNDARY_NAME])
     tokenizer = Tokenizer(manifest.text.pretokenized, lang=manifest.text.lang)
     for split in (train, valid):
         if tagger:
             write_tags(tags_stem(split.path), split.records(), tagger, tokenizer, names, observer)
-    lexicon = learn_lexicon(train.sample, choices.allow)
-    lexicon = lexicon.with_required(choices.require, choices.optional)
-    surveyed = survey(train.sample, lexicon)
+    learn = partial(_learned, train, choices)
+    lexicon, surveyed = apart(learn) if train.is_large and threads != 1 else learn()
     if repair and surveyed.usable < _LEAST_USABLE:
         raise UserError(
             f"the columns account for too little to learn from: {surveyed.usable:.0%} of the texts have a "
@@ -121,8 +123,17 @@ def prepare_records(
     return msgspec.structs.replace(manifest, encoded_from=encoded_from, tags=recipe.tag_names), summary
 
 
+def _learned(train: Split, choices: LexiconChoices) -> tuple[Lexicon, Survey]:
+    lexicon = learn_lexicon(train.sample, choices.allow).with_required(choices.require, choices.optional)
+    return lexicon, survey(train.sample, lexicon)
+
+
 def _store(
-    folder: Path, sources: Mapping[str, Records | None], read: ReadOptions, observer: Observer
+    folder: Path,
+    sources: Mapping[str, Records | None],
+    read: ReadOptions,
+    observer: Observer,
+    threads: int | None,
 ) -> None:
     for name, source in sources.items():
         if source is not None:
@@ -134,11 +145,16 @@ def _store(
     if read.drop_columns:
         redactor = Redactor(Split(folder / "train.jsonl").sample, read.drop_columns)
         for path in (folder / f"{name}.jsonl" for name in ("train", "valid") if sources[name] is not None):
-            write_json_lines(path, (redactor.redacted(record).to_json() for record in Split(path).records()))
+            with whole_file(path) as stream:
+                stream.writelines(on_cores(partial(_redacted, redactor), Split(path).chunks(), threads))
     if sources["valid"] is None:
-        held = _hold_out(folder / "train.jsonl", folder / "valid.jsonl")
+        held = _hold_out(folder / "train.jsonl", folder / "valid.jsonl", threads)
         if held:
             observer.note(f"No validation set was given, so {counted(held, 'record')} will serve as one.")
+
+
+def _redacted(redactor: Redactor, chunk: Chunk) -> bytes:
+    return b"".join(json_line(redactor.redacted(record).to_json()) for record, _ in chunk.records())
 
 
 def _with_texts(records: Iterable[Record], name: str, observer: Observer) -> Iterator[Record]:
@@ -158,12 +174,12 @@ def _with_texts(records: Iterable[Record], name: str, observer: Observer) -> Ite
         observer.note(f"{name}: left out {counted(left_out, 'record')} with no text or no fields.")
 
 
-def _hold_out(train: Path, valid: Path) -> int:
+def _hold_out(train: Path, valid: Path, threads: int | None) -> int:
     """Equal inputs stay on one side, or validation would reward memorising.
 
     A few records cannot spare any.
     """
-    inputs = [hash((record.act, frozenset(record.facts))) for record in Split(train).records()]
+    inputs = list(chain.from_iterable(on_cores(_input_digests, Split(train).chunks(), threads)))
     if len(distinct := list(dict.fromkeys(inputs))) < _FEWEST_TO_SPARE_ONE:
         shutil.copyfile(train, valid)
         return 0
@@ -174,6 +190,11 @@ def _hold_out(train: Path, valid: Path) -> int:
         with whole_file(path) as stream:
             stream.writelines(map(str.encode, lines))
     return _count_lines(valid)
+
+
+def _input_digests(chunk: Chunk) -> list[bytes]:
+    inputs = ((record.act, sorted(set(record.facts))) for record, _ in chunk.records())
+    return [blake2b(msgspec.json.encode(one), digest_size=8).digest() for one in inputs]
 
 
 def _summarise(split: Split, pairs: Pairs) -> SplitSummary:
