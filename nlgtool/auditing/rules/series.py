@@ -51,7 +51,8 @@ class Series:
             word, after = text.words[place], place + 1 + (text.word(place + 1) in ORDINAL_ENDINGS)
             is_an_ordinal = word in ordinals or after > place + 1
             names = [text.word(after if is_an_ordinal else place - 1)]
-            if is_an_ordinal and text.divides(after):  # As in "3 in the first lap and 2 in the second".
+            is_listed = not ordinals.keys().isdisjoint(text.at(range(after + 1, after + 3)))
+            if is_an_ordinal and text.divides(after) and not is_listed:  # As in "and 2 in the second".
                 names = list(text.at(text.sentence(place)))
             members = ((name, str(ordinals.get(word, word))) for name in text.stemmed(names))
             yield from ((place, member) for member in members if member in self._members)

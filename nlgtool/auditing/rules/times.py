@@ -8,6 +8,7 @@ from itertools import product
 
 import regex
 
+from nlgtool.auditing.english import EARLIER
 from nlgtool.auditing.fields import plain_words
 from nlgtool.auditing.parsed import ParsedText
 from nlgtool.auditing.table import Table
@@ -55,13 +56,22 @@ class Times:
         text, (months, weekdays) = self._text, calendar_names(self._text.language)
         held = [day for readings, _ in self.days for day in readings]
         own_months, own_weekdays = {day.month for day in held}, {_weekday(day) for day in held}
+        own_weekdays |= self._days_before(own_weekdays)
         named = (
             at
-            for at, word in enumerate(text.words if held else ())
+            for at, word in enumerate(text.words if held or own_weekdays else ())
             if months.get(word) in own_months or weekdays.get(word, -1) in own_weekdays
         )
         spans = [day[:2] for day in self.stated_days] + [clock[:2] for clock in self.stated_clocks]
         return set(named).union(*map(text.places, spans))
+
+    def _days_before(self, dated: set[int | None]) -> set[int]:
+        """A column such as `previous_level` may be called by the name of the day before."""
+        indexed, weekdays = self._text.reading.indexed, calendar_names(self._text.language).weekdays
+        if EARLIER.isdisjoint(indexed.headings):
+            return set()
+        named = (weekdays.get(phrase[0]) for phrase in indexed.phrases if len(phrase) == 1)
+        return {(day - 1) % 7 for day in (*dated, *named) if day is not None}
 
     def findings(self) -> Iterator[Finding]:
         for day in self.stated_days:
