@@ -91,7 +91,9 @@ class FieldNames:
     def spellings(self) -> set[int]:
         """The places where the text has a key's words in any form, or a value's joined or apart: Wi-Fi."""
         forms = (forms_of_key_word(word, self._text.language) for words in self._own for word in words)
-        keys = set(self._text.stemmed(set[str]().union(*forms))).union(*self._own, *map(self._runs, self._own))
+        keys = set(self._text.stemmed(set[str]().union(*forms))).union(
+            *self._own, *map(self._runs, self._own)
+        )
         values = [runs for _, runs in self._values.values()]
         found = set[int]()
         for spelling, own in self._text_runs.items():

@@ -41,7 +41,7 @@ _GRAMMARS = {
         leading="no non without neither nor lack lacks lacked absence excludes rather_than instead_of",
         affirming="only just far than",
         doubting="would wouldn could couldn will need needed necessary require requires required",
-        hedges="whether if unless may might would could should wish hope ask regarding "
+        hedges="whether if unless may might would could should wish hope need ask regarding "
         "less than few hardly rarely",
         joiners="and",
         alternatives="or nor",

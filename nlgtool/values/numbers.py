@@ -13,16 +13,15 @@ from msgspec.structs import replace
 
 from nlgtool.text.words import EXPONENT
 from nlgtool.thresholds import RECURS
+from nlgtool.values.digits import DIGITS, GROUPING, amount_of, without_marks
 from nlgtool.values.rendering import Rendering, ValueExamples
 
-_SPACES = "'’ \u00a0\u202f\u2009٬"  # They only ever group digits.
 _CELL = regex.compile(
     rf"(?P<sign>[-−+]?)(?P<before>\p{{Lu}}{{0,2}}\p{{Sc}} ?|\p{{Lu}}{{3}} )?(?P<sign>[-−+]?)"
-    rf"(?P<digits>\d[\d.,٫{_SPACES}]{{0,30}}(?<=\d))(?P<exponent>{EXPONENT})?"
+    rf"(?P<digits>\d[\d.,٫{GROUPING}]{{0,30}}(?<=\d))(?P<exponent>{EXPONENT})?"
     rf"(?P<after>\s?[\p{{L}}\p{{Sc}}%‰°][^\d\s]{{0,11}})?"
 )
-_NUMERAL = regex.compile(rf"([-−–+]?)(\d+(?:[{_SPACES}]\d{{3}}(?!\d)|[.,٫]\d+)*)")
-_WHOLE = regex.compile(r"\d+|[1-9]\d{0,2}(?:\D\d{2,3})*\D\d{3}")
+_NUMERAL = regex.compile(rf"([-−–+]?)({DIGITS})")
 _SCALES = (0, 2, -3, -6, -9)  # Powers of ten: as it is, a percentage, thousands, millions and billions.
 _ROUNDING = Context(prec=200, rounding=ROUND_HALF_UP)
 
@@ -44,12 +43,9 @@ def quantity_of(value: str, point: str | None = None) -> Quantity | None:
         return quantity_of(value, ".") or quantity_of(value, ",")
     if not (cell := _CELL.fullmatch(value)):
         return None
-    whole, _, decimals = _ascii(cell["digits"]).replace("٫", point).partition(point)
-    if not _WHOLE.fullmatch(whole) or not (decimals or "0").isdecimal():
+    if (amount := amount_of(cell["digits"], point, cell["exponent"] or "")) is None:
         return None
-    sign = "-" if "".join(cell.captures("sign")).strip("+") else ""
-    exponent = (cell["exponent"] or "").replace("−", "-")
-    amount = Decimal(f"{sign}{_digits(whole)}.{decimals}{exponent}")
+    amount = amount.copy_negate() if "".join(cell.captures("sign")).strip("+") else amount
     return Quantity(amount, cell["before"] or "", cell["after"] or "")
 
 
@@ -137,7 +133,7 @@ def _formats(value: str, text: str) -> Iterator[Number]:
         if scale < 0 and amount < 1:  # Any zero in the text would pass for so many millions.
             continue
         for _, numeral in _numerals(text):
-            marks, digits = regex.findall(r"\D", numeral), _digits(numeral)
+            marks, digits = regex.findall(r"\D", numeral), without_marks(numeral)
             for places in {0, len(regex.split(r"[.,٫]", numeral)[-1]) % len(numeral)}:
                 if places < 9 and (shown := Decimal(digits).scaleb(-places)) == _rounded(amount, places):
                     group = marks[0] if len(marks) > bool(places) else ""
@@ -155,14 +151,6 @@ def _numerals(text: str) -> list[tuple[str, str]]:
 
 def _rounded(amount: Decimal, places: int) -> Decimal:
     return amount.quantize(Decimal(1).scaleb(-places), context=_ROUNDING)
-
-
-def _digits(numeral: str) -> str:
-    return "".join(filter(str.isdecimal, _ascii(numeral)))
-
-
-def _ascii(numeral: str) -> str:
-    return numeral if numeral.isascii() else "".join(str(unicodedata.decimal(c, c)) for c in numeral)
 
 
 @lru_cache

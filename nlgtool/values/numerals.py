@@ -10,17 +10,17 @@ import regex
 
 from nlgtool.text.scripts import UNSPACED
 from nlgtool.text.words import SIGN
+from nlgtool.values.digits import DIGITS, amount_of
 from nlgtool.values.number_words import NumberWords, number_words
-from nlgtool.values.numbers import quantity_of
 
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
 _DIGITS = (
-    rf"(?<![[{_LETTER}\d]--x])(?P<digits>\d{{1,3}}(?:[ \u00a0\u202f'’]\d{{3}}(?!\d))+(?:[.,]\d+)?"
-    rf"|\d{{1,30}}(?:[.,]\d{{1,30}})*|(?<![\w.])\.\d{{1,30}})(?:[eE](?P<power>[-+]?\d\d?)(?!\w))?"
+    rf"(?<![[{_LETTER}\d]--x])(?P<digits>{DIGITS}|(?<![\w.])\.\d{{1,30}})(?:[eE](?P<power>[-+]?\d\d?)(?!\w))?"
 )
 _VULGAR = r"[¼-¾⅐-⅞]"
 _PROPER = r"(?<![\d/.,])(?P<above>[1-9])[/⁄](?P<below>[2348]|16)(?![\d/]|[.,]\d)"
 _MINUS = regex.compile(rf"(?:{SIGN}|\b(?i:minus) )(?=\p{{Sc}}?$)", regex.V1 | regex.REVERSE)
+_LONGEST = 31  # Characters. A longer run of digits is a code.
 _EXACT = 1e-3  # The step of a fraction, which is not rounded.
 
 
@@ -102,7 +102,7 @@ def _values_of(digits: str, power: str | None, language: str) -> tuple[Value, ..
     # Cells are often typed with a full stop, so a language with the other mark leaves 1.200 in doubt.
     points = ",." if get_decimal_symbol(language) == "," else ".,"
     whole = f"0{digits}" if digits[0] == "." else digits
-    read = [one.amount for point in points if (one := quantity_of(whole, point))]
+    read = [one for point in points if not whole[_LONGEST:] and (one := amount_of(whole, point)) is not None]
     values = (Value(float(one), 10.0 ** int(one.as_tuple().exponent)) for one in read[: 1 + (points == ",.")])
     return tuple(dict.fromkeys(value.times(10.0 ** int(power or 0)) for value in values))
 

@@ -3,6 +3,7 @@
 import pytest
 import torch
 from conftest import FP32
+from msgspec.structs import replace
 
 import nlgtool
 from nlgtool.auditing.checker import Checker
@@ -10,6 +11,8 @@ from nlgtool.auditing.judge import Judge
 from nlgtool.auditing.judging.hearing import Answer
 from nlgtool.auditing.table import Table
 from nlgtool.data.record import make_record
+from nlgtool.grounding.learn import learn_lexicon
+from nlgtool.phrasebook.learn import learn_phrasebook
 
 CUP = make_record(1, [("name", "Dell Cup", ""), ("colour", "green", "")])
 
@@ -102,3 +105,35 @@ def test_the_files_usual_words_for_a_column_are_no_invention_but_its_usual_claim
 
     assert reasons("{} opened in {}.") == []
     assert reasons("{} is haunted, in {}.") == ["'haunted' does not follow from the record"]
+
+
+class CountingJudge(WordJudge):
+    def __init__(self):
+        self.hypotheses = set()
+
+    def ask(self, questions):
+        self.hypotheses.update(hypothesis for _, hypothesis in questions)
+        return super().ask(questions)
+
+
+def test_a_sentence_that_the_phrasebook_verifies_is_not_put_to_the_judge():
+    names = ["Alder", "Birch", "Cedar", "Elder", "Hazel", "Larch", "Maple", "Rowan"]
+    records = [
+        make_record(at, [("name", name, ""), ("height", str(11 + at), "")]) for at, name in enumerate(names)
+    ]
+    pairs = [(one, "{} towers at {} metres.".format(*(fact.value for fact in one.facts))) for one in records]
+    records = [replace(record, references=(text,)) for record, text in pairs]
+    lexicon, judge = learn_lexicon(records), CountingJudge()
+    checker = Checker(lexicon, [], judge, "en", learn_phrasebook(records, lexicon))
+    (result,) = checker.check([(records[0], f"{pairs[0][1]} Owls adore it.")])
+    assert judge.hypotheses >= {"Owls adore it."} and pairs[0][1] not in judge.hypotheses
+    assert result.unsupported == ["Owls adore it."] and "phrasebook" in result.checks
+
+
+def test_a_sentence_that_only_retells_free_text_is_not_put_to_the_judge():
+    record, judge = (
+        make_record(1, [("review", "The soup was cold and the waiter was slow.", "")]),
+        CountingJudge(),
+    )
+    (result,) = Checker(None, [], judge, "en").check([(record, "One customer disliked the soup.")])
+    assert not result.flagged and not judge.hypotheses

@@ -27,6 +27,8 @@ YEAR = {"shop": "Kiln"} | {
 }
 CREW = {"crew": [{"name": "Ana", "points": 12}, {"name": "Bo", "points": 7}]}
 SPECS = {"specs": [{"name": "Fan", "value": "No"}, {"name": "Timer", "value": "Yes"}]}
+SETS = {"home": "Ayr", "away": "Oban", "home_goals": {"all": 5, "half1": 2, "half2": 3}}
+SETS |= {"away_goals": {"all": 1, "half1": 1, "half2": 0}}
 FAULTS = {
     "sign": (TANK, "Tank 7 is at {}.", "-6 °C", "6 °C"),
     "sign in words": (TANK, "Tank 7 is at {} degrees Celsius.", "minus six", "six"),
@@ -131,6 +133,25 @@ FAULTS = {
     "short form": ({"address": "4 N Elm Ave"}, "It is at 4 {} Elm Avenue.", "North", "South"),
     "hour alone": ({"open": "9-17"}, "It is open from 9 am to {}.", "5 pm", "8 pm"),
     "hours by line": (POOL, "Tuesday: 7:00 - 19:00\nSaturday: 9:00 - {}", "13:30", "19:00"),
+    "loose hours": (POOL, "It is {}open from 7 am to 7 pm on Tuesdays and Saturdays.", "typically ", ""),
+    "either time": (POOL, "On Tuesdays and Saturdays it is open from 7 am{}.", " or 9 am", ""),
+    "bare hours": (POOL, "On Tuesdays it is open from 7 to {}.", "7", "5"),
+    "time open": (POOL, "On Tuesdays it is open for {} hours.", "twelve", "eleven"),
+    "negator far after": (CAMP, "Bikes and tents, however, are {}offered.", "not ", ""),
+    "supposed": (CAMP, "{} a laundry.", "Ask the warden if there is", "There is"),
+    "denied in part": (CAMP, "There is no {}hot tub.", "indoor ", ""),
+    "about the record": (CAMP, "The camp does not {} a laundry.", "list", "have"),
+    "unknown in the next clause": (
+        CAMP,
+        "{}.",
+        "It has canoes and a fee, and no other details are given",
+        "No details are given about its fee",
+    ),
+    "some of a list of objects": (CREW, "{} of the crew scored.", "Two", "Five"),
+    "total for a part": (SETS, "Ayr scored {} in the first half.", "2", "5"),
+    "part left unnamed": (SETS, "Ayr scored 2 in the first half and {} in the second.", "3", "2"),
+    "score of a part": (SETS, "The second half ended {}.", "5-1", "3-1"),
+    "day before": (TANK | {"day": "Monday"}, "The level is lower than on {}.", "Sunday", "Friday"),
     "courtesy": (FLAT, "Sure! Here is your SEO description:{}", " Elm Row has 3 bedrooms.", ""),
     "nothing": (FLAT, "{}", "A flat.", "N/A"),
     "German": (FLAT, "Die Wohnung hat {} Schlafzimmer und kostet 1.250 € im Monat.", "drei", "sieben"),
@@ -173,6 +194,25 @@ def test_a_field_is_required_only_on_request():
 
 def test_free_text_may_vouch_for_what_a_field_leaves_unknown():
     assert not audited(CAMP | {"note": "The laundry is behind the barn."}, "It has a laundry.")[0].flagged
+
+
+def test_a_summary_of_free_text_may_word_it_freely_but_not_add_a_name():
+    record = CAMP | {"review": "We stayed 20+ yrs ago, and Ana still cooks the same paella."}
+    plain, loose, invented = audited(
+        record,
+        "A reviewer liked the paella.",
+        "A reviewer liked the Spanish food.",
+        "A reviewer liked the paella that Bo cooks.",
+    )
+    assert not loose.flagged and invented.flagged and plain.risk < loose.risk < invented.risk
+
+
+@pytest.mark.parametrize("name", ["<b>Kiln</b>", "<img src=kiln>", "Kiln [12]"])
+def test_a_values_own_markup_is_no_layout(name):
+    stating, lacking = audited(
+        {"name": name}, f"<p>This is {name} today.</p>", "This is it.", require=["name"]
+    )
+    assert not stating.flagged and lacking.missing == ["name"]
 
 
 @settings(deadline=None)

@@ -72,3 +72,13 @@ def test_a_row_of_units_gives_its_columns_units(tmp_path):
         "part,length,text\n,[mm],\nBolt,40,It is 4 cm long.\nPin,12,It is 12 cm long.\n"
     )
     assert last_reasons(path) == ["'12 cm' is not in millimeter: length is 12"]
+
+
+def test_what_the_texts_always_give_for_one_value_is_no_invention():
+    depots = {"north": "Ana Roe on 020-7141", "south": "Bo Lund on 020-7388", "east": "Cy Holt on 020-7905"}
+    rows = [
+        {"van": van, "depot": depot, "text": f"Van {van} is at the {depot} depot. Call {depots[depot]}."}
+        for van, depot in enumerate(list(depots) * 10, 100)
+    ]
+    stray = {"van": 7, "depot": "north", "text": f"Van 7 is at the north depot. Call {depots['south']}."}
+    assert "the record does not hold 'Bo Lund'" in last_reasons([*rows, stray])

@@ -134,11 +134,12 @@ def _is_denied_in_part(text: ParsedText, flag: Flag, places: range) -> bool:
 
 
 def _is_a_claim(text: ParsedText, places: range) -> bool:
-    """Not an aside, a part of a proper name, or a measure such as "a lot of"."""
+    """Not an aside, a part of a proper name, a topic, or a measure such as "a lot of"."""
     is_answered = any(places.start in text.places(one.label) for one in text.layout.labelled)
     is_aside = places.start in text.asides and not (is_answered and text.written(places.stop) == ":")
     is_in_a_name = text.is_a_name(places.start - 1) and text.is_a_name(places.start)
-    return not is_aside and not is_in_a_name and text.word(places.stop) != "of"
+    is_a_topic = text.word(places.start - 1) == "about"
+    return not (is_aside or is_in_a_name or is_a_topic) and text.word(places.stop) != "of"
 
 
 def _strays(text: ParsedText, flag: Flag, places: range) -> bool:

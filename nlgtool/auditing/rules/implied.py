@@ -34,7 +34,9 @@ class Implied:
         """Beside the name of a column of numbers, another list's length is no excuse."""
         figures = [*self._scale(one), *self._worked_out(one), *self._parts_of_dates(one), *self._spans(one)]
         if not one.amount.units:
-            figures += (*self._counts(one, is_another_named), *self._hours(one))
+            figures += self._counts(one, is_another_named)
+        if not one.amount.units or one.places.stop + 1 in self._times.places:
+            figures += self._hours(one)
         # So many numbers follow from a record that a loose bound would hold of some.
         is_bounded = one.amount.bound not in ("exactly", "about")
         return any((f._replace(units=NO_UNITS) if is_bounded else f).fits(one.amount) for f in figures)
@@ -108,10 +110,11 @@ class Implied:
         repeats = Counter(slot.field for slot in slots if slot.field != SUBJECT)
         for place, slot in enumerate(slots):
             count = max(repeats[slot.field], 0 if ". " in slot.value else len(items_in(slot.value)))
-            key = self._figures.key(place)
-            is_named = not counted.isdisjoint(text.stemmed(key))
-            if not numbered.isdisjoint(text.stemmed(key)):
-                yield from (Figure(int(word)) for word in key if word.isdecimal())
+            stems = text.stemmed(self._figures.key(place))
+            is_named = not counted.isdisjoint(stems)
+            for before, word, after in zip(("", *stems), stems, (*stems[1:], ""), strict=False):
+                if word.isdecimal() and numbered & {before, after}:
+                    yield Figure(int(word))
             if count > 1 and (is_named or not is_another_named):
                 # A text may speak of any few of a list of objects, as in "two guests complained".
                 is_a_few = "." in slot.field and repeats[slot.field] > 1 and one.amount.form == "words"

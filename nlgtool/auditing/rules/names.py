@@ -53,7 +53,11 @@ def _may_sum_up_prose(text: ParsedText, name: range) -> bool:
     """A capital need not make a name: "Italian dishes" or "TVs" may be a writer's word for what it read."""
     written = text.written(name.start)
     is_an_adjective = written.endswith(_ADJECTIVE_ENDINGS) and not text.divides(name.stop)
-    return len(name) == 1 and bool(text.prose_stems) and (is_an_adjective or written[:2].isupper())
+    beside = (at for at in (name.start - 1, name.stop) if text.is_a_name(at) or is_number(text.word(at)))
+    fills_out = any(text.stems[at] in text.prose_stems for at in beside)  # As in "Highway 9".
+    return (
+        len(name) == 1 and bool(text.prose_stems) and (is_an_adjective or fills_out or written[:2].isupper())
+    )
 
 
 def _runs(places: list[int]) -> Iterator[range]:

@@ -58,7 +58,9 @@ class Numbers:
         finding = self.roles.misplaced(one) if one.figures else self._unheld(one)
         # A summary of free text puts its numbers among other words, and rounds or counts them freely.
         is_loose = one.figures or one.amount.form != "digits" or one.amount.bound != "exactly"
-        return doubt(finding) if finding and is_loose and text.retells(place) else finding
+        is_in_a_name = text.written(place - 1).isupper() and text.plain[one.span[0] - 1] == "-"  # COVID-19.
+        is_weak = (is_loose and text.retells(place)) or (is_in_a_name and text.prose_stems)
+        return doubt(finding) if finding and is_weak else finding
 
     def _miscounted(self, one: Stated) -> Finding | None:
         """A vague number counts if a column has the next word for its name, as in "one bedroom"."""

@@ -36,10 +36,10 @@ class Roles:
         return self._text.contradiction(one.span, rival.slot, _MISPLACED)
 
     def out_of_series(self, one: Stated) -> Finding | None:
-        """Only if it is of the series' kind. A pair, such as a score, may be the total so far."""
-        rivals, is_paired = self._series.rivals(one), one.places in self._paired
-        keys = ((own.labels, rival.labels) for own, rival in product(one.figures, rivals))
-        if any(own == other or (own & other and not is_paired) for own, other in keys):
+        """Only if it is of the series' kind."""
+        pair = next((two for two in self.pairs if one in two), None)
+        rivals = self._series.rivals_of_pair(*pair) if pair else self._series.rivals(one)
+        if any(own.labels & rival.labels for own, rival in product(one.figures, rivals)):
             return self._text.contradiction(one.span, rivals[0].slot, _MISPLACED)
         return None
 

@@ -1,7 +1,7 @@
 """The rule for numbered columns: a number said of "week 3" or "the third week" must be in `week_3`."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from nlgtool.auditing.english import CUMULATIVE, ORDINAL_ENDINGS
 from nlgtool.auditing.parsed import ParsedText
@@ -22,19 +22,34 @@ class Series:
 
     def rivals(self, one: Stated) -> list[Figure]:
         """The cells of the one member that the number's phrase names, if the number is none of them."""
-        phrase = self._text.phrase(one.places)
-        named = dict(self._named_in(phrase)) if self._members else {}
-        if (
-            len(set(named.values())) != 1
-            or one.places.start in named
-            or CUMULATIVE & set(self._text.at(phrase))
-        ):
+        if not (member := self._member_for(one)):
             return []
         lead = range(self._text.clause(one.places.start).start, one.places.start)
-        cells = self._of_the_subject(self._members[named.popitem()[1]], lead)
+        cells = self._of_the_subject(self._members[member], lead)
         measured = [figure for figure in cells if figure.in_units(one.amount.units)]
+        if len(cells) == 2 and "each" in self._text.at(self._text.phrase(one.places)):
+            return [figure for figure in measured if not figure.fits(one.amount)]
         total = cells[0]._replace(amount=sum(figure.amount for figure in cells))
         return [] if any(figure.fits(one.amount) for figure in (*cells, total)) else measured
+
+    def rivals_of_pair(self, first: Stated, second: Stated) -> list[Figure]:
+        """The member's two cells, if a pair such as a score is neither those nor a running total."""
+        if not (member := self._member_for(first)) or len(cells := self._members[member]) != 2:
+            return []
+        numbers = sorted(int(number) for name, number in self._members if name == member[0])
+        series = [self._members.get((member[0], str(number)), []) for number in numbers]
+        sides = zip(*(own for own in series if len(own) == 2), strict=True)
+        totals = [accumulate([figure.amount for figure in side]) for side in sides]
+        held = [[figure.amount for figure in cells], *zip(*totals, strict=True)]
+        said = sorted((first.amount.amount, second.amount.amount))
+        return [] if any(sorted(two) == said for two in held) else cells
+
+    def _member_for(self, one: Stated) -> Member | None:
+        phrase = self._text.phrase(one.places)
+        named = dict(self._named_in(phrase)) if self._members else {}
+        is_cumulative = not CUMULATIVE.isdisjoint(self._text.at(phrase))
+        is_clear = len(set(named.values())) == 1 and one.places.start not in named and not is_cumulative
+        return named.popitem()[1] if is_clear else None
 
     def _of_the_subject(self, cells: list[Figure], lead: range) -> list[Figure]:
         """Those of the owners that the words before the number name, by their keys or their values."""

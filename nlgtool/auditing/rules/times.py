@@ -10,7 +10,7 @@ import regex
 
 from nlgtool.auditing.english import EARLIER
 from nlgtool.auditing.fields import plain_words
-from nlgtool.auditing.parsed import ParsedText
+from nlgtool.auditing.parsed import ParsedText, is_prose
 from nlgtool.auditing.table import Table
 from nlgtool.data.outputs import Finding
 from nlgtool.text.words import Span
@@ -57,10 +57,12 @@ class Times:
         held = [day for readings, _ in self.days for day in readings]
         own_months, own_weekdays = {day.month for day in held}, {_weekday(day) for day in held}
         own_weekdays |= self._days_before(own_weekdays)
+        own_weekdays |= {weekdays[word] for word in text.prose_stems & weekdays.keys()}  # Perhaps cut short.
         named = (
             at
             for at, word in enumerate(text.words if held or own_weekdays else ())
-            if months.get(word) in own_months or weekdays.get(word, -1) in own_weekdays
+            if months.get(word) in own_months
+            or weekdays.get(word.removesuffix("s"), weekdays.get(word, -1)) in own_weekdays
         )
         spans = [day[:2] for day in self.stated_days] + [clock[:2] for clock in self.stated_clocks]
         return set(named).union(*map(text.places, spans))
@@ -116,7 +118,8 @@ class Times:
     def _is_named(self, slot: int, places: range) -> bool:
         text, key = self._text, plain_words(self._text.reading.indexed.fact_of(slot).key)
         before = range(max(text.phrase(places).start, places.start - len(key) - REACH), places.start)
-        return bool(key) and set(text.stemmed(key)) <= set(text.stemmed(text.at(before)))
+        is_a_days = not calendar_names("en").weekdays.keys().isdisjoint(key)  # The rule for hours ties those.
+        return bool(key) and not is_a_days and set(text.stemmed(key)) <= set(text.stemmed(text.at(before)))
 
     def _has_company(self, places: range) -> bool:
         """With two in a phrase, as in "from 9 to 5", the name is of both."""
@@ -139,7 +142,9 @@ class Times:
         """A cell may have an hour alone, as in "9-17". A lone number is one only if no cell has a time."""
         hours = {str(minutes // 60 % size) for minutes in said.readings for size in (12, 24)}
         timed, phrases = {slot for _, slot in self.clocks}, enumerate(self._text.reading.indexed.phrases)
-        cells = ((at, words) for at, words in phrases if at not in timed and (words[1:] or not timed))
+        slots = self._text.reading.indexed.slots
+        others = ((at, words) for at, words in phrases if at not in timed or is_prose(slots[at].value))
+        cells = ((at, words) for at, words in others if words[1:] or not timed)
         return {
             at
             for at, words in cells
