@@ -109,8 +109,7 @@ class NetworkGenerator(Generator):
         if isinstance(self.writer, Writer):
             with self.runtime.active(), packing(self._packs):
                 self.writer.compile(settings.search, settings.grounding.constrain)
-            if self.wording.learned and composer_steps_in(settings):
-                _ = self.wording.composer  # It is made when first used.
+            self.wording.prepare(composes=composer_steps_in(settings))
 
     def _batch_size(self, settings: Settings) -> int:
         words = len(self.codec.vocabulary)

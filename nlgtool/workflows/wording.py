@@ -56,6 +56,10 @@ class Wording:
             self._own = Composer(self.learned.sentences, self.lexicon, is_users=False)
         return self._own
 
+    def prepare(self, composes: bool) -> None:
+        """Make now what is otherwise made when first used, so that workers need not each make it."""
+        _ = self._by_examples, composes and self.learned and self.composer
+
     @property
     def fields(self) -> set[str]:
         """Those that are stated, or known to be of no use."""
