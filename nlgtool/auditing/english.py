@@ -79,11 +79,13 @@ _COURTESIES = (
 )
 COURTESY = regex.compile(rf"\W*(?:{'|'.join(_COURTESIES)})", regex.IGNORECASE)
 REPORTING = word_set(
-    "said says mention note noted report describe praise appreciate enjoy complain criticize criticise "
-    "comment recommend highlight express regard consider rated review reviewer according opinion feedback "
-    "customer patron visitor user people"
+    "said says mention note noted report describe praise appreciate enjoy complain complaint criticize "
+    "criticise comment recommend highlight express regard consider rated review reviewer according opinion "
+    "feedback customer patron visitor user people"
 )
 HAVING = word_set("have any get use make")  # Besides a grammar's verbs, they may lead up to a thing.
+INCLUDING = regex.compile(r"\b(?:including|includes|such as)\b")
+VAGUE = word_set("more other others many much various variety several along etc")
 PLACING = word_set("in at on by from")
 ARTICLES = word_set("a an the")
 SUBJECT_ARTICLES = word_set("the this")

@@ -137,3 +137,11 @@ def test_a_sentence_that_only_retells_free_text_is_not_put_to_the_judge():
     )
     (result,) = Checker(None, [], judge, "en").check([(record, "One customer disliked the soup.")])
     assert not result.flagged and not judge.hypotheses
+
+
+def test_a_summary_may_not_add_an_example():
+    record = make_record(1, [("review", "The soup was cold, but the pie was good.", "")])
+    right, wrong = judged(
+        record, *(f"It serves dishes including soup and {it}." for it in ("more", "waffles"))
+    )
+    assert not right.flagged and wrong.unsupported == ["waffles"]

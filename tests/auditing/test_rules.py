@@ -201,9 +201,10 @@ def test_a_summary_of_free_text_may_word_it_freely_but_not_add_a_name():
     plain, loose, invented = audited(
         record,
         "A reviewer liked the paella.",
-        "A reviewer liked the Spanish food.",
+        "A reviewer liked the Paela.",
         "A reviewer liked the paella that Bo cooks.",
     )
+    assert not audited(record, "A reviewer liked the Spanish food.")[0].flagged
     assert not loose.flagged and invented.flagged and plain.risk < loose.risk < invented.risk
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import regex
 
+from nlgtool.auditing.judging.passages import Passage, record_passages
 from nlgtool.auditing.parsed import ParsedText
 from nlgtool.auditing.rules.ruling import Ruling
 from nlgtool.data.outputs import Finding
@@ -39,6 +41,10 @@ class Hearing:
     findings: list[Finding]
     verified: set[int]  # The words of the sentences that a phrasebook vouches for.
     entailed: list[float] = field(default_factory=list)  # For each sentence and fact that was asked about.
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        return record_passages(self.text, self.ruling.names)
 
     @property
     def is_verified(self) -> bool:

@@ -12,6 +12,7 @@ from nlgtool.auditing.parsed import ParsedText, is_prose
 from nlgtool.data.record import Fact
 from nlgtool.text.words import words_of
 
+RECORD_ROOM = 350  # Characters of the record in a premise. Time grows with its length.
 _KEY_WORDS = 5  # Of a nested key, only the end tells.
 _LONGEST = 300  # Characters in a passage.
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from nlgtool.auditing.judging.examples import added_examples
 from nlgtool.auditing.judging.facts import outcomes, required_facts
 from nlgtool.auditing.judging.hearing import Answering, Asking, Hearing, Question
 from nlgtool.auditing.judging.sentences import sentence_checks
@@ -27,3 +28,4 @@ def _checks(hearing: Hearing) -> Iterator[Asking]:
     yield required_facts(hearing)
     if hearing.text.language == "en" and not hearing.is_verified:
         yield outcomes(hearing)
+        yield added_examples(hearing)

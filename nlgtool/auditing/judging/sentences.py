@@ -9,37 +9,36 @@ from functools import cached_property
 from itertools import islice
 
 from nlgtool.auditing.judging.hearing import LIKELY, RULED_OUT, SURE, Answer, Asking, Hearing
-from nlgtool.auditing.judging.passages import Passage, premise, record_passages, statement
+from nlgtool.auditing.judging.passages import RECORD_ROOM, Passage, premise, statement
 from nlgtool.auditing.negation import negates
 from nlgtool.auditing.table import is_a_label
 from nlgtool.data.outputs import Finding
 from nlgtool.grounding.reading import UnsupportedClaim, merged_claims
 from nlgtool.text.words import Span, words_of
 
-_ROOM = 350  # Characters of the record in a premise. Time grows with its length.
 _TRIED = 4  # The most stretches or passages for one sentence, or values that one name may stand for.
 _SAME_TOPIC = 0.5  # The share of a sentence's words that prose must have, to contradict it.
 
 
 def sentence_checks(hearing: Hearing) -> Iterator[Asking]:
     """Without the asides at a sentence's ends. A line's label is read with its value."""
-    text, passages = hearing.text, record_passages(hearing.text, hearing.ruling.names)
+    text = hearing.text
     labels = {at for one in text.layout.labelled for at in text.places(one.label)}
     for sentence in text.reading.sentences:
         own = [at for at in sentence if at not in text.asides]
         if text.telling(text.words[at] for at in own if at not in hearing.verified):
             start = sentence.start if sentence.start in labels else own[0]
-            yield _Sentence(hearing, passages, range(start, own[-1] + 1)).check()
+            yield _Sentence(hearing, range(start, own[-1] + 1)).check()
 
 
 class _Sentence:
-    def __init__(self, hearing: Hearing, passages: list[Passage], places: range):
-        self._hearing, self._text, self._passages, self._places = hearing, hearing.text, passages, places
+    def __init__(self, hearing: Hearing, places: range):
+        self._hearing, self._text, self._places = hearing, hearing.text, places
         self._span, self._stems = self._text.span(places), self._text.telling(self._text.at(places))
 
     @cached_property
     def _premise(self) -> str:
-        return premise(self._passages, self._stems, _ROOM)
+        return premise(self._hearing.passages, self._stems, RECORD_ROOM)
 
     def check(self) -> Asking:
         hearing, earlier = self._hearing, self._hearing.findings_in(self._span)
@@ -68,7 +67,7 @@ class _Sentence:
     @cached_property
     def _rivals(self) -> list[Passage]:
         """The passages that are most about the same thing."""
-        about = filter(self._is_about, self._passages)
+        about = filter(self._is_about, self._hearing.passages)
         return sorted(about, key=lambda one: -len(one.stems & self._stems))[:_TRIED]
 
     def _is_a_new_name(self, finding: Finding) -> bool:

@@ -91,8 +91,8 @@ class Hours:
     def _holds(self, entry: Entry, day: int) -> bool:
         if not (clocks := self._clocks.get(day)):
             return entry.is_closed
-        if _is_all_or_nothing(clocks):
-            return True
+        if _is_all_or_nothing(clocks):  # Either way, it does not open at one time and close at another.
+            return len({clock.minutes for clock in entry.clocks}) < 2
         held = set[int]().union(*(clock.readings if clock.is_marked else {clock.minutes} for clock in clocks))
         return not entry.is_closed and all(clock.readings & held for clock in entry.clocks)
 

@@ -5,6 +5,7 @@ from functools import cache
 from itertools import pairwise
 
 import regex
+from rapidfuzz.distance import OSA
 
 from nlgtool.auditing.english import DEMONYM_ENDINGS, FORMATS
 from nlgtool.auditing.parsed import ParsedText, doubt
@@ -17,6 +18,7 @@ from nlgtool.values.days import calendar_names
 _LONGEST_ENDING = 3  # In letters.
 _LONGEST_SHORT_FORM = 4  # In letters.
 _ADJECTIVE_ENDINGS = ("an", "ese", "ish", "ic", "ern")
+_LETTERS_FOR_A_SLIP = 5
 _CODE = regex.compile(r"\b(?:\p{Lu}\.?){2,3}(?!\w)")
 
 
@@ -51,6 +53,8 @@ def unknown_names(text: ParsedText, places: list[int]) -> Iterator[Finding]:
 
 def _may_sum_up_prose(text: ParsedText, name: range) -> bool:
     """A capital need not make a name: "Italian dishes" or "TVs" may be a writer's word for what it read."""
+    if all(_is_respelled(text, text.stems[at]) for at in name):
+        return True
     written = text.written(name.start)
     is_an_adjective = written.endswith(_ADJECTIVE_ENDINGS) and not text.divides(name.stop)
     beside = (at for at in (name.start - 1, name.stop) if text.is_a_name(at) or is_number(text.word(at)))
@@ -58,6 +62,12 @@ def _may_sum_up_prose(text: ParsedText, name: range) -> bool:
     return (
         len(name) == 1 and bool(text.prose_stems) and (is_an_adjective or fills_out or written[:2].isupper())
     )
+
+
+def _is_respelled(text: ParsedText, stem: str) -> bool:
+    """Free text has slips, which a writer mends."""
+    slips = len(stem) // _LETTERS_FOR_A_SLIP
+    return any(OSA.distance(stem, own, score_cutoff=slips) <= slips for own in text.prose_stems)
 
 
 def _runs(places: list[int]) -> Iterator[range]:
