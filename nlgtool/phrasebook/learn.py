@@ -16,6 +16,7 @@ from nlgtool.grounding.patterns import Pattern, Sketch
 from nlgtool.grounding.reading import Reading
 from nlgtool.grounding.sketching import sketches_of
 from nlgtool.grounding.terms import Term, cell, value_key
+from nlgtool.phrasebook.answers import TableColumns, with_answers
 from nlgtool.phrasebook.book import Phrasebook, Sentence
 from nlgtool.phrasebook.examples import Examples
 from nlgtool.phrasebook.templates import Template, has_a_stop, template_of
@@ -37,9 +38,12 @@ class _Use(NamedTuple):
 
 
 @no_cycle_collection()
-def learn_phrasebook(records: Sequence[Record], lexicon: Lexicon) -> Phrasebook:
+def learn_phrasebook(
+    records: Sequence[Record], lexicon: Lexicon, table: TableColumns | None = None
+) -> Phrasebook:
+    """For a `table` whose user will read the sentences, it also guesses at the yes-or-no columns."""
     compiled = CompiledLexicon(lexicon)
-    readings = align_all(with_own_lists(sample_pairs(records), lexicon), compiled)
+    readings = align_all(pairs := with_own_lists(sample_pairs(records), lexicon), compiled)
     windows = learn_windows(examples := Examples(readings), compiled, scraps := _scraps(readings))
     headings = {field_name(fact.key): fact.key for record in records for fact in record.facts}
     maker = _SentenceMaker(examples, compiled, {window.pattern: window for window in windows}, headings)
@@ -51,7 +55,9 @@ def learn_phrasebook(records: Sequence[Record], lexicon: Lexicon) -> Phrasebook:
     ]
     kept = sorted(made, key=lambda entry: entry[0].vouched is None)[:_MOST_SENTENCES]
     sentences = [one for one, _ in sorted(kept, key=lambda entry: fmean(use.position for use in entry[1]))]
-    return Phrasebook([*_heading(sentences, readings, lexicon, headings), *sentences], windows)
+    sentences = [*_heading(sentences, readings, lexicon, headings), *sentences]
+    read = [(record, reading) for (record, _), reading in zip(pairs, readings, strict=True)]
+    return Phrasebook(with_answers(sentences, read, table) if table else sentences, windows)
 
 
 def _scraps(readings: Sequence[Reading]) -> set[Pattern]:

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from nlgtool.config import DEFAULT_PHRASEBOOK, Hardware
 from nlgtool.data.readers import ReadOptions, columns_of
 from nlgtool.data.sheets import TABLE_SUFFIXES, Cell
-from nlgtool.drafting.answers import with_answers
 from nlgtool.drafting.chat import local_chat, remembering, served_chat, server_name
 from nlgtool.drafting.needs import Survey, needed_sentences
 from nlgtool.drafting.proposals import Proposer
@@ -27,6 +26,7 @@ from nlgtool.grounding.facts import cells_of
 from nlgtool.grounding.learn import learn_lexicon
 from nlgtool.grounding.lexicon import Field, Lexicon
 from nlgtool.observer import Observer, counted
+from nlgtool.phrasebook.answers import TableColumns
 from nlgtool.phrasebook.book import Sentence
 from nlgtool.phrasebook.composer import Composer
 from nlgtool.phrasebook.file import Line, PhrasebookFile, line_of
@@ -118,7 +118,9 @@ def _learned(table: Table) -> tuple[Lexicon, list[Sentence]]:
     if not table.examples:
         return Lexicon(fields=bare, subject=table.subject), []
     lexicon = learn_lexicon(table.examples)
-    sentences = with_answers(learn_phrasebook(table.examples, lexicon).sentences, table, lexicon)
+    sentences = learn_phrasebook(
+        table.examples, lexicon, TableColumns(table.headings, table.yes_or_no)
+    ).sentences
     return replace(lexicon, fields=bare | lexicon.fields), sentences
 
 

@@ -5,16 +5,13 @@ They are guesses for the user to approve: the examples never vouch for them.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from nlgtool.data.record import Record
-from nlgtool.drafting.table import Table
-from nlgtool.grounding.alignment import align_all
-from nlgtool.grounding.compiled import CompiledLexicon
 from nlgtool.grounding.conditions import NO, YES, one_of
-from nlgtool.grounding.learn import sample_pairs, with_own_lists
-from nlgtool.grounding.lexicon import Lexicon
+from nlgtool.grounding.reading import Reading
 from nlgtool.grounding.sketching import sketches_of
 from nlgtool.grounding.terms import cell, value_key
 from nlgtool.phrasebook.book import Sentence
@@ -24,42 +21,51 @@ from nlgtool.text.words import words_of
 _STEM, _FEW_EXAMPLES = 3, 50
 
 
-def with_answers(learned: Sequence[Sentence], table: Table, lexicon: Lexicon) -> list[Sentence]:
+class TableColumns(NamedTuple):
+    """Of a whole table, of which the examples are a few rows."""
+
+    headings: dict[str, str]
+    yes_or_no: set[str]
+
+
+def with_answers(
+    learned: Sequence[Sentence], examples: Sequence[tuple[Record, Reading]], table: TableColumns
+) -> list[Sentence]:
     """With "Dogs are welcome." only for the rows whose `Dogs allowed` is as in its examples."""
-    if len(table.examples) > _FEW_EXAMPLES:
+    records = [record for record, _ in examples]
+    if len(set(map(id, records))) > _FEW_EXAMPLES:
         return list(learned)
-    answered = table.yes_or_no
-    sound = [one for one in learned if not _misreads_an_answer(one, answered, table)]
+    sound = [one for one in learned if not _misreads_an_answer(one, table)]
     conditional = {one.text for one in sound if one.when}
-    guesses = {one.text: one for one in _guesses(table, lexicon, answered) if one.text not in conditional}
+    guesses = {one.text: one for one in _guesses(examples, table) if one.text not in conditional}
     kept = [one for one in sound if one.text not in guesses]
     stated = {name for one in (*kept, *guesses.values()) for name in (*one.states, *_slots(one, table))}
     # A remark in every example may be the wording of an answer that they all share.
     shared = tuple(
         one_of(cell(name), values)
-        for name in sorted(answered - stated)
-        if len(values := _values(name, table.examples)) == 1
+        for name in sorted(table.yes_or_no - stated)
+        if len(values := _values(name, records)) == 1
     )
     kept = [replace(one, when=shared) if one.always and not one.when else one for one in kept]
     return [*kept, *guesses.values()]
 
 
-def _misreads_an_answer(sentence: Sentence, answered: set[str], table: Table) -> bool:
+def _misreads_an_answer(sentence: Sentence, table: TableColumns) -> bool:
     """The "no" of "There are no cafes." is not that of `Dogs allowed`."""
     wording = " ".join(Template(sentence.text, table.headings).words)
     return sentence.vouched is None and any(
-        not _stems(wording) & _stems(table.headings[name]) for name in answered & _slots(sentence, table)
+        not _stems(wording) & _stems(table.headings[name])
+        for name in table.yes_or_no & _slots(sentence, table)
     )
 
 
-def _guesses(table: Table, lexicon: Lexicon, answered: set[str]) -> Iterator[Sentence]:
+def _guesses(examples: Sequence[tuple[Record, Reading]], table: TableColumns) -> Iterator[Sentence]:
     """Each has no value, and names a column that holds one yes, no, 0 or 1 in all its examples."""
     uses: dict[str, list[Record]] = defaultdict(list)
-    pairs = with_own_lists(sample_pairs(table.examples), lexicon)
-    for (record, text), reading in zip(pairs, align_all(pairs, CompiledLexicon(lexicon)), strict=True):
-        for sketch in (one for one in sketches_of(reading) if answered.issuperset(one.fields)):
+    for record, reading in examples:
+        for sketch in (one for one in sketches_of(reading) if table.yes_or_no.issuperset(one.fields)):
             plain = sketch._replace(tokens=[replace(one, rendering=None) for one in sketch.tokens])
-            uses[template_of(plain, text, table.headings)].append(record)
+            uses[template_of(plain, reading.text, table.headings)].append(record)
     for text, records in uses.items():
         named = [name for name, key in table.headings.items() if _stems(key) & _stems(text)]
         if len(named) == 1 and len(values := _values(named[0], records)) == 1 and values <= {*YES, *NO}:
@@ -67,7 +73,7 @@ def _guesses(table: Table, lexicon: Lexicon, answered: set[str]) -> Iterator[Sen
             yield Sentence(text, when, states=(named[0],), examples=len(records), opens=False, always=True)
 
 
-def _slots(sentence: Sentence, table: Table) -> frozenset[str]:
+def _slots(sentence: Sentence, table: TableColumns) -> frozenset[str]:
     return Template(sentence.text, table.headings).needs
 
 
