@@ -2,14 +2,12 @@
 
 import ctypes
 import gc
-import mmap
 import os
 import platform
 from functools import cache
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 _KEPT_BYTES, _LARGEST_ADAPTED_BYTES = 1 << 30, 31 << 20
-_HUGE_BYTES, _USE_HUGE_PAGES = 1 << 29, 14  # Linux's MADV_HUGEPAGE.
 
 
 @cache
@@ -31,13 +29,3 @@ def tune_process() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_TRIM_THRESHOLD, _KEPT_BYTES)
         libc.mallopt(_MMAP_THRESHOLD, _KEPT_BYTES)
-        _grow_in_huge_pages(libc)
-
-
-def _grow_in_huge_pages(libc: ctypes.CDLL) -> None:
-    """Mark the heap's next stretch, without touching it. A worker's fresh memory then has few page faults."""
-    libc.malloc.restype = ctypes.c_void_p
-    if start := libc.malloc(ctypes.c_size_t(_HUGE_BYTES + mmap.PAGESIZE)):
-        page = ctypes.c_void_p(start + -start % mmap.PAGESIZE)
-        libc.madvise(page, ctypes.c_size_t(_HUGE_BYTES), _USE_HUGE_PAGES)
-        libc.free(ctypes.c_void_p(start))
