@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,9 +17,10 @@ Floats = NDArray[np.float64]
 DEAD = IMPOSSIBLE / 2  # A score below this has taken an impossible token.
 _RUNNER_UP_MARGIN = 5.0
 _SIZE_BITS = 2  # So batches shrink through 512, 384, 256, 192 and so on.
+_SMALLEST_PART = 8  # And only to about this part of their first size.
 
 
-class Hypothesis(NamedTuple):
+class Hypothesis(msgspec.Struct, frozen=True, order=True, gc=False):
     rank: float  # What hypotheses are sorted by: the log probability, normalised for length.
     cost: float  # What the constraints held against it.
     log_prob: float
@@ -101,7 +103,7 @@ class Search:
             leading_B = np.where(stops_BN, -np.inf, ranks_BN - extensions.costs_BN).max(1)
             if not (goes_on_B := leading_B > finished.to_beat[beams.records_B]).any():
                 break
-            rows = _kept_rows(goes_on_B)
+            rows = _kept_rows(goes_on_B, count)
             places = rows[:, None], self._kept_columns(stops_BN[rows])
             parents, tokens, log_probs, _ = extensions.at(places)
             tokens = np.where(log_probs > DEAD, tokens, END)  # An impossible column may have no token.
@@ -145,9 +147,10 @@ class _Finished:
         parents_BN, tokens_BN, log_probs_BN, costs_BN = extensions
         if not (ends_BN := (tokens_BN == END) & (log_probs_BN > DEAD)).any():
             return
-        by_likelihood_BN = (-log_probs_BN).argsort(1, kind="stable").argsort(1)
-        places_BN = np.minimum(by_likelihood_BN, np.arange(ends_BN.shape[1]))
-        rows, columns = ends = (ends_BN & (places_BN < self._settings.beam)).nonzero()
+        rows, columns = ends_BN.nonzero()
+        places_E = (-log_probs_BN[rows]).argsort(1, kind="stable").argsort(1)[np.arange(len(rows)), columns]
+        makes_it_E = np.minimum(places_E, columns) < self._settings.beam
+        rows, columns = ends = rows[makes_it_E], columns[makes_it_E]
         texts, records = beams.tokens_BKT[rows, parents_BN[ends], 1:], beams.records_B[rows].tolist()
         parts: tuple[NDArray[Any], ...] = (ranks_BN[ends], costs_BN[ends], log_probs_BN[ends], columns, texts)
         parts += (regrets_BN2[ends][:, 0], regrets_BN2[ends][:, 1].astype(int))
@@ -176,9 +179,9 @@ def _regrets(extensions: Extensions, free_BK: Floats, so_far_BK2: Floats, length
     return regrets_BN2
 
 
-def _kept_rows(goes_on_B: NDArray[np.bool_]) -> Ids:
+def _kept_rows(goes_on_B: NDArray[np.bool_], at_first: int) -> Ids:
     """Those that go on, and a few that are done. Kernels are compiled for each size, so sizes are rounded."""
     if (count := np.count_nonzero(goes_on_B)) == len(goes_on_B):
         return np.arange(count)
-    unit = 1 << max(0, int(count).bit_length() - _SIZE_BITS)
+    unit = 1 << max(0, int(count).bit_length() - _SIZE_BITS, (at_first // _SMALLEST_PART).bit_length() - 1)
     return np.sort(np.argsort(~goes_on_B, kind="stable")[: math.ceil(count / unit) * unit])

@@ -117,7 +117,7 @@ def _output(
         kept = [at for at in range(len(ids)) if not limit or math.exp(scores["log_confidence"][at]) > limit]
         text, spans = item.written([ids[at] for at in kept])
         if text != best.reading.text:
-            best = checks.draft(item, best.hypothesis._replace(regret=0), align(item.indexed, text))
+            best = checks.draft(item, replace(best.hypothesis, regret=0), align(item.indexed, text))
         if traced:
             tokens = trace(item, text, dict(zip(kept, spans, strict=True)), scores, best.findings)
     listed = drafts[: asked.n_best] if asked.n_best > 1 else []

@@ -1,6 +1,7 @@
 """A lexicon as the tables that aligning a text needs, whatever its record."""
 
 from functools import lru_cache
+from operator import lt
 
 import msgspec
 import regex
@@ -51,6 +52,7 @@ class CompiledLexicon:
         self.rules: dict[tuple[str, ...], list[Rule]] = {}
         for rule in lexicon.rules:
             self.rules.setdefault(rule.pattern, []).append(rule)
+        self.may_guess = any(lt(*one.untried) for rule in lexicon.rules for one in rule.when)
         self.steering = {
             name
             for name, field in lexicon.fields.items()

@@ -86,6 +86,8 @@ def broken_rules(reading: Reading) -> Iterator[Finding]:
     compiled, blamed = reading.indexed.compiled, set[str | None]()
     for sketch in sketches_of(reading) if compiled.rules else ():
         for rule, place in compiled.rules_in(sketch):
+            if not (rule.ban or compiled.may_guess or reading.indexed.first_unmet(rule.when)):
+                continue
             token = sketch.tokens[place]
             start, end = (token.start, token.end) if token.end > token.start else _span(sketch)
             found = unmet(rule, reading.indexed.cells, reading.text, (start, end))
