@@ -150,7 +150,10 @@ def _shared_out[T](chunks: Iterator[T], start: _Start, workers: int) -> Iterator
                 line.send(pickled)
             busy.append((chunk, line))
             yield from done
-        yield from ((chunk, _result(line)) for chunk, line in busy)
+        for chunk, line in busy:
+            result = _result(line)
+            line.close()  # So it ends while the others still work.
+            yield chunk, result
 
 
 def _result(line: _Line) -> Any:

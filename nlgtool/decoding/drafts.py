@@ -1,6 +1,8 @@
 """Choosing among a record's finished hypotheses: the first, in order of preference, that has no fault."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from nlgtool.config import SearchSettings
@@ -19,12 +21,26 @@ _SLOT_ERROR = 10.0  # In reranking (Wen et al., 2015).
 _OPTIONAL = 5.0  # For an optional field that training texts always state, and less for the others.
 
 
-class Draft(NamedTuple):
+@dataclass(frozen=True)
+class Draft:
+    """Its faults are looked for only on demand, since a doubt is enough to prefer another."""
+
     hypothesis: Hypothesis
     reading: Reading
-    findings: list[Finding]
+    more: list[Finding]  # Those that the reading alone does not show.
     examples: float  # How many vouch for it.
-    severity: int
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return findings_in(self.reading) + self.more
+
+    @cached_property
+    def severity(self) -> int:
+        return severity(self.findings)
+
+    @property
+    def is_faultless(self) -> bool:
+        return not severity(self.more) and not self.severity
 
 
 class Checks(NamedTuple):
@@ -35,7 +51,7 @@ class Checks(NamedTuple):
 
     def draft(self, item: Item, hypothesis: Hypothesis, reading: Reading | None = None) -> Draft:
         reading, settings = reading or _reading(item, hypothesis), self.settings
-        findings = findings_in(reading) + over_length(text := reading.text, settings.max_characters)
+        findings = over_length(text := reading.text, settings.max_characters)
         if len(hypothesis.tokens) == settings.max_length:
             findings.append(truncation(text))
         if hypothesis.regret > FORCED and not settings.sample:
@@ -44,8 +60,7 @@ class Checks(NamedTuple):
                 Finding("forced", *span, None, "the model would have written something else here")
             )
         doubts, examples = self.vouch(reading)
-        findings += doubts
-        return Draft(hypothesis, reading, findings, examples, severity(findings))
+        return Draft(hypothesis, reading, findings + doubts, examples)
 
 
 def chosen_drafts(
@@ -87,9 +102,10 @@ def _preferred(item: Item, found: list[Hypothesis], checks: Checks, picks_fields
 
 def _least_faulty(drafts: Iterable[Draft], count: int, grounded: bool) -> list[Draft]:
     """So many distinct texts. Among equals the earlier wins, so enough faultless ones end the looking."""
-    distinct: dict[str, Draft] = {}
+    distinct, faultless = dict[str, Draft](), list[Draft]()
     for draft in drafts:
-        distinct.setdefault(draft.reading.text, draft)
-        if sum(not grounded or not draft.severity for draft in distinct.values()) == count:
-            break
+        if distinct.setdefault(draft.reading.text, draft) is draft and (not grounded or draft.is_faultless):
+            faultless.append(draft)
+            if len(faultless) == count:
+                return faultless
     return sorted(distinct.values(), key=lambda draft: grounded * draft.severity)[:count]

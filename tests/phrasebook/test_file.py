@@ -180,3 +180,10 @@ def test_an_approved_sentence_for_one_number_states_that_number(write):
     outputs = write(["{ring} is from {island}.", *sentences])
     assert texts(outputs)[0] == "PX1 is from Dream. PX1 is average."
     assert not any(output.flagged for output in outputs)
+
+
+def test_a_row_is_flagged_for_its_own_cells_among_rows_that_share_its_sentences(write):
+    rows = [{"Ring": f"PX{n}", "Mass": mass} for n, mass in enumerate(["3750", "heavy", "3750", "N/A"])]
+    outputs = write([("{ring} is a penguin.",), ("It weighs {mass:#,##0} g.", "", "yes", "yes")], rows)
+    assert [[one.kind for one in output.findings] for output in outputs[:3]] == [[], ["unsure"], []]
+    assert texts(outputs)[2:] == ["PX2 is a penguin. It weighs 3,750 g.", "PX3 is a penguin."]
