@@ -82,12 +82,10 @@ class NetworkGenerator(Generator):
             read_ahead = size if batch_size or isinstance(writer, Continuer) else max(size, _READ_AHEAD)
             is_free = not (batch_size or is_piped) and isinstance(writer, Writer)
             count = 0
-            for batch in (
-                _even_batches(items, read_ahead) if is_free else batches(items, read_ahead, is_piped)
-            ):
-                if len(batch) > 1 and (count := count + len(batch)) >= _WORTH_COMPILING:
+            for group in batches(items, read_ahead * (_EVENED if is_free else 1), is_piped):
+                if len(group) > 1 and (count := count + len(group)) >= _WORTH_COMPILING:
                     self._compile(settings)  # Here, so that the workers inherit it.
-                yield batch
+                yield from _even_batches(group, read_ahead) if is_free else [group]
 
         # A pretrained model's time goes to large products, which threads share out well enough.
         workers = 1 if is_piped or batch_size or self.codec.checkpoint else self.runtime.cores
@@ -140,13 +138,12 @@ class NetworkGenerator(Generator):
         )
 
 
-def _even_batches(items: Iterable[Any], most: int) -> Iterator[list[Any]]:
+def _even_batches(items: list[Any], most: int) -> list[list[Any]]:
     """Of one size and even in number, so that workers end together. How many there are plays no part."""
-    for group in batches(items, _EVENED * most, is_piped=False):
-        count = math.ceil(len(group) / most)
-        if len(group) >= _WORTH_COMPILING:
-            count = max(_FEWEST_SHARED, count + count % 2)
-        yield from (group[len(group) * at // count : len(group) * (at + 1) // count] for at in range(count))
+    count = math.ceil(len(items) / most)
+    if len(items) >= _WORTH_COMPILING:
+        count = max(_FEWEST_SHARED, count + count % 2)
+    return [items[len(items) * at // count : len(items) * (at + 1) // count] for at in range(count)]
 
 
 def _prompt(number: int, text: str) -> Prompt:

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import nlgtool
+from nlgtool.data.synthetic import lodgings
 from nlgtool.decoding.searcher import Searcher
 
 
@@ -19,3 +21,10 @@ def test_a_single_record_never_loads_the_compiler(model):
         "sys.exit('numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, model], check=True)
+
+
+def test_a_large_job_is_compiled_before_its_first_search(model, monkeypatch):
+    monkeypatch.setattr("nlgtool.workflows.network_generator._WORTH_COMPILING", 8)
+    generator = nlgtool.load(model, hardware=nlgtool.Hardware(device="cpu", precision="fp32", threads=1))
+    next(generator.stream(lodgings(8, seed=9)))
+    assert generator.writer.searcher.uses_compiled_code
