@@ -11,9 +11,9 @@ from nlgtool.decoding.consensus import by_consensus
 from nlgtool.decoding.item import Item
 from nlgtool.decoding.search import Hypothesis
 from nlgtool.grounding.alignment import align
-from nlgtool.grounding.findings import findings_in, over_length, severity
+from nlgtool.grounding.findings import SEVERITY, findings_in, over_length, severity
 from nlgtool.grounding.reading import Reading
-from nlgtool.phrasebook.vouching import Vouch
+from nlgtool.phrasebook.vouching import Backing, Vouch
 from nlgtool.thresholds import FORCED
 
 # Both are weights against log probability.
@@ -23,24 +23,39 @@ _OPTIONAL = 5.0  # For an optional field that training texts always state, and l
 
 @dataclass(frozen=True)
 class Draft:
-    """Its faults are looked for only on demand, since a doubt is enough to prefer another."""
+    """It is checked only as far as it takes to tell whether another is better."""
 
     hypothesis: Hypothesis
     reading: Reading
-    more: list[Finding]  # Those that the reading alone does not show.
-    examples: float  # How many vouch for it.
+    from_search: list[Finding]
+    vouch: Vouch
+
+    @cached_property
+    def backing(self) -> Backing:
+        return self.vouch(self.reading)
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return findings_in(self.reading) + self.more
+        return self._from_reading + self.from_search + self.backing.findings
 
     @cached_property
     def severity(self) -> int:
         return severity(self.findings)
 
-    @property
-    def is_faultless(self) -> bool:
-        return not severity(self.more) and not self.severity
+    def is_less_faulty(self, than: int) -> bool:
+        known = severity(self.from_search)
+        if not self._is_surely_doubted:
+            return known + severity(self.backing.findings) < than and self.severity < than
+        known += SEVERITY["unverified"]
+        return known < than and known + severity(self._from_reading) < than and self.severity < than
+
+    @cached_property
+    def _from_reading(self) -> list[Finding]:
+        return findings_in(self.reading)
+
+    @cached_property
+    def _is_surely_doubted(self) -> bool:
+        return self.vouch.surely_doubts(self.reading)
 
 
 class Checks(NamedTuple):
@@ -59,8 +74,7 @@ class Checks(NamedTuple):
             findings.append(
                 Finding("forced", *span, None, "the model would have written something else here")
             )
-        doubts, examples = self.vouch(reading)
-        return Draft(hypothesis, reading, findings + doubts, examples)
+        return Draft(hypothesis, reading, findings, self.vouch)
 
 
 def chosen_drafts(
@@ -104,8 +118,14 @@ def _least_faulty(drafts: Iterable[Draft], count: int, grounded: bool) -> list[D
     """So many distinct texts. Among equals the earlier wins, so enough faultless ones end the looking."""
     distinct, faultless = dict[str, Draft](), list[Draft]()
     for draft in drafts:
-        if distinct.setdefault(draft.reading.text, draft) is draft and (not grounded or draft.is_faultless):
+        if distinct.setdefault(draft.reading.text, draft) is draft and (
+            not grounded or draft.is_less_faulty(than=1)
+        ):
             faultless.append(draft)
             if len(faultless) == count:
                 return faultless
-    return sorted(distinct.values(), key=lambda draft: grounded * draft.severity)[:count]
+    best = list[Draft]()
+    for draft in distinct.values():
+        if len(best) < count or draft.is_less_faulty(than=best[-1].severity):
+            best = sorted([*best, draft], key=lambda one: grounded * one.severity)[:count]
+    return best

@@ -128,7 +128,7 @@ def _output(
     output = Output.of(
         item.indexed.record.id,
         best.reading.text,
-        confidence(best.findings, best.examples),
+        confidence(best.findings, best.backing.examples),
         best.findings,
         candidates=candidates or None,
         tokens=tokens,

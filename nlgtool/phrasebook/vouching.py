@@ -9,6 +9,7 @@ from nlgtool.grounding.patterns import Token
 from nlgtool.grounding.reading import Reading
 from nlgtool.grounding.sketching import sketches_of
 from nlgtool.phrasebook.book import Phrasebook
+from nlgtool.text.words import words_of
 from nlgtool.thresholds import HALF
 
 
@@ -17,12 +18,19 @@ class Backing(NamedTuple):
     examples: float  # How many vouch for the text. Its rarest wording counts most.
 
 
-Vouch = Callable[[Reading], Backing]
+class Vouch(NamedTuple):
+    backing: Callable[[Reading], Backing]
+    # A quick look. If it says yes, the backing has a finding.
+    surely_doubts: Callable[[Reading], bool] = lambda _: False
+
+    def __call__(self, reading: Reading) -> Backing:
+        return self.backing(reading)
 
 
 def vouching_by(book: Phrasebook | None) -> Vouch:
     """A model of format 3 or earlier has no phrasebook, and its texts are held to nothing here."""
     windows = {window.pattern: window for window in book.windows} if book else {}
+    words = {"an"}.union(*map(words_of, set[str]().union(*windows)))  # A pattern may have "a" for "an".
 
     def vouch(reading: Reading) -> Backing:
         findings, counts = list[Finding](), list[float]()
@@ -34,7 +42,11 @@ def vouching_by(book: Phrasebook | None) -> Vouch:
                 findings.append(_doubt(reading, tokens, unmet))
         return Backing(findings, _harmonic_mean(counts))
 
-    return vouch if book else lambda _: Backing([], 0)
+    def has_a_word_of_no_window(reading: Reading) -> bool:
+        unseen = {reading.words[at] for at in reading.loose}.difference(words, reading.indexed.words)
+        return any(word.isascii() and word.isalpha() for word in unseen)
+
+    return Vouch(vouch, has_a_word_of_no_window) if book else Vouch(lambda _: Backing([], 0))
 
 
 def _harmonic_mean(counts: list[float]) -> float:

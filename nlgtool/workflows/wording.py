@@ -65,10 +65,13 @@ class Wording:
         """Those that are stated, or known to be of no use."""
         return set(self.file.fields if self.file else (*self.lexicon.fields, *self.lexicon.unused))
 
-    def vouch(self, reading: Reading) -> Backing:
-        """For the network's texts. The user's file vouches only for its own sentences."""
-        if not self.file:
-            return self._by_examples(reading)
+    @property
+    def vouch(self) -> Vouch:
+        """For the network's texts."""
+        return Vouch(self._by_the_file) if self.file else self._by_examples
+
+    def _by_the_file(self, reading: Reading) -> Backing:
+        """It vouches only for its own sentences."""
         record = reading.indexed.record
         own = {text.strip(): entry.sentence for entry, text in self.composer.sentences_for(record)}
         findings = []

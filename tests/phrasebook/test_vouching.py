@@ -31,6 +31,7 @@ class Learned:
 
     def kinds(self, row, text):
         reading = align(index_record(record(row), self._compiled), text)
+        assert self._vouch(reading).findings or not self._vouch.surely_doubts(reading)
         return [finding.kind for finding in (*findings_in(reading), *self._vouch(reading).findings)]
 
     def write(self, row):
