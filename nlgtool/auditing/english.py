@@ -83,6 +83,7 @@ REPORTING = word_set(
     "criticise comment recommend highlight express regard consider rated review reviewer according opinion "
     "feedback customer patron visitor user people"
 )
+DOING = word_set("do does don doesn")
 HAVING = word_set("have any get use make")  # Besides a grammar's verbs, they may lead up to a thing.
 INCLUDING = regex.compile(r"\b(?:including|includes|such as)\b")
 VAGUE = word_set("more other others many much various variety several along etc")

@@ -67,9 +67,10 @@ def _opens_a_clause(text: ParsedText, places: range) -> bool:
 
 
 def _is_hedged(text: ParsedText, places: range) -> bool:
-    reach = range(text.clause(places.start).start, text.phrase(places).stop)
-    hedges = (at for at in reach if text.words[at] in text.grammar.hedges)
-    return any(not _opens_a_clause(text, range(at, places.start)) for at in hedges)
+    lead = range(text.clause(places.start).start, places.start)
+    openings = (at for at in lead if text.words[at] in text.grammar.supposing)
+    is_supposed = any(not _opens_a_clause(text, range(at, places.start)) for at in openings)
+    return is_supposed or not text.grammar.hedges.isdisjoint(text.at(text.phrase(places)))
 
 
 def _may_be_denied_later(text: ParsedText, places: range) -> bool:

@@ -140,6 +140,9 @@ FAULTS = {
     "negator far after": (CAMP, "Bikes and tents, however, are {}offered.", "not ", ""),
     "supposed": (CAMP, "{} a laundry.", "Ask the warden if there is", "There is"),
     "denied in part": (CAMP, "There is no {}hot tub.", "indoor ", ""),
+    "denied by any verb": ({"nuts": "yes", "eggs": "no"}, "The cake does not contain {}.", "eggs", "nuts"),
+    "permission": (CAMP, "Guests may bring {}.", "children", "dogs"),
+    "hedge in another phrase": (CAMP, "It has all you need, including {}.", "canoes", "a laundry"),
     "about the record": (CAMP, "The camp does not {} a laundry.", "list", "have"),
     "unknown in the next clause": (
         CAMP,

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nlgtool.auditing.english import ARTICLES, HAVING, MAY_BE_NOT_GIVEN, PLACING, SUBJECT_ARTICLES
+from nlgtool.auditing.english import ARTICLES, DOING, HAVING, MAY_BE_NOT_GIVEN, PLACING, SUBJECT_ARTICLES
 from nlgtool.auditing.fields import FieldNames, plain_words
 from nlgtool.auditing.negation import is_in_doubt, is_negated, negates, polarity
 from nlgtool.auditing.parsed import ParsedText, doubt
@@ -126,6 +126,9 @@ def _is_denied_in_part(text: ParsedText, flag: Flag, places: range) -> bool:
     """The garden is there in "no private garden", "no dogs in the garden" and "did not like the garden"."""
     grammar, lead = text.grammar, range(text.phrase(places).start, places.start)
     start = next((at + 1 for at in reversed(lead) if negates(text, at)), lead.start)
+    follows_do = not DOING.isdisjoint(text.at(range(start - 3, start - 1))) and negates(text, start - 1)
+    if follows_do and start < places.start and text.word(start + 1) not in SUBJECT_ARTICLES:
+        start += 1  # Any verb will do, as in "does not contain nuts".
     between = text.at(range(start, places.start))
     having = (*words_of(flag.value), *plain_words(flag.key), *grammar.verbs, *grammar.permitting, *HAVING)
     is_the_subject = any(negates(text, at) for at in range(places.stop, text.phrase(places).stop))
