@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from nlgtool.auditing.english import ARTICLES, DOING, HAVING, MAY_BE_NOT_GIVEN, PLACING, SUBJECT_ARTICLES
@@ -118,12 +119,18 @@ def _is_weak(text: ParsedText, names: FieldNames, flag: Flag, places: range) -> 
         return True
     if not flag.answer:
         return _strays(text, flag, places)
-    is_disputed = flag.value == _IN_PART and names.is_in_a_value(flag.name, besides="")
-    return is_disputed or (text.language == "en" and _is_denied_in_part(text, flag, places))
+    is_discussed = names.is_in_a_value(flag.name, besides="")
+    if flag.value == _IN_PART and is_discussed:
+        return True
+    has_kinds = is_discussed or answer_in(flag.value) is None
+    return text.language == "en" and _is_denied_in_part(text, flag, places, has_kinds)
 
 
-def _is_denied_in_part(text: ParsedText, flag: Flag, places: range) -> bool:
-    """The garden is there in "no private garden", "no dogs in the garden" and "did not like the garden"."""
+def _is_denied_in_part(text: ParsedText, flag: Flag, places: range, has_kinds: bool) -> bool:
+    """The garden is there in "no dogs in the garden" and "did not like the garden".
+
+    So it is in "no private garden", if the record tells kinds of it apart. A bare yes supports no such words.
+    """
     grammar, lead = text.grammar, range(text.phrase(places).start, places.start)
     start = next((at + 1 for at in reversed(lead) if negates(text, at)), lead.start)
     follows_do = not DOING.isdisjoint(text.at(range(start - 3, start - 1))) and negates(text, start - 1)
@@ -132,7 +139,8 @@ def _is_denied_in_part(text: ParsedText, flag: Flag, places: range) -> bool:
     between = text.at(range(start, places.start))
     having = (*words_of(flag.value), *plain_words(flag.key), *grammar.verbs, *grammar.permitting, *HAVING)
     is_the_subject = any(negates(text, at) for at in range(places.stop, text.phrase(places).stop))
-    is_plain = text.telling(between) <= text.telling(having) and PLACING.isdisjoint(between)
+    kinds = takewhile(lambda word: word not in grammar.function_words, () if has_kinds else between[::-1])
+    is_plain = text.telling(between) <= text.telling((*having, *kinds)) and PLACING.isdisjoint(between)
     return not is_plain and not is_the_subject
 
 
