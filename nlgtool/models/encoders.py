@@ -52,12 +52,13 @@ class _EncoderLayer(nn.Module):
         self.attention_norm, self.feed_forward_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.query_key_value = Linear(width, 3 * width, bias=False)
         self.merge = Linear(width, width)
-        self.feed_forward = nn.Sequential(Linear(width, width), nn.ReLU(), Linear(width, width))
+        self.feed_forward = nn.Sequential(Linear(width, width), nn.ReLU(inplace=True), Linear(width, width))
 
     def forward(self, states_BSH: Tensor, real_BS: Tensor) -> Tensor:
         projected = self.query_key_value(self.attention_norm(states_BSH))
         query, key, value = projected.unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
-        if real_BS.size(1) > _LONG_RECORD:  # The fused kernel needs no square of scores.
+        # The fused kernel needs no square of scores.
+        if real_BS.size(1) > _LONG_RECORD or torch.is_inference_mode_enabled():
             attended = F.scaled_dot_product_attention(query, key, value, real_BS[:, None, None])
         else:  # At the usual lengths, its backward pass is several times slower than this.
             scores = query @ key.mT * query.size(-1) ** -0.5
