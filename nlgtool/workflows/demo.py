@@ -18,7 +18,7 @@ from nlgtool.workflows.prepare_records import DataSummary
 from nlgtool.workflows.preprocess import preprocess
 from nlgtool.workflows.train_nlg import train_nlg
 
-_TRAINING_RECORDS, _TEST_RECORDS, _NOISE, _STEPS = 2000, 200, 0.2, 500
+_TRAINING_RECORDS, _TEST_RECORDS, _NOISE, _STEPS = 2000, 200, 0.2, 300
 
 
 class Demo(NamedTuple):
