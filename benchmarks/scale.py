@@ -1,4 +1,4 @@
-"""Time and memory on large inputs, through the command line. These jobs have no peer."""
+"""Time and memory on large inputs, through the command line. Their only peer is another revision."""
 
 import io
 import os
@@ -46,10 +46,11 @@ def large_records(bench: Bench) -> None:
             rows[f"preprocess at {bench.against}"] = command(*arguments, cwd=code, env=found_first)
     shutil.rmtree(data, ignore_errors=True)
     rows["preprocess"] = command(*arguments)
+    _show(title := f"{bench.pairs or sum(WIKIBIO.values()):,} infoboxes", rows)
     training = ("--data", data, "--out", bench.work / "large-model", "--overwrite", *bench.flags())
     usage = command("train-nlg", *training, "--max-steps", 10)
-    rows["train-nlg, until it starts; its peak over 10 steps"] = usage._replace(seconds=usage.silent_seconds)
-    _show(f"{bench.pairs or sum(WIKIBIO.values()):,} infoboxes", rows)
+    started = usage._replace(seconds=usage.silent_seconds)
+    _show(title, {"train-nlg, until it starts; its peak over 10 steps": started})
 
 
 def scoring(bench: Bench) -> None:

@@ -1,4 +1,4 @@
-"""The one score. It is `confidence` for our own texts, and what it lacks of 1 is an audit's `risk`."""
+"""The one score. It gives our own texts their `confidence`, and what it lacks of 1 is an audit's `risk`."""
 
 from collections.abc import Sequence
 
@@ -15,5 +15,6 @@ def soundness(severity: float, support: float, unsaid_share: float = 0) -> float
 
 
 def confidence(findings: Sequence[Finding], examples: float) -> float:
-    """Above a half only with no finding, and then the higher the more `examples` vouch for its wording."""
-    return round(soundness(severity(findings), 0 if findings else 1 - RECURS / (RECURS + examples)), 4)
+    """Above a half only with no finding. Either way it is the higher the more `examples` vouch for it."""
+    score = soundness(severity(findings), 1 - RECURS / (RECURS + examples))
+    return round(HALF * score if findings else score, 4)
