@@ -9,8 +9,8 @@ _SMALL_TEXT, _LARGE_TEXT = 100_000, 800_000
 _DROPOUT_EPOCHS_IF_LARGE, _DECAY_IF_LARGE = 0.6, 0.5
 # Up to here, decay also speeds up learning.
 _FULL_DECAY_EPOCHS = 15
-# On a text of so many tokens, fine-tuning pulls towards the starting weights with the plain weight decay.
-_OUTWEIGHS_START = 4_000_000
+# In fine-tuning, decay pulls towards the starting weights. A small text must not outweigh them.
+_PULL_IF_SMALL = 25
 
 
 class Strength(NamedTuple):
@@ -22,11 +22,12 @@ class Strength(NamedTuple):
 
 def strength_for(tokens: int, epochs: float, full_dropout_epochs: int, fine_tunes: bool) -> Strength:
     """Both settle as a run grows, so that further epochs come nearer to one model instead of a worse one."""
-    pull = math.sqrt(_OUTWEIGHS_START / tokens) if fine_tunes else 1.0
     if not full_dropout_epochs:
-        return Strength(decay=pull)
+        return Strength()
     largeness = min(1, max(0, math.log(tokens / _SMALL_TEXT, _LARGE_TEXT / _SMALL_TEXT)))
     # Dropout slows learning, and few passes give little chance to overfit.
-    dropout = min(_DROPOUT_EPOCHS_IF_LARGE**largeness, epochs / full_dropout_epochs) ** 0.5
+    dropout = epochs / full_dropout_epochs
     decay = max(_DECAY_IF_LARGE**largeness, min(1, _FULL_DECAY_EPOCHS / epochs))
-    return Strength(dropout, decay * pull)
+    if fine_tunes:  # A trained model overfits a small text at once.
+        dropout, decay = max(dropout, 1 - largeness), decay * _PULL_IF_SMALL ** (1 - largeness)
+    return Strength(min(dropout, _DROPOUT_EPOCHS_IF_LARGE**largeness) ** 0.5, decay)
