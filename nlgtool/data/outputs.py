@@ -6,7 +6,8 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from nlgtool.text.words import BREAK, Words, words_of
-from nlgtool.thresholds import HALF
+
+MOST_IF_FLAGGED = 0.5  # Of confidence.
 
 Kind = Literal[
     "unsupported",
@@ -129,7 +130,7 @@ class Output(msgspec.Struct, frozen=True, omit_defaults=True):
         if not (new := [one for one in more if (one.start, one.end, one.field) not in places]):
             return self
         kept = {name: getattr(self, name) for name in ("candidates", "tokens", "variants")}
-        return self.of(self.id, self.text, min(self.confidence, HALF), self.findings + new, **kept)
+        return self.of(self.id, self.text, min(self.confidence, MOST_IF_FLAGGED), self.findings + new, **kept)
 
     def with_variants(self, others: Iterable[str], most: int) -> Output:
         """Those that differ from an earlier one only in marks or case are left out."""

@@ -16,7 +16,7 @@ from nlgtool.grounding.reading import Reading, mention_counts, merged_claims
 from nlgtool.grounding.sketching import sketches_of
 from nlgtool.grounding.terms import Cells
 from nlgtool.text.words import BREAK, Span, is_number, phrase_of
-from nlgtool.thresholds import HALF, RECURS
+from nlgtool.thresholds import RECURS
 from nlgtool.values.kinds import kind_of
 from nlgtool.values.markup import unbalanced
 
@@ -27,6 +27,7 @@ SEVERITY: dict[Kind, int] = {
     **{"forced": 4, "missing": 3, "unverified": 1, "unsure": 1, "lacking": 0},
 }
 _DOUBTS: tuple[Kind, ...] = ("unverified", "unsure", "lacking")  # They do not say that anything is wrong.
+_IN_DOUBT = 0.5  # The support of such a stretch.
 _PROOF = 10  # Examples. A rule with fewer only raises a doubt.
 _LOOP_LENGTH = 5  # In words.
 
@@ -46,7 +47,7 @@ def factual_findings(reading: Reading) -> list[Finding]:
 def support(findings: Sequence[Finding], span: Span) -> float:
     """For a stretch of text: 0 if it is in a fault, a half if it is in doubt, and otherwise 1."""
     touching = [one for one in findings if one.start < span[1] and span[0] < one.end]
-    return min((HALF if one.kind in _DOUBTS else 0.0 for one in touching), default=1.0)
+    return min((_IN_DOUBT if one.kind in _DOUBTS else 0.0 for one in touching), default=1.0)
 
 
 def severity(findings: Sequence[Finding]) -> int:

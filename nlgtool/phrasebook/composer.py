@@ -19,7 +19,7 @@ from nlgtool.grounding.articles import is_english
 from nlgtool.grounding.facts import values_of
 from nlgtool.grounding.findings import over_length, severity, untried
 from nlgtool.grounding.lexicon import Lexicon
-from nlgtool.grounding.score import confidence
+from nlgtool.grounding.score import UNBACKED, confidence
 from nlgtool.grounding.terms import Cells
 from nlgtool.phrasebook.book import Sentence
 from nlgtool.phrasebook.choices import Entry, Trust
@@ -27,7 +27,6 @@ from nlgtool.phrasebook.planner import Plan, Planner
 from nlgtool.phrasebook.situations import Situation
 from nlgtool.phrasebook.templates import Filler, Template, has_a_stop
 from nlgtool.text.words import Span
-from nlgtool.thresholds import HALF
 from nlgtool.values.kinds import kind_of
 from nlgtool.values.markup import closed, is_block_boundary
 
@@ -183,7 +182,7 @@ class Composer:
                 if backing is None:
                     backing = self._vouches(row.record, sentence) if self._vouches else 0
                 findings += self._doubts(entry, row, unsuited, span, bool(backing))
-                examples = min(examples, backing or HALF * min(entry.sentence.examples, 2))
+                examples = min(examples, backing or UNBACKED * min(entry.sentence.examples, 2))
         return Output.of(row.record.id, text, confidence(findings, examples), findings)
 
     def _wording_for(

@@ -7,10 +7,10 @@ from nlgtool.data.outputs import Finding
 from nlgtool.grounding.conditions import Condition
 from nlgtool.grounding.patterns import Token
 from nlgtool.grounding.reading import Reading
+from nlgtool.grounding.score import UNBACKED
 from nlgtool.grounding.sketching import sketches_of
 from nlgtool.phrasebook.book import Phrasebook
 from nlgtool.text.words import words_of
-from nlgtool.thresholds import HALF
 
 
 class Backing(NamedTuple):
@@ -37,7 +37,7 @@ def vouching_by(book: Phrasebook | None) -> Vouch:
         for tokens in (one for sketch in sketches_of(reading) for one in sketch.windows()):
             window = windows.get(tuple([token.text for token in tokens]))
             unmet = reading.indexed.first_unmet(window.when) if window and reading.indexed.is_row else None
-            counts.append(window.support if window and not unmet else HALF)
+            counts.append(window.support if window and not unmet else UNBACKED)
             if not findings and (unmet or not window):
                 findings.append(_doubt(reading, tokens, unmet))
         return Backing(findings, _harmonic_mean(counts))

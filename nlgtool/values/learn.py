@@ -18,6 +18,7 @@ from nlgtool.values.rendering import CASES, Rendering, Typed, ValueExample
 
 AnyRendering = Typed | Number | Compound | Date | Listing | NamePart | Prefixed | Inflected
 MOST_RENDERINGS = 6
+_MOST_BY_CHANCE = 1 - 1 / 3  # Other rows' values must fit a text a third less often than its own.
 _BLANK = "\0"
 _NAME_BEFORE = regex.compile(r"(?<=\w \p{Lu}\w+ |\b\p{Lu}\. )")
 _NAME_AFTER = regex.compile(r" \p{Lu}")
@@ -127,7 +128,7 @@ def _is_no_accident(rendering: Rendering, sightings: Sequence[Sighting], found: 
     forms = {rendering.write(value) for value, spans in zip(values, found, strict=True) if spans}
     is_varied = len(forms) >= min(RECURS, HALF * len(sightings)) or isinstance(rendering, Typed)
     by_chance = _count(_places(rendering, swapped)) / max(1, len(swapped))
-    return is_varied and by_chance < (1 - 1 / RECURS) * _count(found) / len(sightings)
+    return is_varied and by_chance < _MOST_BY_CHANCE * _count(found) / len(sightings)
 
 
 def _outermost(places: dict[Rendering, list[list[Span]]]) -> dict[Rendering, list[list[Span]]]:

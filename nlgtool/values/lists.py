@@ -17,6 +17,7 @@ _SUREST_MARKS = ("\n", ";", "|", "；", "、", "，", "،", ",")
 _LONGEST_GAP = 24  # Room for a conjunction, or for the tags between two items.
 _SOME_LISTS = 0.05
 _MOST_ITEMS = 24
+_EXAMPLES_FOR_A_LIST = 3  # In a tiny table, one list among so many examples is enough.
 _LEAST_LISTED = 0.2  # Of the cells with several items, the share whose texts must name two together.
 _INSIDE_A_WORD = regex.compile(rf"(?<={LETTERS})(?={LETTERS})|(?<=\d)(?=\d)", regex.V1)
 _MOST_STYLES = 6  # A table in several languages may have two in each.
@@ -66,7 +67,9 @@ def list_renderings(examples: ValueExamples) -> Iterator[Listing]:
     for mark in _CELL_MARKS:
         holders = (e for e in examples if mark in e.value or (mark == "," and ITEM_MARK in e.value))
         found = [_gaps(items_of(value, mark), text) for value, text in holders if not quantity_of(value)]
-        if sum(map(bool, found)) < max(min(2, len(examples) / RECURS), _LEAST_LISTED * len(found)):
+        if sum(map(bool, found)) < max(
+            min(2, len(examples) / _EXAMPLES_FOR_A_LIST), _LEAST_LISTED * len(found)
+        ):
             continue
         pairs = Counter(gaps[0] for gaps in found if len(gaps) == 1)
         longer = Counter((gaps[0], gaps[-1]) for gaps in found if len(gaps) > 1)

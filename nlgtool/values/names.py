@@ -13,7 +13,10 @@ from nlgtool.values.edges import OF_ENDINGS, Chooser, best_trial
 from nlgtool.values.rendering import Rendering, ValueExamples
 
 _WORD = regex.compile(LETTERS, regex.V1)
-_LONGEST_AFFIX, _MOST_DROPPED = 5, 2  # In letters.
+_LONGEST_AFFIX, _MOST_DROPPED, _LONGEST_PREFIX, _SHORTEST_STEM = 5, 2, 3, 3  # In letters.
+_MOST_ARTICLES = 3
+_MOST_TRIED = 3  # Of the commonest prefixes, and of the words before a changed ending.
+_LEAST_CHANGED = 0.125  # The share of the values whose ending must change.
 
 
 class NamePart(Rendering, frozen=True, tag="part"):
@@ -68,7 +71,8 @@ def name_renderings(examples: ValueExamples) -> Iterator[Rendering]:
     values = {value for value, _ in examples}
     if len(values) > FEW_VALUES:
         openings = Counter(value.split()[0] for value in values if " " in value)
-        if 0 < len(articles := sorted(word for word, n in openings.items() if n >= RECURS)) <= RECURS:
+        articles = sorted(word for word, n in openings.items() if n >= RECURS)
+        if 0 < len(articles) <= _MOST_ARTICLES:
             yield NamePart("after an article", tuple(articles))
         links = Counter(f" {word} " for value in sorted(values) for word in value.split()[1:-1])
         yield NamePart("head", (", ", " ("))
@@ -79,12 +83,12 @@ def name_renderings(examples: ValueExamples) -> Iterator[Rendering]:
         for value, text in examples
         if value in text and _WORD.match(value) and (match := _prefix(value, text))
     )
-    yield from (Prefixed(prefix) for prefix, _ in prefixes.most_common(RECURS))
+    yield from (Prefixed(prefix) for prefix, _ in prefixes.most_common(_MOST_TRIED))
     yield from _inflections(examples)
 
 
 def _prefix(value: str, text: str) -> regex.Match[str] | None:
-    before = regex.search(rf"(?<!\p{{L}})(\p{{L}}{{1,{RECURS}}})$", text[: text.index(value)])
+    before = regex.search(rf"(?<!\p{{L}})(\p{{L}}{{1,{_LONGEST_PREFIX}}})$", text[: text.index(value)])
     return before if before and _WORD.fullmatch(before[1]) else None
 
 
@@ -94,11 +98,11 @@ def _inflections(examples: ValueExamples) -> Iterator[Inflected]:
     for value, text in examples:
         for before, change in _changes(value, text):
             found[before].append((value, change))
-    common = sorted(found.values(), key=len, reverse=True)[:RECURS]
+    common = sorted(found.values(), key=len, reverse=True)[:_MOST_TRIED]
     for group in ([pair for pairs in found.values() for pair in pairs], *common):
         distinct = list(dict.fromkeys(group))
         changed = [pair for pair in distinct if pair[1] != ">"]
-        if len(changed) > RECURS and len(distinct) < 2 * len(changed) * (1 + RECURS):
+        if len(changed) > RECURS and len(changed) > _LEAST_CHANGED * len(distinct):
             trial = best_trial(OF_ENDINGS, distinct)
             if trial.worth > 0:
                 yield Inflected(Chooser.learn(trial.edge, group))
@@ -106,7 +110,7 @@ def _inflections(examples: ValueExamples) -> Iterator[Inflected]:
 
 def _changes(value: str, text: str) -> Iterator[tuple[str, str]]:
     """Wherever the text has the value with some ending: the word before, and the change."""
-    stem = value[: max(len(value) - _MOST_DROPPED, RECURS, value.rfind(" ") + RECURS)]
+    stem = value[: max(len(value) - _MOST_DROPPED, _SHORTEST_STEM, value.rfind(" ") + _SHORTEST_STEM)]
     start = text.find(stem) if _WORD.fullmatch(value[-_MOST_DROPPED:]) else -1
     while start >= 0:
         ending = _WORD.match(text, start + len(stem))

@@ -12,7 +12,6 @@ import regex
 from msgspec.structs import replace
 
 from nlgtool.text.words import EXPONENT
-from nlgtool.thresholds import RECURS
 from nlgtool.values.digits import DIGITS, GROUPING, amount_of, without_marks
 from nlgtool.values.rendering import Rendering, ValueExamples
 
@@ -23,6 +22,7 @@ _CELL = regex.compile(
 )
 _NUMERAL = regex.compile(rf"([-−–+]?)({DIGITS})")
 _SCALES = (0, 2, -3, -6, -9)  # Powers of ten: as it is, a percentage, thousands, millions and billions.
+_MOST_SEEDS = 3  # Formats that are tried as a start.
 _ROUNDING = Context(prec=200, rounding=ROUND_HALF_UP)
 
 
@@ -101,7 +101,7 @@ def number_renderings(examples: ValueExamples) -> Iterator[Number]:
         "plus": ["", "+"],
     }
     ranked = sorted(seeds, key=lambda seed: (-seeds[seed], seed.rounds, abs(seed.scale), repr(seed)))
-    for seed, own_units in product(ranked[:RECURS], {(): 0, units: 0}):
+    for seed, own_units in product(ranked[:_MOST_SEEDS], {(): 0, units: 0}):
         best = replace(seed, units=own_units)
         for name, options in [*traits.items()] * 2:
             best = max((_with(best, name, option) for option in options), key=lambda f: _fit(f, examples))
