@@ -204,7 +204,7 @@ class Composer:
                 "unsure",
                 *span,
                 _key(row.keys, name),
-                f"this {_key(row.keys, name)} does not suit its format",
+                f"this {_key(row.keys, name)} does not suit its format or unit",
             )
         for condition in entry.sentence.when:
             yield from untried(condition, row.cells, span)

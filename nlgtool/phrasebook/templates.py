@@ -14,6 +14,7 @@ from nlgtool.grounding.condition_text import parse_term
 from nlgtool.grounding.facts import written_as
 from nlgtool.grounding.patterns import Sketch
 from nlgtool.grounding.terms import Cells, Term
+from nlgtool.phrasebook.doubled_units import neighbours, with_one_unit
 from nlgtool.values.formats import QUOTED, format_of, parse_format
 from nlgtool.values.learn import AnyRendering, is_a_fragment
 from nlgtool.values.names import Prefixed
@@ -60,18 +61,25 @@ class Template:
 
     def filler(self, escapes: Mapping[int, str], fits_articles: bool) -> Filler:
         articles = self._articles if fits_articles else [None] * len(self.slots)
-        parts = zip(self.slots, self.words, articles, strict=False)
+        parts = zip(self.slots, pairwise(self.words), articles, strict=False)
         return Filler([_Part(*part, escapes) for part in parts], self.words[-1])
 
 
 class _Part:
     """A slot, with the words before it."""
 
-    def __init__(self, slot: Slot, words: str, article: regex.Match[str] | None, escapes: Mapping[int, str]):
+    def __init__(
+        self,
+        slot: Slot,
+        around: tuple[str, str],
+        article: regex.Match[str] | None,
+        escapes: Mapping[int, str],
+    ):
         self.term, self.rendering = slot
-        self.words, self.article, self.escapes = words, article, escapes
+        self.words, self.article, self.escapes = around[0], article, escapes
+        self.neighbours = neighbours(*around)
         self.column = self.term.fields[0] if self.term.kind == "value" else None
-        self.has_a_stop = _opens_with_a_stop(words)
+        self.has_a_stop = _opens_with_a_stop(self.words)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -80,6 +88,9 @@ def _written(part: _Part, value: str) -> tuple[str, bool]:
     words, article, suits = part.words, part.article, True
     if not (written := written_as(part.rendering, value, part.escapes)):
         written, suits = Typed().write(value).translate(part.escapes), is_a_fragment(part.rendering)
+    if any(part.neighbours):
+        single = with_one_unit(written, *part.neighbours)
+        written, suits = single or written, suits and bool(single)
     if article and (fitting := article_for(written)):
         words = words[: article.start(1)] + fitting[1:] + words[article.end() :]
     return words + written, suits

@@ -70,6 +70,35 @@ def test_a_field_that_is_lost_with_an_empty_cell_and_a_value_that_suits_no_forma
     assert (lost.missing, [one.kind for one in odd.findings], empty.garbled) == (["Ring"], ["unsure"], True)
 
 
+@pytest.mark.parametrize(
+    ("sentence", "cell", "text"),
+    [
+        ("It costs £{x:#,##0}.", "£1040", "It costs £1,040."),
+        ("It costs US${x}.", "$5", "It costs US$5."),
+        ("It costs {x} AUD.", "$5", "It costs $5 AUD."),
+        ("It weighs {x} kg.", "2.5kg", "It weighs 2.5 kg."),
+        ("It weighs {x} kilograms.", "2 kg", "It weighs 2 kilograms."),
+        ("Save {x}%.", "15%", "Save 15%."),
+        ("価格は{x}円です。", "4,000円", "価格は4,000円です。"),
+        ("It is {x} in width.", "5 in", "It is 5 in in width."),
+        ("It is {x} in width.", "22 cm", "It is 22 cm in width."),
+        ("It is a {x} cup.", "200 ml", "It is a 200 ml cup."),
+        ("It is a {x} day pass.", "£5", "It is a £5 day pass."),
+        ("It is {x} more.", "5 m", "It is 5 m more."),
+        ("It costs £{x:#,##0}.", "€5", None),
+        ("It costs £{x}.", "5 USD", None),
+        ("Es kostet {x} Euro.", "$5", None),
+        ("It weighs {x} kg.", "900 g", None),
+    ],
+)
+def test_a_unit_in_both_cell_and_sentence_is_written_once_and_two_that_differ_are_flagged(
+    write, sentence, cell, text
+):
+    (output,) = write([f"{{ring}}: {sentence}"], [{"ring": "PX1", "x": cell}])
+    assert [one.kind for one in output.findings] == ([] if text else ["unsure"])
+    assert not text or output.text == f"PX1: {text}"
+
+
 ALTERNATIVES = ["{ring} costs {price}.", "Buy {ring} for {price}.", "{ring}: just {price}.", "Sent free."]
 
 
