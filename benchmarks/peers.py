@@ -131,7 +131,8 @@ def _run(bench: Bench, folder: Path, program: str, *arguments: object) -> Usage:
             measured([programs / "pip", "install", *packages])
     # The checkpoint that it loads is the one that it has just written.
     own = {"OMP_NUM_THREADS": str(bench.threads), "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
-    return measured([programs / program, *arguments], cwd=folder, env=os.environ | own)
+    untuned = {name: value for name, value in os.environ.items() if name != "GOMP_SPINCOUNT"}
+    return measured([programs / program, *arguments], cwd=folder, env=untuned | own)
 
 
 def _linearised(record: Record) -> str:

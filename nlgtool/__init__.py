@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from nlgtool.data.record import Record as Record
     from nlgtool.errors import UserError as UserError
     from nlgtool.observer import Observer as Observer
-    from nlgtool.runtime.allocator import tune_process as tune_process
+    from nlgtool.runtime.tuning import tune_process as tune_process
     from nlgtool.workflows.audit import audit as audit
     from nlgtool.workflows.audit import stream_audit as stream_audit
     from nlgtool.workflows.demo import demo as demo
@@ -64,7 +64,7 @@ _HOMES = {
     "sweep": "workflows.sweep",
     "train_lm": "workflows.train_lm",
     "train_nlg": "workflows.train_nlg",
-    "tune_process": "runtime.allocator",
+    "tune_process": "runtime.tuning",
 }
 
 

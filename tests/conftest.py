@@ -15,7 +15,7 @@ import nlgtool
 from nlgtool.data.synthetic import lodgings
 from nlgtool.files import write_json_lines
 from nlgtool.grounding.learn import learn_lexicon
-from nlgtool.runtime.allocator import tune_process
+from nlgtool.runtime.tuning import tune_process
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")

@@ -24,7 +24,7 @@ from nlgtool.cli import (
 )
 from nlgtool.cli.options import with_groups
 from nlgtool.errors import UserError
-from nlgtool.runtime.allocator import tune_process
+from nlgtool.runtime.tuning import tune_process
 
 _CLOSED_PIPE = 141  # As shells report a SIGPIPE.
 

@@ -12,8 +12,8 @@ from nlgtool.config import Hardware
 from nlgtool.errors import UserError, unknown
 from nlgtool.observer import counted
 from nlgtool.parallel import is_fork
-from nlgtool.runtime.allocator import expect_large_temporaries
 from nlgtool.runtime.products import HAS_ONEDNN, onednn_has_bf16
+from nlgtool.runtime.tuning import expect_large_temporaries
 
 _PRECISIONS = ("auto", "fp32", "bf16", "int8")
 _FEW_ROWS = 40

@@ -1,4 +1,4 @@
-"""Keeping large temporaries from going back to the kernel, whose page faults can cost half a step."""
+"""Settings of the whole process. Page faults for large temporaries can cost half a step."""
 
 import ctypes
 import gc
@@ -17,13 +17,15 @@ def expect_large_temporaries() -> None:
 
 
 def tune_process() -> None:
-    """Reuse freed memory, cap kernel caches, and collect cycles seldom.
+    """Reuse freed memory, cap kernel caches, collect cycles seldom, and share the cores.
 
     It is for a process that is ours alone: the command line calls it, and the library never does.
     """
     # oneDNN keeps a kernel and its buffers for each shape; its default of 1,024 comes to a gigabyte.
     for capacity in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
         os.environ.setdefault(capacity, "512")
+    # An idle thread spins for milliseconds by default. Beside another busy program, training then crawls.
+    os.environ.setdefault("GOMP_SPINCOUNT", "500")
     gc.set_threshold(200_000, 20, 100)
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
