@@ -23,18 +23,22 @@ def with_one_unit(written: str, before: str, after: str) -> str | None:
     """Without a unit that the sentence repeats. None if the sentence gives it another."""
     if not (quantity := quantity_of(written)) or not quantity.unit:
         return written
-    opening, ending = quantity.before.strip(), quantity.after.strip()
-    if opening and before.rstrip().endswith(opening):
-        return written.replace(quantity.before, "", 1)
-    is_repeated = ending and regex.match(rf"\s?{regex.escape(ending)}(?!\p{{Latin}})", after)
-    if is_repeated and not is_also_a_word(ending):
-        return written.removesuffix(quantity.after)
+    for part in (quantity.before, quantity.after):
+        if part and _is_beside(part.strip(), before, after):
+            return written.replace(part, "", 1)
     own, (given, name) = units_named(quantity.unit, _LANGUAGE), _unit_between(before, after)
     if own & given:
         return written.removesuffix(quantity.after) if name else written
     is_a_noun = any(name == unit_name(frozenset([unit])) for unit in given)  # "A 200 ml cup".
     are_rivals = {*map(dimension_of, own)} & {*map(dimension_of, given)} and not is_a_noun
     return None if are_rivals else written
+
+
+def _is_beside(unit: str, before: str, after: str) -> bool:
+    """The "$" of "US$" counts, but not the "m" of "m²"."""
+    name = regex.escape(unit)
+    follows = regex.match(rf"\s?{name}(?![\p{{Latin}}²³])", after) and not is_also_a_word(unit)
+    return bool(follows or regex.fullmatch(rf"(?:\p{{Lu}}*(?=\p{{Sc}}))?{name}\s?", before))
 
 
 @lru_cache(maxsize=1 << 10)

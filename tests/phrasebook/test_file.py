@@ -75,6 +75,8 @@ def test_a_field_that_is_lost_with_an_empty_cell_and_a_value_that_suits_no_forma
     [
         ("It costs £{x:#,##0}.", "£1040", "It costs £1,040."),
         ("It costs US${x}.", "$5", "It costs US$5."),
+        ("Il coûte {x} €.", "€5", "Il coûte 5 €."),
+        ("It costs SEK {x}.", "5K", "It costs SEK 5K."),
         ("It costs {x} AUD.", "$5", "It costs $5 AUD."),
         ("It weighs {x} kg.", "2.5kg", "It weighs 2.5 kg."),
         ("It weighs {x} kilograms.", "2 kg", "It weighs 2 kilograms."),
