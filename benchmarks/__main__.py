@@ -14,9 +14,11 @@ from benchmarks.t5 import t5
 from benchmarks.training import time_to_quality, training, whole_runs
 from nlgtool.runtime.device import Runtime
 
-_USUAL = (whole_runs, training, generation, phrasebook, catalogue, input_sizes)
+_USUAL = (whole_runs, generation, phrasebook, catalogue)
 _ON_REQUEST = (
     commands,
+    training,
+    input_sizes,
     time_to_quality,
     language_models,
     t5,
@@ -34,7 +36,9 @@ def main() -> None:
     parser.add_argument("--source", type=Path, help="a folder with E2E, instead of downloading it")
     parser.add_argument("--work", type=Path, default=Path("work/benchmark"))
     parser.add_argument(
-        "--peer", type=Path, help="an environment with OpenNMT-py; one is made if it is missing"
+        "--peer",
+        type=Path,
+        help="where the peers are installed; for OpenNMT-py, an environment of Python 3.12",
     )
     parser.add_argument("--precision", default="auto")
     parser.add_argument("--threads", type=int, default=2)

@@ -122,10 +122,13 @@ def _write_tokenised(path: Path, lines: Iterable[str]) -> None:
 
 def _run(bench: Bench, folder: Path, program: str, *arguments: object) -> Usage:
     programs = bench.peer.absolute() / "bin"
-    if not (programs / "ct2-fairseq-converter").exists():  # CTranslate2 alone needs no torch.
+    if not (programs / "pip").exists():
         subprocess.run([sys.executable, "-m", "venv", bench.peer], check=True)
+    if not (programs / "ct2-fairseq-converter").exists():  # CTranslate2 alone needs no torch.
         measured([programs / "pip", "install", "ctranslate2"])
     if not (programs / program).exists():
+        if not (programs / "python3.12").exists():
+            sys.exit("OpenNMT-py needs Python 3.12. Run `python3.12 -m venv DIR`, and add `--peer DIR`.")
         torch = f"torch=={version('torch').partition('+')[0]}"
         for packages in ([torch, *_DEPENDENCIES.split()], ["--no-deps", _OPENNMT]):
             measured([programs / "pip", "install", *packages])
